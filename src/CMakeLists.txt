@@ -1,0 +1,15 @@
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
+  support/*.cpp il/*.cpp ir/*.cpp lower/*.cpp codegen/*.cpp devices/*.cpp runtime/*.cpp)
+
+add_library(ilium SHARED ${core_sources})
+target_include_directories(ilium PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(ilium SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(ilium
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE ${ILIUM_LLVM_LIBRARIES} ${CMAKE_DL_LIBS})
+
+# LLVM stays hidden, so that another copy in the process (Mesa, PoCL, Numba) cannot clash with it.
+target_link_options(ilium PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/ilium.map
+  LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed LINKER:--no-undefined
+  LINKER:-Bsymbolic-functions LINKER:--build-id)

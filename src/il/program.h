@@ -1,0 +1,193 @@
+// A parsed, valid IL kernel. Macros are expanded and literals resolved; everything else stands as
+// it was written.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ilium::il {
+
+enum class Opcode : uint16_t;  // il/opcodes.h
+
+constexpr unsigned kWavefrontSize = 64;
+
+/// A register's four lanes, x first.
+using Bits4 = std::array<uint32_t, 4>;
+
+struct Location {
+  uint32_t line = 0;  ///< From 1.
+  uint32_t column = 0;
+};
+
+enum class RegisterFile : uint8_t {
+  Temp,               ///< r#
+  Literal,            ///< l#; the number indexes Program::literals
+  Constant,           ///< cb#[i]
+  ImmediateConstant,  ///< icb[i]
+  Indexed,            ///< x#[i]
+  Global,             ///< g[i]
+  Input,              ///< v#
+  WindowCoord,        ///< vWinCoord0
+  ObjectIndex,        ///< vObjIndex0
+  Output,             ///< o#
+  Shared,             ///< sr#
+  Memory,             ///< mem, which only carries a store's mask
+  AbsoluteId,         ///< vAbsTid
+  IdInGroup,          ///< vTidInGrp
+  GroupId,            ///< vThreadGrpId
+  AbsoluteIdFlat,     ///< vAbsTidFlat, vaTid
+  IdInGroupFlat,      ///< vTidInGrpFlat, vTid
+  GroupIdFlat,        ///< vThreadGrpIdFlat, vTGroupid
+  Timer,              ///< Tmr
+};
+
+/// One lane of a register that needs no index itself.
+struct IndexRegister {
+  RegisterFile file = RegisterFile::Temp;
+  uint32_t number = 0;
+  uint8_t lane = 0;
+  bool operator==(const IndexRegister&) const = default;
+};
+
+struct Register {
+  RegisterFile file = RegisterFile::Temp;
+  uint32_t number = 0;
+  /// In an indexed file, the element is `index + offset`, modulo 2^32.
+  std::optional<IndexRegister> index;
+  uint32_t offset = 0;
+  bool operator==(const Register&) const = default;
+};
+
+enum class Selector : uint8_t { X, Y, Z, W, Zero, One };
+
+/// The members follow the order in which they apply.
+struct Source {
+  Register reg;
+  std::array<Selector, 4> swizzle = {Selector::X, Selector::Y, Selector::Z, Selector::W};
+  bool invert = false;
+  bool bias = false;
+  bool timesTwo = false;
+  bool sign = false;
+  uint8_t divideByLane = 0;  ///< _divcomp: 1 to 3 for y to w, or 0
+  bool absolute = false;
+  uint8_t negate = 0;  ///< A bit for each lane, after the swizzle.
+  bool operator==(const Source&) const = default;
+};
+
+enum class LaneWrite : uint8_t { Keep, Result, Zero, One };
+
+struct Destination {
+  Register reg;
+  std::array<LaneWrite, 4> mask = {LaneWrite::Result, LaneWrite::Result, LaneWrite::Result,
+                                   LaneWrite::Result};
+  bool operator==(const Destination&) const = default;
+};
+
+enum class ZeroOp : uint8_t { FloatMax, Zero, Infinity };
+enum class Relation : uint8_t { Eq, Ne, Lt, Le, Gt, Ge };
+enum class LdsSharing : uint8_t { Relative, Absolute };
+
+struct Fence {
+  bool threads = false;
+  bool lds = false;
+  bool memory = false;  ///< Also set by _mem_read_only and _mem_write_only.
+  bool sharedRegisters = false;
+  bool gds = false;
+  bool operator==(const Fence&) const = default;
+};
+
+/// What an instruction's suffixes say, with the opcode's defaults filled in.
+struct Suffixes {
+  int8_t scaleLog2 = 0;  ///< _d8 is -3 and _x8 is 3
+  bool saturate = false;
+  bool ieee = false;
+  bool precise = false;
+  ZeroOp zeroOp = ZeroOp::FloatMax;
+  Relation relation = Relation::Eq;
+  float compareValue = 0;
+  uint8_t normalizedLanes = 3;  ///< _nrm3, _nrm4
+
+  uint32_t id = 0;  ///< _id(n) or _resource(n)
+  uint32_t sampler = 0;
+  std::optional<bool> normalized;  ///< _coordtype
+  std::array<float, 3> texelOffset = {};
+  uint8_t channel = 0;         ///< _compselect
+  bool integerResult = false;  ///< resinfo's _uint
+  bool uav = false;            ///< bufinfo's _uav
+  bool arena = false;
+  uint8_t accessBytes = 4;  ///< _size
+
+  uint8_t ldsOffset = 0;  ///< _lOffset
+  std::optional<LdsSharing> ldsSharing;
+  bool neighborExchange = false;
+  Fence fence;
+
+  bool operator==(const Suffixes&) const = default;
+};
+
+struct Instruction {
+  Opcode opcode{};
+  Suffixes suffixes;
+  std::optional<Destination> destination;
+  std::vector<Source> sources;
+  uint32_t label = 0;  ///< The function of a call, or the value of a case.
+  Location location;
+};
+
+/// Statements in order, with blocks properly nested. Running off the end returns.
+using Body = std::vector<Instruction>;
+
+enum class KernelKind : uint8_t { Pixel, Compute };
+
+enum class Dimensions : uint8_t { Buffer, OneD, TwoD, ThreeD, OneDArray, TwoDArray };
+
+struct ResourceDeclaration {
+  Dimensions dimensions = Dimensions::TwoD;
+  bool normalized = true;
+  bool operator==(const ResourceDeclaration&) const = default;
+};
+
+enum class BufferKind : uint8_t { Raw, Structured, Typed, Arena };
+
+/// A UAV, an SRV, or an allocation in LDS or GDS.
+struct BufferDeclaration {
+  BufferKind kind = BufferKind::Raw;
+  uint32_t stride = 0;                         ///< In bytes; structured only.
+  uint32_t bytes = 0;                          ///< LDS and GDS only.
+  Dimensions dimensions = Dimensions::Buffer;  ///< Typed only.
+  bool operator==(const BufferDeclaration&) const = default;
+};
+
+using Extent = std::array<uint32_t, 3>;
+
+/// Each map is keyed by the number in the declaration.
+struct Declarations {
+  std::map<uint32_t, uint32_t> constantBuffers;  ///< Elements.
+  std::map<uint32_t, uint32_t> indexedTemps;     ///< Elements.
+  std::vector<Bits4> immediateConstants;
+  std::map<uint32_t, ResourceDeclaration> resources;
+  std::map<uint32_t, BufferDeclaration> uavs, srvs, lds, gds;
+  uint32_t outputs = 0;  ///< A bit for each o#.
+  uint32_t sharedRegisters = 0;
+  std::optional<Extent> groupSize;  ///< If absent, the launch gives it.
+  std::optional<uint32_t> maxGroupThreads;
+  std::optional<Extent> gridSize;
+  uint32_t ldsWordsPerThread = 0;
+  LdsSharing ldsSharing = LdsSharing::Relative;
+  bool operator==(const Declarations&) const = default;
+};
+
+struct Program {
+  std::string fileName;
+  KernelKind kind = KernelKind::Pixel;
+  Declarations declarations;
+  std::vector<Bits4> literals;
+  Body main;
+  std::map<uint32_t, Body> functions;  ///< None is recursive.
+};
+
+}  // namespace ilium::il

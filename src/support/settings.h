@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace ilium {
+
+enum class MathMode {
+  Exact,  ///< Every device gives the same bits.
+  Fast,   ///< Products may fuse with sums, and 0 x infinity is NaN.
+};
+
+/// The value of an environment variable, or nothing if it is unset or empty.
+std::optional<std::string> readSetting(const char* name);
+
+/// ILIUM_MATH. Throws if it holds anything but `exact` or `fast`.
+MathMode mathModeSetting();
+
+/// ILIUM_THREADS, if set. Throws if it is not a sensible count.
+std::optional<unsigned> threadCountSetting();
+
+}  // namespace ilium

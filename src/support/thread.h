@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+namespace ilium {
+
+/// A thread fit to be a guest in someone's process: it takes none of the host's signals, and its
+/// stack holds the compiler's recursion and a large kernel's spills. Joins when destroyed.
+class Thread {
+ public:
+  /// `name` shows in debuggers, and has at most 15 characters. `body` must not throw.
+  Thread(const char* name, std::function<void()> body);
+  ~Thread();
+  Thread(Thread&& other) noexcept;
+  Thread& operator=(Thread&&) = delete;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Runs `work` to its end on a Thread, whatever stack the caller has, and passes on its exception.
+void runOnLargeStack(const std::function<void()>& work);
+
+}  // namespace ilium
