@@ -7,6 +7,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
+include(cmake/Sdk.cmake)
 
 if(ILIUM_BUILD_TESTS)
   enable_testing()

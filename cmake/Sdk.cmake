@@ -1,0 +1,46 @@
+# The installed tree, which is also the SDK that old CAL builds are pointed at. It can be moved.
+#
+#   bin/ilium
+#   include/CAL/*.h    also as include/*.h and include/cal/*.h
+#   lib/*.so           also as lib64/*.so and lib/x86_64/*.so, and under the older amdcal names
+#   lib/ilium/         the libraries that ours need and that a system may lack
+
+set(sdk_targets)
+foreach(target ilium aticalrt aticalcl ilium_cli)
+  if(TARGET ${target})
+    list(APPEND sdk_targets ${target})
+  endif()
+endforeach()
+add_custom_target(sdk DEPENDS ${sdk_targets})
+
+# Bundled libraries have a folder of their own, because `ilium exec` puts lib/ on other programs'
+# search path.
+set_target_properties(${sdk_targets} PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/ilium")
+if(TARGET ilium_cli)
+  set_target_properties(ilium_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/ilium")
+endif()
+
+install(TARGETS ${sdk_targets} RUNTIME_DEPENDENCY_SET sdk_dependencies
+  RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(RUNTIME_DEPENDENCY_SET sdk_dependencies
+  PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+|z)\\.so"
+  LIBRARY DESTINATION lib/ilium)
+
+file(GLOB cal_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/CAL/*.h)
+install(FILES ${cal_headers} DESTINATION include/CAL)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/ilium)
+
+function(ilium_install_link link original)
+  install(CODE
+    "file(CREATE_LINK ${original} \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${link}\" SYMBOLIC)")
+endfunction()
+
+foreach(header ${cal_headers})
+  cmake_path(GET header FILENAME name)
+  ilium_install_link(include/${name} CAL/${name})
+  ilium_install_link(include/cal CAL)
+endforeach()
+ilium_install_link(lib64 lib)
+ilium_install_link(lib/x86_64 .)
+ilium_install_link(lib/libamdcalrt.so libaticalrt.so)
+ilium_install_link(lib/libamdcalcl.so libaticalcl.so)

@@ -1,0 +1,62 @@
+# What the scripts share. Sourcing this moves to the root of the checkout.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+readonly build_folder=build/release
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+# install_packages JOB...: installs whatever packages.txt lists for these jobs and is missing.
+install_packages() {
+  local job package wanted=() missing=() as_root=()
+  for job in "$@"; do
+    mapfile -t -O "${#wanted[@]}" wanted < <(
+      awk -v job="$job" '$1 == job { for (i = 2; i <= NF; i++) print $i }' scripts/lib/packages.txt)
+  done
+  if ! command -v apt-get >/dev/null; then
+    say "This system has no apt-get. It needs its own equivalents of: ${wanted[*]}"
+    return
+  fi
+  for package in "${wanted[@]}"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# configure [OPTION...]: leaves an up-to-date build folder.
+configure() {
+  if (($#)) || [[ ! -f $build_folder/build.ninja ]]; then
+    cmake --preset release --log-level=WARNING "$@" >&2
+  fi
+}
+
+# compile [TARGET...]: builds these targets, or all.
+compile() {
+  configure
+  say "Building ${*:-everything}"
+  cmake --build "$build_folder" --parallel "$(nproc)" --target "${@:-all}" >&2
+}
+
+# run_tests [CTEST_OPTION...]: builds everything, the SDK included, and runs the chosen tests.
+run_tests() {
+  install_packages build test
+  compile
+  scripts/build
+  ctest --preset release --parallel "$(nproc)" --no-tests=error "$@"
+}
