@@ -125,6 +125,9 @@ constexpr RefusedGroup kRefused[] = {
      "lit dst faceforward reflect noise det mmul transpose dxsincos"},
     {"a graphics-only instruction (virtual calls)",
      "dcl_function_body dcl_function_table dcl_interface_ptr fcall"},
+    {"an instruction of later cards, whose meaning AMD did not publish",
+     "ldexp frexp_exp frexp_mant dtoi dtou itod utod min3 med3 max3 class div_scale div_fmas "
+     "div_fixup cu_id wave_id"},
 };
 
 }  // namespace
@@ -132,6 +135,23 @@ constexpr RefusedGroup kRefused[] = {
 std::span<const OpcodeInfo> allOpcodes() { return kOpcodes; }
 
 const OpcodeInfo& infoOf(Opcode opcode) { return kOpcodes[static_cast<size_t>(opcode)]; }
+
+BlockEffect blockEffect(Opcode opcode) {
+  switch (opcode) {
+    case Opcode::IfZ:
+    case Opcode::IfNz:
+    case Opcode::IfC:
+    case Opcode::WhileLoop:
+    case Opcode::Switch: return BlockEffect::Opens;
+    case Opcode::Else:
+    case Opcode::Case:
+    case Opcode::Default: return BlockEffect::Divides;
+    case Opcode::EndIf:
+    case Opcode::EndLoop:
+    case Opcode::EndSwitch: return BlockEffect::Closes;
+    default: return BlockEffect::None;
+  }
+}
 
 std::span<const RefusedGroup> refusedOpcodes() { return kRefused; }
 

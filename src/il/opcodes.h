@@ -164,6 +164,15 @@ std::span<const OpcodeInfo> allOpcodes();
 
 const OpcodeInfo& infoOf(Opcode opcode);
 
+/// `else`, `case` and `default` divide a block.
+enum class BlockEffect : uint8_t { None, Opens, Divides, Closes };
+
+BlockEffect blockEffect(Opcode opcode);
+
+constexpr bool isCall(Opcode opcode) {
+  return opcode == Opcode::Call || opcode == Opcode::CallZ || opcode == Opcode::CallNz;
+}
+
 /// Mnemonics that AMD defined and Ilium refuses.
 struct RefusedGroup {
   std::string_view reason;     ///< Completes "'name' is ...".

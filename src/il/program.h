@@ -1,5 +1,5 @@
 // A parsed, valid IL kernel. Macros are expanded and literals resolved; everything else stands as
-// it was written.
+// it was written. Equality ignores the file name and locations.
 #pragma once
 
 #include <array>
@@ -59,7 +59,11 @@ struct Register {
   /// In an indexed file, the element is `index + offset`, modulo 2^32.
   std::optional<IndexRegister> index;
   uint32_t offset = 0;
-  bool operator==(const Register&) const = default;
+  Location location;
+  bool operator==(const Register& other) const {
+    return file == other.file && number == other.number && index == other.index &&
+           offset == other.offset;
+  }
 };
 
 enum class Selector : uint8_t { X, Y, Z, W, Zero, One };
@@ -77,6 +81,11 @@ struct Source {
   uint8_t negate = 0;  ///< A bit for each lane, after the swizzle.
   bool operator==(const Source&) const = default;
 };
+
+/// `r0.0000`
+inline Source zeroSource() {
+  return {.swizzle = {Selector::Zero, Selector::Zero, Selector::Zero, Selector::Zero}};
+}
 
 enum class LaneWrite : uint8_t { Keep, Result, Zero, One };
 
@@ -136,6 +145,10 @@ struct Instruction {
   std::vector<Source> sources;
   uint32_t label = 0;  ///< The function of a call, or the value of a case.
   Location location;
+  bool operator==(const Instruction& other) const {
+    return opcode == other.opcode && suffixes == other.suffixes &&
+           destination == other.destination && sources == other.sources && label == other.label;
+  }
 };
 
 /// Statements in order, with blocks properly nested. Running off the end returns.
@@ -188,6 +201,10 @@ struct Program {
   std::vector<Bits4> literals;
   Body main;
   std::map<uint32_t, Body> functions;  ///< None is recursive.
+  bool operator==(const Program& other) const {
+    return kind == other.kind && declarations == other.declarations && literals == other.literals &&
+           main == other.main && functions == other.functions;
+  }
 };
 
 }  // namespace ilium::il

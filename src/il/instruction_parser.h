@@ -1,0 +1,19 @@
+#pragma once
+
+#include "il/keywords.h"
+#include "il/operand_parser.h"
+
+namespace ilium::il {
+
+/// Takes the keyword that starts a statement, or gives null and takes nothing. Also reads the forms
+/// that hold part of the mnemonic in parentheses: `ffb(lo)` and `if_log(eq)`.
+const Keyword* takeKeyword(Lexer& lexer);
+
+/// Reads what follows the mnemonic into an instruction whose opcode and location are set. An `_ext`
+/// form gets its index operands as extra sources.
+void parseInstruction(Lexer& lexer, OperandParser& operands, Instruction& instruction);
+
+/// The suffixes of an instruction that has none written.
+Suffixes defaultSuffixes(Opcode opcode);
+
+}  // namespace ilium::il

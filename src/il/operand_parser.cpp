@@ -1,0 +1,289 @@
+#include "il/operand_parser.h"
+
+#include <algorithm>
+
+#include "il/keywords.h"
+#include "il/limits.h"
+
+namespace ilium::il {
+namespace {
+
+constexpr size_t kNone = std::string_view::npos;
+// Until it is resolved, a macro's formal is a temporary with this added to its number.
+constexpr uint32_t kFormalBase = kMaxTemporaries;
+
+constexpr std::string_view kModifiers[] = {"neg", "abs", "invert", "bias",
+                                           "x2",  "bx2", "sign",   "divcomp"};
+
+/// The position in kSelectorLetters, or kNone.
+size_t selectorOf(char letter) {
+  const size_t position = kSelectorLetters.find(letter);
+  return position != kNone ? position : std::string_view("rgba").find(letter);
+}
+
+const RegisterSpelling* findRegister(std::string_view letters) {
+  for (const RegisterSpelling& spelling : registerSpellings()) {
+    if (std::ranges::equal(spelling.name, letters, {}, [](char c) { return c | 0x20; })) {
+      return &spelling;
+    }
+  }
+  return nullptr;
+}
+
+std::string whyUnknown(std::string_view letters) {
+  for (const std::string_view old : {"c", "i", "b", "a", "al", "p"}) {
+    if (letters == old) return "; it belongs to the Direct3D 9 model, which is graphics-only";
+  }
+  std::vector<std::string_view> names;
+  for (const RegisterSpelling& spelling : registerSpellings()) names.push_back(spelling.name);
+  return didYouMean(closest(letters, names));
+}
+
+uint32_t highestNumber(const RegisterSpelling& spelling) {
+  switch (spelling.file) {
+    case RegisterFile::Temp: return kMaxTemporaries - 1;
+    case RegisterFile::Constant: return kMaxConstantBuffers - 1;
+    case RegisterFile::Input: return kMaxInputs - 1;
+    case RegisterFile::Output: return kMaxOutputs - 1;
+    default: return spelling.numbered ? UINT32_MAX : 0;
+  }
+}
+
+}  // namespace
+
+bool OperandParser::atOperand() {
+  if (lexer_.atEnd()) return false;
+  const std::string_view word = lexer_.peekWord();
+  // Most operands are r# or l#, which start no keyword.
+  if (word.size() > 1 && isDigit(word[1]) && (word[0] == 'r' || word[0] == 'l')) return true;
+  return !matchKeyword(word);
+}
+
+Register OperandParser::formal(const Token& letters, const Token& digits) {
+  if (!macro_) lexer_.fail(letters.location, "'{}#' exists only inside a macro", letters.text);
+  const bool isInput = letters.text == "in";
+  const uint32_t count = isInput ? macro_->inputs : macro_->outputs;
+  const uint32_t number = lexer_.integer(digits, "a register's number", 0, UINT32_MAX);
+  if (number >= count) {
+    lexer_.fail(letters.location, "this macro has no '{}{}'; it was defined with _{}({})",
+                letters.text, number, letters.text, count);
+  }
+  return {.number = kFormalBase + number + (isInput ? 0 : macro_->inputs),
+          .location = letters.location};
+}
+
+Register OperandParser::name() {
+  const Location at = lexer_.location();
+  if (lexer_.atNumber()) {
+    lexer_.fail(at, "expected a register; a constant must be declared with dcl_literal");
+  }
+  if (lexer_.peek() == '-') lexer_.fail(at, "expected a register; to negate one, add _neg(xyzw)");
+  if (!isLetter(lexer_.peek()))
+    lexer_.fail(at, "expected a register, not {}", lexer_.describeNext());
+
+  const Token letters = lexer_.takeWhile(isLetter);
+  const Token digits = lexer_.takeWhile(isDigit);
+  if ((letters.text == "in" || letters.text == "out") && !digits.text.empty()) {
+    return formal(letters, digits);
+  }
+  const RegisterSpelling* spelling = findRegister(letters.text);
+  if (!spelling) {
+    lexer_.fail(at, "unknown register '{}{}'{}", lexer_.written(letters), lexer_.written(digits),
+                whyUnknown(letters.text.substr(0, 32)));
+  }
+  Register reg{.file = spelling->file, .location = at};
+  if (!digits.text.empty()) {
+    reg.number = lexer_.integer(digits, "a register's number", 0, UINT32_MAX);
+    if (reg.number > highestNumber(*spelling)) {
+      lexer_.fail(at, "there is no register '{}{}'; the highest is '{}'", spelling->name,
+                  reg.number, registerName(reg.file, highestNumber(*spelling)));
+    }
+  } else if (spelling->numbered) {
+    lexer_.fail(at, "register '{}' needs a number", spelling->name);
+  }
+  return reg;
+}
+
+uint32_t OperandParser::addLiteral(const Bits4& value, Location at) {
+  if (literals_.size() == kMaxLiterals) {
+    lexer_.reporter().fatal(at, "the kernel has more than the limit of {} literals", kMaxLiterals);
+  }
+  literals_.push_back(value);
+  return literals_.size() - 1;
+}
+
+Register OperandParser::resolved(Register reg) {
+  if (reg.file == RegisterFile::Literal) {
+    const auto [entry, isNew] = literalScope().try_emplace(reg.number);
+    if (isNew) entry->second = {addLiteral({}, reg.location), reg.location};
+    reg.number = entry->second.position;
+  } else if (reg.file == RegisterFile::Temp && !macro_) {
+    temporaryCount_ = std::max(temporaryCount_, reg.number + 1);
+  } else if (reg.file == RegisterFile::Temp && reg.number >= kFormalBase) {
+    reg.number -= kFormalBase;
+  } else if (reg.file == RegisterFile::Temp) {
+    const uint32_t next = macro_->inputs + macro_->outputs + macro_->temporaries.size();
+    reg.number = macro_->temporaries.try_emplace(reg.number, next).first->second;
+  }
+  return reg;
+}
+
+void OperandParser::index(Register& reg) {
+  const bool indexed = spellingOf(reg.file).indexed;
+  if (!indexed && lexer_.peek() != '[') return;
+  if (!indexed || !lexer_.accept('[')) {
+    lexer_.fail(reg.location, "'{}' {}", registerName(reg.file, reg.number),
+                indexed ? "needs an index in brackets" : "cannot be indexed");
+  }
+  for (bool more = true, subtracts = false; more;) {
+    if (lexer_.atNumber()) {
+      const uint32_t value = lexer_.wrappedInteger(lexer_.number());
+      reg.offset += subtracts ? -value : value;
+    } else {
+      const Register base = resolved(name());
+      if (reg.index || subtracts || spellingOf(base.file).indexed) {
+        lexer_.fail(base.location, "an index is one lane of a plain register, plus a constant");
+      }
+      const std::string_view letters = laneLetters(true);
+      const size_t lane = letters.empty() ? 0 : selectorOf(letters[0]);
+      if (lane > 3) lexer_.fail(base.location, "an index needs one of the lanes x, y, z and w");
+      reg.index = {base.file, base.number, static_cast<uint8_t>(lane)};
+    }
+    subtracts = lexer_.accept('-');
+    more = subtracts || lexer_.accept('+');
+  }
+  lexer_.expect(']');
+}
+
+/// The letters after a dot, or nothing if there is no dot.
+std::string_view OperandParser::laneLetters(bool inSource) {
+  if (lexer_.peek() != '.') return {};
+  const Location at = lexer_.location();
+  lexer_.advance(1);
+  const std::string_view word = lexer_.peekWord();
+  auto startsModifier = [&](size_t i) {
+    return inSource && word[i] == '_' &&
+           std::ranges::any_of(kModifiers, [&](std::string_view modifier) {
+             return word.substr(i + 1).starts_with(modifier);
+           });
+  };
+  size_t longest = 0;
+  while (longest < std::min<size_t>(word.size(), 4) && !startsModifier(longest) &&
+         (word[longest] == '_' || selectorOf(word[longest]) != kNone)) {
+    ++longest;
+  }
+  // The next mnemonic may follow with no blank, and may itself start with r, b, a or w.
+  for (size_t length = longest; length > 0; --length) {
+    const bool endsHere = length == word.size() || (inSource && word[length] == '_');
+    if ((length == longest && endsHere) || matchKeyword(word.substr(length))) {
+      lexer_.advance(length);
+      return word.substr(0, length);
+    }
+  }
+  lexer_.fail({at.line, at.column + 1}, "'.{}' is not a {}, which is one to four of {}", word,
+              inSource ? "swizzle" : "mask", inSource ? "x y z w 0 1" : "x y z w _ 0 1");
+}
+
+void OperandParser::modifiers(Source& source) {
+  while (lexer_.peek() == '_') {
+    const SuffixToken modifier = *lexer_.suffix();
+    const std::string_view name = modifier.name;
+    if (name == "neg") {
+      const Token lanes = modifier.argumentCount ? lexer_.argument(modifier) : Token{"xyzw"};
+      for (const char letter : lanes.text) {
+        if (letter == '_') continue;
+        const size_t lane = selectorOf(letter);
+        if (lane > 3) lexer_.fail(lanes.location, "'_neg' takes lanes, as in _neg(xyzw)");
+        source.negate |= 1U << lane;
+      }
+    } else if (name == "divcomp") {
+      source.divideByLane =
+          1 + lexer_.choice(lexer_.argument(modifier), "divisor", Choices(kLaneNames).subspan(1));
+    } else if (std::ranges::count(kModifiers, name) == 0) {
+      lexer_.fail(modifier.location, "unknown modifier '_{}'{}", name,
+                  didYouMean(closest(name, kModifiers), "_"));
+    } else if (modifier.argumentCount > 0) {
+      lexer_.fail(modifier.location, "'_{}' takes no argument", name);
+    }
+    source.absolute |= name == "abs";
+    source.invert |= name == "invert";
+    source.bias |= name == "bias" || name == "bx2";
+    source.timesTwo |= name == "x2" || name == "bx2";
+    source.sign |= name == "sign";
+  }
+}
+
+Source OperandParser::source(unsigned* swizzleLength) {
+  Source source{resolved(name())};
+  index(source.reg);
+  modifiers(source);
+  const std::string_view letters = laneLetters(true);
+  for (size_t lane = 0; lane < 4 && !letters.empty(); ++lane) {
+    const char letter = letters[std::min(lane, letters.size() - 1)];
+    if (letter != '_') source.swizzle[lane] = static_cast<Selector>(selectorOf(letter));
+  }
+  modifiers(source);
+  if (swizzleLength) *swizzleLength = letters.size();
+  return source;
+}
+
+Destination OperandParser::destination() {
+  Destination destination{resolved(name())};
+  index(destination.reg);
+  const Location at = destination.reg.location;
+  if (lexer_.peek() == '_') {
+    lexer_.fail(at, "a destination takes no modifier; '_sat' and scales follow the mnemonic");
+  }
+  const std::string_view letters = laneLetters(false);
+  if (!letters.empty()) destination.mask = {};
+  size_t cursor = 0;
+  for (const char letter : letters) {
+    const size_t selector = selectorOf(letter);
+    if (selector < 4) cursor = selector;
+    if (cursor == 4 && letter == '_') continue;
+    if (cursor == 4) lexer_.fail(at, "the mask '.{}' goes past lane w", letters);
+    if (selector < 4) destination.mask[cursor] = LaneWrite::Result;
+    if (letter == '0') destination.mask[cursor] = LaneWrite::Zero;
+    if (letter == '1') destination.mask[cursor] = LaneWrite::One;
+    ++cursor;
+  }
+  return destination;
+}
+
+Register OperandParser::declared() {
+  Register reg = name();
+  index(reg);
+  if (reg.index) lexer_.fail(reg.location, "a declared size must be a number");
+  laneLetters(false);
+  return reg;
+}
+
+void OperandParser::declareLiteral(const Register& name, const Bits4& value) {
+  const auto [entry, isNew] = literalScope().try_emplace(name.number);
+  if (entry->second.undeclaredUse) {
+    literals_[entry->second.position] = value;
+    entry->second.undeclaredUse.reset();
+  } else {
+    entry->second.position = addLiteral(value, name.location);
+  }
+}
+
+void OperandParser::enterMacro(uint32_t inputs, uint32_t outputs) { macro_ = {inputs, outputs}; }
+
+uint32_t OperandParser::leaveMacro() {
+  finish();
+  const uint32_t count = macro_->inputs + macro_->outputs + macro_->temporaries.size();
+  macro_.reset();
+  return count;
+}
+
+void OperandParser::finish() {
+  for (const auto& [number, entry] : literalScope()) {
+    if (!entry.undeclaredUse) continue;
+    lexer_.reporter().error(*entry.undeclaredUse,
+                            "'l{}' is not declared{}; add 'dcl_literal l{}, x, y, z, w'", number,
+                            macro_ ? " in this macro" : "", number);
+  }
+}
+
+}  // namespace ilium::il

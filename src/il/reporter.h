@@ -1,0 +1,61 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "il/diagnostics.h"
+#include "il/source_text.h"
+
+namespace ilium::il {
+
+/// Collects the diagnostics of one kernel. Each is kept once, however often it is reported.
+class Reporter {
+ public:
+  Reporter(const SourceText& text, std::string fileName)
+      : text_(text), fileName_(std::move(fileName)) {}
+
+  /// Throws as `finish` does once there are too many.
+  template <typename... Args>
+  void error(Location at, fmt::format_string<Args...> format, Args&&... args) {
+    add(Severity::Error, at, fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  template <typename... Args>
+  void warning(Location at, fmt::format_string<Args...> format, Args&&... args) {
+    add(Severity::Warning, at, fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  /// Reports an error after which it is not safe to go on, and throws as `finish` does.
+  template <typename... Args>
+  [[noreturn]] void fatal(Location at, fmt::format_string<Args...> format, Args&&... args) {
+    error(at, format, std::forward<Args>(args)...);
+    throwAll();
+  }
+
+  /// Throws an Error with all diagnostics if any is an error. Otherwise returns the warnings.
+  std::vector<Diagnostic> finish();
+
+  const SourceText& text() const { return text_; }
+
+ private:
+  void add(Severity severity, Location at, std::string message);
+  void renderAll();
+  [[noreturn]] void throwAll();
+
+  const SourceText& text_;
+  std::string fileName_;
+  std::vector<Diagnostic> diagnostics_;
+  unsigned errors_ = 0;
+};
+
+/// The candidate that `word` is most likely a slip for, or nothing if none is near. Ignores case.
+std::string_view closest(std::string_view word, std::span<const std::string_view> candidates);
+
+/// "; did you mean 'name'?", with the prefix before the name, or nothing for an empty name.
+std::string didYouMean(std::string_view name, std::string_view prefix = "");
+
+}  // namespace ilium::il

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "il/program.h"
+
+namespace ilium::il {
+
+/// A kernel's text, whatever its encoding and line ends were. Columns count characters.
+class SourceText {
+ public:
+  /// Stands in `folded` for each character beyond ASCII.
+  static constexpr char kForeign = '\x7f';
+
+  explicit SourceText(std::string_view bytes);
+
+  /// One byte for each character: letters in lower case, line ends as '\n' and blanks as ' '.
+  std::string_view folded() const { return folded_; }
+
+  /// Up to `length` characters from `from` as they were written, in UTF-8, within one line.
+  std::string_view excerpt(Location from, size_t length) const;
+
+ private:
+  void append(char32_t character);
+
+  std::string folded_;
+  std::string shown_;
+  std::vector<uint32_t> lineStarts_ = {0};  ///< In `shown_`.
+  bool afterCarriageReturn_ = false;
+};
+
+}  // namespace ilium::il
