@@ -12,3 +12,5 @@ function(ilium_add_tests folder)
 endfunction()
 
 ilium_add_tests(support)
+ilium_add_tests(il)
+target_compile_definitions(il_tests PRIVATE DOCS_FOLDER="${PROJECT_SOURCE_DIR}/docs")

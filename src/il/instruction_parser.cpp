@@ -12,34 +12,34 @@ namespace {
 struct SuffixRule {
   std::string_view spellings;
   Suffix kind;
-  std::string_view example;  ///< With its arguments. Empty if it takes none.
+  std::string_view arguments;  ///< For people to read. Empty if it takes none.
 };
 
 constexpr SuffixRule kSuffixRules[] = {
-    {"id resource", kId, "_id(n) or _resource(n)"},
-    {"sampler", kSampler, "_sampler(n)"},
+    {"id resource", kId, "(n)"},
+    {"sampler", kSampler, "(n)"},
     {"ieee", kIeee},
-    {"zeroop", kZeroOp, "_zeroop(infinity)"},
+    {"zeroop", kZeroOp, "(fltmax|zero|infinity|inf_else_max)"},
     {"sat", kSaturate},
     {"x2 x4 x8 d2 d4 d8", kScale},
-    {"prec precmask", kPrecise, "_prec(xyzw)"},
-    {"relop", kRelation, "_relop(eq|ne|lt|le|gt|ge)"},
-    {"cmpval", kCompareValue, "_cmpval(0.0)"},
+    {"prec precmask", kPrecise, "[(lanes)]"},
+    {"relop", kRelation, "(eq|ne|lt|le|gt|ge)"},
+    {"cmpval", kCompareValue, "(0.0|0.5|1.0|-0.5|-1.0)"},
     {"nrm3 nrm4", kNormalizedLanes},
-    {"coordtype", kCoordinateType, "_coordtype(normalized)"},
-    {"aoffimmi addroffimmi", kTexelOffset, "_aoffimmi(u,v,w)"},
-    {"compselect", kChannel, "_compselect(x)"},
+    {"coordtype", kCoordinateType, "(normalized|unnormalized)"},
+    {"aoffimmi addroffimmi", kTexelOffset, "(u,v,w)"},
+    {"compselect", kChannel, "(x|y|z|w)"},
     {"uint", kIntegerResult},
     {"uav", kOfUav},
     {"arena", kArena},
-    {"size", kAccessSize, "_size(dword)"},
+    {"size", kAccessSize, "(byte|short|dword)"},
     {"cached uncached aligned", kCacheHint},
-    {"loffset", kLdsOffset, "_lOffset(n)"},
-    {"sharingmode", kLdsSharing, "_sharingMode(rel)"},
+    {"loffset", kLdsOffset, "(n)"},
+    {"sharingmode", kLdsSharing, "(rel|abs)"},
     {"neighborexch", kNeighborExchange},
     {"threads lds memory mem_read_only mem_write_only sr gds", kFenceScope},
     {"ext", kIndexedId},
-    {"resourcetype", kIndexedId, "_resourcetype(2d)"},
+    {"resourcetype", kIndexedId, "(type)"},
 };
 
 bool hasWord(std::string_view words, std::string_view word) {
@@ -57,7 +57,7 @@ const SuffixRule& ruleFor(Lexer& lexer, const SuffixToken& suffix, const OpcodeI
     if (!info.allows(rule.kind)) {
       lexer.fail(suffix.location, "'{}' takes no '_{}'", info.mnemonic(), suffix.name);
     }
-    if (rule.example.empty() && suffix.argumentCount > 0) {
+    if (rule.arguments.empty() && suffix.argumentCount > 0) {
       lexer.fail(suffix.location, "'_{}' takes no argument", suffix.name);
     }
     return rule;
@@ -168,11 +168,8 @@ bool readSuffixes(Lexer& lexer, const OpcodeInfo& info, Instruction& instruction
     indexed |= suffix->name == "ext";
   }
   if (missing == 0) return indexed;
-  const SuffixRule* rule = std::ranges::find_if(
-      kSuffixRules, [&](const SuffixRule& candidate) { return (missing & candidate.kind) != 0; });
-  lexer.fail(instruction.location, "'{}' needs {}", info.mnemonic(),
-             rule->kind == kFenceScope ? "one or more of _threads, _lds, _memory, _sr and _gds"
-                                       : rule->example);
+  const auto first = static_cast<Suffix>(missing & -missing);
+  lexer.fail(instruction.location, "'{}' needs {}", info.mnemonic(), suffixSyntax(first));
 }
 
 void warnOfFilledSelector(Reporter& reporter, const Instruction& instruction, unsigned length) {
@@ -221,6 +218,15 @@ const Keyword* takeKeyword(Lexer& lexer) {
   const Keyword* keyword = matchKeyword(word);
   if (keyword) lexer.advance(keyword->spelling.size());
   return keyword;
+}
+
+std::string suffixSyntax(Suffix kind) {
+  const SuffixRule& rule = *std::ranges::find(kSuffixRules, kind, &SuffixRule::kind);
+  std::string syntax;
+  for (const std::string_view name : splitAtBlanks(rule.spellings)) {
+    syntax += fmt::format("{}_{}{}", syntax.empty() ? "" : " or ", name, rule.arguments);
+  }
+  return syntax;
 }
 
 Suffixes defaultSuffixes(Opcode opcode) {

@@ -13,6 +13,9 @@ const Keyword* takeKeyword(Lexer& lexer);
 /// form gets its index operands as extra sources.
 void parseInstruction(Lexer& lexer, OperandParser& operands, Instruction& instruction);
 
+/// How a suffix may be written, such as `_id(n) or _resource(n)`.
+std::string suffixSyntax(Suffix kind);
+
 /// The suffixes of an instruction that has none written.
 Suffixes defaultSuffixes(Opcode opcode);
 
