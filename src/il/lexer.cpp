@@ -34,6 +34,8 @@ void Lexer::step() {
 }
 
 void Lexer::skipBlanks() {
+  if (position_ == skippedTo_) return;
+  lastPieceEnd_ = here();
   for (;;) {
     const char c = peek();
     if (c == ' ' || c == '\n') {
@@ -45,6 +47,7 @@ void Lexer::skipBlanks() {
       if (end == std::string_view::npos) reporter_.fatal(here(), "this comment has no '*/'");
       while (position_ < end + 2) step();
     } else {
+      skippedTo_ = position_;
       return;
     }
   }
@@ -86,9 +89,8 @@ bool Lexer::accept(char punctuation) {
 }
 
 void Lexer::expect(char punctuation) {
-  const Location after = here();
   if (accept(punctuation)) return;
-  if (line_ != after.line) fail(after, "expected '{}'", punctuation);
+  if (line_ != lastPieceEnd_.line) fail(lastPieceEnd_, "expected '{}'", punctuation);
   fail(here(), "expected '{}', not {}", punctuation, describeNext());
 }
 

@@ -99,6 +99,8 @@ class Lexer {
   size_t position_ = 0;
   size_t lineStart_ = 0;
   uint32_t line_ = 1;
+  size_t skippedTo_ = std::string_view::npos;
+  Location lastPieceEnd_;  ///< Where the latest skipping began.
 };
 
 }  // namespace ilium::il

@@ -5,7 +5,6 @@
 #include "il/instruction_parser.h"
 #include "il/limits.h"
 #include "il/validator.h"
-#include "support/error.h"
 
 namespace ilium::il {
 namespace {
@@ -247,12 +246,11 @@ class Parser {
 }  // namespace
 
 Program parse(std::string_view text, std::string fileName, std::vector<Diagnostic>* warnings) {
-  if (text.size() > kMaxSourceBytes) {
-    fail(ErrorKind::InvalidKernel, "{}: error: the text has {} bytes; the limit is {}", fileName,
-         text.size(), kMaxSourceBytes);
-  }
-  const SourceText source(text);
+  const bool fits = text.size() <= kMaxSourceBytes;
+  const SourceText source(fits ? text : "");
   Reporter reporter(source, fileName);
+  if (!fits)
+    reporter.fatal({1, 1}, "the text has {} bytes; the limit is {}", text.size(), kMaxSourceBytes);
   Program program{.fileName = std::move(fileName)};
   Parser(reporter, program).parse();
   validate(program, reporter);

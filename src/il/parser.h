@@ -9,8 +9,8 @@
 
 namespace ilium::il {
 
-/// Parses and validates a kernel, given as UTF-8, UTF-16 or Latin-1. If it has errors, throws an
-/// Error of kind InvalidKernel whose message holds every diagnostic. Otherwise appends its warnings
+/// Parses and validates a kernel, given as UTF-8, UTF-16 or Latin-1. If it has errors, throws a
+/// KernelError. Otherwise appends its warnings
 /// to `warnings`.
 Program parse(std::string_view text, std::string fileName,
               std::vector<Diagnostic>* warnings = nullptr);

@@ -4,7 +4,6 @@
 
 #include "il/limits.h"
 #include "il/spelling.h"
-#include "support/error.h"
 
 namespace ilium::il {
 namespace {
@@ -76,7 +75,7 @@ void Reporter::throwAll() {
   for (const Diagnostic& diagnostic : diagnostics_) all += diagnostic.rendered;
   if (errors_ >= kMaxDiagnostics) all += fmt::format("{}: too many errors; stopping\n", fileName_);
   all.pop_back();
-  throw Error(ErrorKind::InvalidKernel, all);
+  throw KernelError(all, std::move(diagnostics_));
 }
 
 std::vector<Diagnostic> Reporter::finish() {

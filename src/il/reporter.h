@@ -36,7 +36,7 @@ class Reporter {
     throwAll();
   }
 
-  /// Throws an Error with all diagnostics if any is an error. Otherwise returns the warnings.
+  /// Throws a KernelError with all diagnostics if any is an error. Otherwise returns the warnings.
   std::vector<Diagnostic> finish();
 
   const SourceText& text() const { return text_; }

@@ -56,6 +56,19 @@ TEST(Diagnostics, ComeAllAtOnceAndInOrder) {
   EXPECT_EQ(std::ranges::count(said, '^'), 5);
 }
 
+TEST(Diagnostics, AreAvailableAsData) {
+  try {
+    parsed(pixel("len r0, r0\n  call 1"));
+    FAIL() << "accepted";
+  } catch (const KernelError& error) {
+    EXPECT_EQ(error.kind(), ErrorKind::InvalidKernel);
+    ASSERT_EQ(error.diagnostics().size(), 2);
+    EXPECT_EQ(error.diagnostics()[0].severity, Severity::Warning);
+    EXPECT_EQ(error.diagnostics()[1].location.column, 3);
+    EXPECT_EQ(error.diagnostics()[1].message, "function 1 is not defined");
+  }
+}
+
 TEST(Diagnostics, NameFaultsOfSyntax) {
   expectOneEach({
       {"", "1:1: error: a kernel must start with a version line"},

@@ -50,7 +50,7 @@ TEST(Parser, BuildsEveryPartOfAnInstruction) {
   ASSERT_EQ(program.main.size(), 1);
   const Instruction& mad = program.main[0];
   using enum LaneWrite;
-  using enum Selector;
+  using Selector::W, Selector::Y, Selector::Z;
   EXPECT_EQ(mad.opcode, Opcode::Mad);
   EXPECT_EQ(mad.suffixes, (Suffixes{.scaleLog2 = 2, .saturate = true, .ieee = true}));
   EXPECT_EQ(mad.destination, (Destination{{.number = 7}, {Result, Keep, LaneWrite::Zero, Result}}));

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "il/parser.h"
-#include "support/error.h"
 
 namespace ilium::il {
 
@@ -25,8 +24,7 @@ inline std::string diagnosticsOf(std::string_view text) {
   std::vector<Diagnostic> warnings;
   try {
     parse(text, "k.il", &warnings);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::InvalidKernel) throw;
+  } catch (const KernelError& error) {
     return error.what() + std::string("\n");
   }
   std::string all;
