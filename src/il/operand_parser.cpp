@@ -223,6 +223,11 @@ Source OperandParser::source(unsigned* swizzleLength) {
     if (letter != '_') source.swizzle[lane] = static_cast<Selector>(selectorOf(letter));
   }
   modifiers(source);
+  // Kernels name any register to get constants from it, even one that cannot be read.
+  if (source.reg.file == RegisterFile::Output &&
+      std::ranges::min(source.swizzle) >= Selector::Zero) {
+    source.reg = resolved({.location = source.reg.location});
+  }
   if (swizzleLength) *swizzleLength = letters.size();
   return source;
 }

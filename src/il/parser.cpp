@@ -40,9 +40,24 @@ class Parser {
     program_.main = expander.expand(std::move(main_));
     for (auto& [label, draft] : functions_)
       program_.functions[label] = expander.expand(std::move(draft));
+    declareWrittenOutputs(program_.main);
+    for (const auto& [label, body] : program_.functions) declareWrittenOutputs(body);
   }
 
  private:
+  // The guide demands a declaration, but real kernels leave it out.
+  void declareWrittenOutputs(const Body& body) {
+    for (const Instruction& instruction : body) {
+      if (!instruction.destination || program_.kind != KernelKind::Pixel) continue;
+      const Register& reg = instruction.destination->reg;
+      uint32_t& declared = program_.declarations.outputs;
+      if (reg.file != RegisterFile::Output || (declared >> reg.number & 1) != 0) continue;
+      declared |= 1U << reg.number;
+      reporter_.warning(reg.location, "'o{0}' is not declared; add 'dcl_output_generic o{0}'",
+                        reg.number);
+    }
+  }
+
   void statement(Location at) {
     const Keyword* keyword = takeKeyword(lexer_);
     if (!keyword) unknownStatement(at);

@@ -118,7 +118,7 @@ class Validator {
   void checkName(RegisterFile file, uint32_t number, Location at) {
     const std::optional<KernelKind> kind = kindNeededBy(file);
     if (kind && *kind != program_.kind) return needKind(*kind, registerName(file, number), at);
-    auto need = [&](bool isDeclared, std::string_view keyword, std::string_view size = "") {
+    auto need = [&](bool isDeclared, std::string_view keyword, std::string_view size) {
       if (isDeclared) return;
       errorOnce(at, fmt::format("'{}' is not declared; add '{} {}{}'", registerName(file, number),
                                 keyword, registerName(file, number + (file == Shared)), size));
@@ -129,8 +129,7 @@ class Validator {
         return need(!declared_.immediateConstants.empty(), "dcl_cb", "[size]");
       case Indexed:
         return need(declared_.indexedTemps.contains(number), "dcl_indexed_temp_array", "[size]");
-      case Output: return need((declared_.outputs >> number & 1) != 0, "dcl_output_generic");
-      case Shared: return need(number < declared_.sharedRegisters, "dcl_shared_temp");
+      case Shared: return need(number < declared_.sharedRegisters, "dcl_shared_temp", "");
       default: return;
     }
   }

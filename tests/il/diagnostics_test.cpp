@@ -46,7 +46,7 @@ TEST(Diagnostics, ShowAWindowOfALongLine) {
 
 TEST(Diagnostics, ComeAllAtOnceAndInOrder) {
   const std::string said =
-      diagnosticsOf(pixel("mov o0, r0\nadd r0, r1 mov r0, r1.q\nlen r0, r0\nendif"));
+      diagnosticsOf(pixel("mov v0, r0\nadd r0, r1 mov r0, r1.q\nlen r0, r0\nendif"));
   size_t position = 0;
   for (const char* start :
        {"2:5: error", "3:1: error", "3:23: error", "4:1: warning", "5:1: error"}) {
@@ -133,7 +133,6 @@ TEST(Diagnostics, NameFaultsOfMeaning) {
       {compute("mov x0[0], r0"), "2:5: error: 'x0' is not declared"},
       {compute("dcl_shared_temp sr2 mov sr2, r0"),
        "2:25: error: 'sr2' is not declared; add 'dcl_shared_temp sr3'"},
-      {pixel("mov o1, r0"), "2:5: error: 'o1' is not declared; add 'dcl_output_generic o1'"},
       {pixel("dcl_output_generic o0 mov r0, o0"), "2:31: error: 'o0' cannot be read"},
       {pixel("mov v0, r0"), "2:5: error: 'v0' cannot be written"},
       {pixel("mov r0, g[vaTid.x]"), "2:9: error: 'vAbsTidFlat' exists only in compute kernels"},
@@ -210,6 +209,7 @@ TEST(Diagnostics, WarnWhereAKernelMayNotMeanWhatItSays) {
        "2:23: warning: element 2 is past the end of 'cb0'"},
       {pixel("dcl_num_thread_per_group 64"),
        "2:1: warning: 'dcl_num_thread_per_group' has no effect in a pixel kernel"},
+      {pixel("mov o1, r0"), "2:5: warning: 'o1' is not declared; add 'dcl_output_generic o1'"},
       {compute("end nop"), "2:5: warning: text after 'end' is ignored"},
   });
   EXPECT_EQ(diagnosticsOf(compute("mov r0.xy, r1.zw dadd r0.zw, r1.xy, r2.zw rcp r0, r1.x")), "");

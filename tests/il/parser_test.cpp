@@ -192,6 +192,11 @@ TEST(Parser, RecordsDeclarationsWhereverTheyStand) {
   EXPECT_EQ(parsed(print(program)), program);
 }
 
+TEST(Parser, TakesAnUndeclaredOutputAndConstantsFromIt) {
+  EXPECT_EQ(parsed(pixel("mov o1, o1.0001")),
+            parsed(pixel("dcl_output_generic o1 mov o1, r0.0001")));
+}
+
 TEST(Parser, EndsAFunctionAtTheNextOne) {
   const Program program =
       parsed(compute("call 2 endmain func 2 call 40 ret func 40 nop ret endfunc"));
