@@ -1,0 +1,128 @@
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <unordered_set>
+#include <vector>
+
+#include "ir/kernel.h"
+
+namespace ilium::ir {
+
+/// Builds a kernel front to back. It folds constants, applies identities, reuses equal values,
+/// lifts invariant ones out of loops and drops unreachable code, so an operation may give back any
+/// value that equals it.
+class Builder {
+ public:
+  explicit Builder(Signature signature);
+
+  /// Closes the body and gives up the kernel, without its dead code.
+  Kernel finish();
+
+  Signature& signature() { return kernel_; }
+  Node* body() const { return kernel_.body; }
+  void setLine(uint32_t line) { line_ = line; }
+
+  Value constant(Type type, uint64_t bits);
+  Value u32(uint32_t value) { return constant(Type::B32, value); }
+  Value f32(float value) { return u32(std::bit_cast<uint32_t>(value)); }
+  Value boolean(bool value) { return constant(Type::Bool, value ? 1 : 0); }
+  /// A float or a double, as `type` says.
+  Value real(Type type, double value);
+  Value leaf(Op op, uint64_t immediate = 0);
+  Value argument(Argument argument) { return leaf(Op::Argument, argument.encode()); }
+
+  /// Any pure operation.
+  Value compute(Op op, Values operands, uint64_t immediate = 0);
+  template <typename... Operands>
+  Value operator()(Op op, Operands... operands) {
+    return compute(op, {operands...});
+  }
+  /// `op` with a constant of the same width as its second operand.
+  Value with(Op op, Value value, uint64_t bits) {
+    return compute(op, {value, constant(value->type, bits)});
+  }
+  Value select(Value condition, Value ifTrue, Value ifFalse) {
+    return compute(Op::Select, {condition, ifTrue, ifFalse});
+  }
+  Value invert(Value value) { return with(Op::Xor, value, onesOf(value->type)); }
+  Value negateInteger(Value value) { return compute(Op::ISub, {constant(value->type, 0), value}); }
+  Value negateFloat(Value value) { return with(Op::Xor, value, signBitOf(value->type)); }
+  Value absFloat(Value value) { return with(Op::And, value, signBitOf(value->type) - 1); }
+  Value subtractFloat(Value a, Value b) { return compute(Op::FAdd, {a, negateFloat(b)}); }
+
+  Address linear(Value index, Value count) { return {index, u32(0), count, u32(1), u32(0)}; }
+  Values load(Access access, const Address& address, Type word = Type::B32);
+  /// `words` has an entry for every word of the element; null ones are not written.
+  void store(Access access, const Address& address, std::span<const Value> words);
+  Value atomic(Access access, const Address& address, std::span<const Value> data);
+  /// A Fence, Barrier, Vote, Clock, Get or Set.
+  Value effect(Op op, Type type = Type::None, uint64_t immediate = 0, Values operands = {});
+
+  Node* beginIf(Value condition);
+  /// Moves on to the second arm. A first arm that is still open exits with no values.
+  void beginElse();
+  Node* beginBlock();
+  Node* beginLoop(Values initial = {});
+  void exit(Node* construct, Values results = {});
+  void repeat(Values next = {});
+  /// Ends the innermost construct and gives its results, or none if nothing exits it.
+  /// A region that is still open exits, or in a loop repeats, with no values.
+  Values end();
+
+  /// `if (condition) emit();`
+  template <typename Emit>
+  void when(Value condition, const Emit& emit) {
+    beginIf(condition);
+    emit();
+    end();
+  }
+  /// `condition ? ifTrue() : ifFalse()`, where both give the same number of Values.
+  template <typename IfTrue, typename IfFalse>
+  Values choose(Value condition, const IfTrue& ifTrue, const IfFalse& ifFalse) {
+    if (condition->isConstant() || !isReachable()) {
+      return condition->isConstant(1) ? ifTrue() : ifFalse();
+    }
+    Node* construct = beginIf(condition);
+    exit(construct, ifTrue());
+    beginElse();
+    exit(construct, ifFalse());
+    return end();
+  }
+
+  /// False between an exit and the end of its region, where all that is emitted is dropped.
+  bool isReachable() const { return frames_.back().open; }
+
+ private:
+  struct SameComputation {
+    size_t operator()(Value node) const;
+    bool operator()(Value a, Value b) const;
+  };
+
+  /// A region under construction.
+  struct Frame {
+    Node* construct;
+    bool entered;  ///< The construct itself is reachable.
+    bool open;
+    Values available;  ///< Its entries in `known_`.
+  };
+
+  Node* create(Node node);
+  Node* createMember(Op op, Type type, Node* owner, size_t number);
+  Node* append(Node node);
+  /// The node that computes `wanted`, and whether it is new.
+  std::pair<Node*, bool> findOrPlace(Node wanted);
+  size_t hoistedFrame(const Node& node) const;
+  Node memoryNode(Op op, Access access, const Address& address);
+  Node* begin(Op op, Values operands);
+  void closeRegion();
+  Values inlineBlock(const Node& block);
+  Values resultsOf(Node& construct);
+
+  Kernel kernel_;
+  std::vector<Frame> frames_;
+  std::unordered_set<Value, SameComputation, SameComputation> known_;
+  uint32_t line_ = 0;
+};
+
+}  // namespace ilium::ir

@@ -1,0 +1,217 @@
+// The IR: scalar SSA for one thread, with structured control flow. docs/architecture.md defines it.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ir/op.h"
+
+namespace ilium::ir {
+
+enum class Type : uint8_t { None, Bool, B32, B64 };
+
+constexpr unsigned bitsOf(Type type) { return type == Type::B64 ? 64 : type == Type::B32 ? 32 : 1; }
+constexpr uint64_t onesOf(Type type) { return ~uint64_t{0} >> (64 - bitsOf(type)); }
+constexpr uint64_t signBitOf(Type type) { return uint64_t{1} << (bitsOf(type) - 1); }
+
+constexpr unsigned kWavefrontSize = 64;
+constexpr uint32_t kMaxPosition = 65535;
+
+/// The `immediate` of an FAdd or FMul that need not be rounded on its own.
+constexpr uint64_t kMayFuse = 1;
+
+enum class Scope : uint8_t { Wavefront, Group };
+
+enum class AtomicOp : uint8_t {
+  Add,
+  SMin,
+  SMax,
+  UMin,
+  UMax,
+  And,
+  Or,
+  Xor,
+  Exchange,
+  CompareExchange,
+};
+
+/// A word that the host works out for each launch.
+struct Argument {
+  enum class Kind : uint8_t {
+    Width,  ///< Of `slot`, like the next four.
+    Height,
+    Pitch,
+    Elements,      ///< How many whole elements of `detail` bytes it holds.
+    ConstantWord,  ///< Its word number `detail`, or 0 beyond its end.
+    Origin,        ///< Of the domain, on axis `detail`.
+    Size,          ///< Of the domain or the grid, on axis `detail`.
+    Corner,        ///< Word number `detail` of the inputs' corners.
+  };
+
+  Kind kind = Kind::Width;
+  uint16_t slot = 0;
+  uint32_t detail = 0;
+
+  uint64_t encode() const {
+    return uint64_t{static_cast<uint8_t>(kind)} << 48 | uint64_t{slot} << 32 | detail;
+  }
+  static Argument decode(uint64_t bits) {
+    return {static_cast<Kind>(bits >> 48), static_cast<uint16_t>(bits >> 32),
+            static_cast<uint32_t>(bits)};
+  }
+};
+
+enum class Space : uint8_t {
+  Global,   ///< Bound by the host.
+  Local,    ///< One for each group, with undefined contents at first.
+  Private,  ///< One for each thread, likewise; accessed in 16-byte elements.
+  Table,    ///< Constants that are part of the kernel.
+};
+
+/// Memory, aligned to 16 bytes. Only buffers with `aliased` set may overlap.
+struct Buffer {
+  std::string name;
+  Space space = Space::Global;
+  uint16_t slot = 0;      ///< Global: which binding.
+  uint32_t bytes = 0;     ///< All but Global.
+  bool readOnly = false;  ///< Nothing writes it during the launch, under any name.
+  bool aliased = false;
+  bool large = false;           ///< Byte offsets may not fit 31 bits.
+  std::vector<uint32_t> words;  ///< Table.
+};
+
+enum class Bounds : uint8_t {
+  Checked,  ///< Outside the limits, as unsigned numbers, reads give 0 and writes are dropped.
+  Clamped,  ///< Loads only: the signed coordinates move to the nearest element.
+  Proven,   ///< The coordinates are inside the limits.
+};
+
+struct Access {
+  uint16_t buffer = 0;
+  uint8_t elementBytes = 16;  ///< 1, 2, 4, 8 or 16. Less than a word is zero-extended.
+  uint8_t wordMask = 0;       ///< The words that a store writes, or that a load's users need.
+  Bounds bounds = Bounds::Checked;
+  AtomicOp atomic = AtomicOp::Add;
+  bool operator==(const Access&) const = default;
+};
+
+/// What holds for a 32-bit value in every thread, whatever path the thread takes.
+struct Facts {
+  int32_t min = INT32_MIN;
+  int32_t max = INT32_MAX;
+  uint8_t trailingZeros = 0;
+};
+
+struct Node;
+using Value = const Node*;
+using Values = std::vector<Value>;
+
+/// Ends in an Exit, a Repeat, or a construct that nothing exits. A value is visible after its
+/// definition, to the end of its region.
+using Region = std::vector<Node*>;
+
+/// The element `y * pitch + x`, for x below `width` and y below `height`. The last three are the
+/// same for all threads.
+struct Address {
+  static constexpr size_t kOperands = 5;
+  Value x, y, width, height, pitch;
+};
+
+struct Node {
+  Op op = Op::Constant;
+  Type type = Type::None;
+  uint16_t depth = 0;  ///< How many regions lie around it while it is being built.
+  uint32_t id = 0;     ///< Dense within the kernel, for side tables.
+  uint32_t line = 0;   ///< In the IL.
+  Facts facts;
+  Access access;
+  uint64_t immediate = 0;
+  Values operands;
+
+  Node* owner = nullptr;
+  std::vector<Node*> results;
+  std::vector<Node*> parameters;
+  std::vector<Node*> exits;  ///< Every Exit whose `owner` is this construct.
+  std::vector<Region> regions;
+
+  bool has(unsigned trait) const { return (infoOf(op).traits & trait) != 0; }
+  bool isConstant() const { return op == Op::Constant; }
+  bool isConstant(uint64_t bits) const { return isConstant() && immediate == bits; }
+  float asFloat() const { return std::bit_cast<float>(static_cast<uint32_t>(immediate)); }
+  bool accessesMemory() const { return op == Op::Load || op == Op::Store || op == Op::Atomic; }
+  bool synchronizes() const { return op == Op::Barrier || op == Op::Vote; }
+  Scope scope() const { return static_cast<Scope>(immediate); }
+
+  Address address() const {
+    return {operands[0], operands[1], operands[2], operands[3], operands[4]};
+  }
+  /// The operands of a Store or an Atomic that follow its address.
+  std::span<const Value> data() const { return std::span(operands).subspan(Address::kOperands); }
+  /// A loop's Repeat, or null if it never goes round.
+  Node* repeat() const { return regions[0].back()->op == Op::Repeat ? regions[0].back() : nullptr; }
+};
+
+/// What passes hand on unchanged.
+struct Signature {
+  bool isPixel = true;
+  std::array<uint32_t, 3> groupSize = {1, 1, 1};
+  std::vector<Buffer> buffers;
+
+  uint32_t groupThreads() const { return groupSize[0] * groupSize[1] * groupSize[2]; }
+};
+
+struct Kernel : Signature {
+  explicit Kernel(Signature signature = {}) : Signature(std::move(signature)) {}
+  Kernel(Kernel&&) = default;
+  Kernel& operator=(Kernel&&) = default;
+
+  const Buffer& bufferOf(const Node& node) const { return buffers[node.access.buffer]; }
+
+  Node* body = nullptr;    ///< A Block with no results; to exit it ends the thread.
+  std::deque<Node> nodes;  ///< Indexed by id. Holds dead nodes too.
+};
+
+/// Calls `visit` on `node` and on all that its regions hold, in program order.
+template <typename Visit>
+void walk(const Node& node, const Visit& visit) {
+  visit(node);
+  for (const Region& region : node.regions) {
+    for (const Node* child : region) walk(*child, visit);
+  }
+}
+
+/// Whether `test` holds for `node` or for anything inside it.
+template <typename Test>
+bool contains(const Node& node, const Test& test) {
+  if (test(node)) return true;
+  for (const Region& region : node.regions) {
+    for (const Node* child : region) {
+      if (contains(*child, test)) return true;
+    }
+  }
+  return false;
+}
+
+/// A T for each node that a kernel has now.
+template <typename T>
+class NodeMap {
+ public:
+  explicit NodeMap(const Kernel& kernel, const T& initial = T())
+      : entries_(kernel.nodes.size(), Entry{initial}) {}
+
+  T& operator[](Value node) { return entries_[node->id].value; }
+  const T& operator[](Value node) const { return entries_[node->id].value; }
+
+ private:
+  struct Entry {  // Keeps clear of std::vector<bool>.
+    T value;
+  };
+  std::vector<Entry> entries_;
+};
+
+}  // namespace ilium::ir

@@ -1,0 +1,34 @@
+// The order of the passes.
+#include "ir/passes/passes.h"
+#include "ir/printer.h"
+#include "ir/verifier.h"
+#include "support/log.h"
+
+namespace ilium::ir {
+
+Kernel optimize(Kernel kernel, const Target& target) {
+  const auto has = [&](const auto& test) { return contains(*kernel.body, test); };
+  const auto usesLocalMemory = [&](const Node& node) {
+    return node.accessesMemory() && kernel.bufferOf(node).space == Space::Local;
+  };
+
+  kernel = simplify(buildSsa(kernel));
+  if (has([](const Node& node) { return node.op == Op::Loop; })) {
+    kernel = simplify(unrollLoops(kernel));
+  }
+  kernel = pairWords(useIntegerCoordinates(kernel));
+  if (has(usesLocalMemory)) kernel = clearLocalMemory(keepLockStep(kernel));
+  if (has([](const Node& node) { return node.synchronizes(); })) {
+    kernel = simplify(buildSsa(convergeAtBarriers(kernel, target.wavefrontBarriers)));
+  }
+  if (has([](const Node& node) { return node.has(kApproximate); })) {
+    kernel = expandElementaryFunctions(kernel, target);
+  }
+
+  // Cheap beside code generation, and an error here is kinder than a crash there.
+  verify(kernel);
+  if (isLogged(LogLevel::Debug)) log(LogLevel::Debug, "optimised kernel:\n{}", print(kernel));
+  return kernel;
+}
+
+}  // namespace ilium::ir

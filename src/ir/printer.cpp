@@ -1,0 +1,73 @@
+#include "ir/printer.h"
+
+#include <fmt/core.h>
+
+#include <string_view>
+
+namespace ilium::ir {
+namespace {
+
+std::string nameOf(Value value) {
+  constexpr std::string_view kArguments[] = {"width",    "height", "pitch", "elements",
+                                             "constant", "origin", "size",  "corner"};
+  if (value->isConstant()) return fmt::format("{:#x}", value->immediate);
+  if (value->op == Op::Argument) {
+    const Argument argument = Argument::decode(value->immediate);
+    return fmt::format("{}({}, {})", kArguments[static_cast<size_t>(argument.kind)], argument.slot,
+                       argument.detail);
+  }
+  if (value->has(kLeaf)) return fmt::format("{}({})", infoOf(value->op).name, value->immediate);
+  return fmt::format("%{}", value->id);
+}
+
+template <typename Range>
+std::string listOf(const Range& values) {
+  std::string text;
+  for (Value value : values) text += (text.empty() ? " " : ", ") + nameOf(value);
+  return text;
+}
+
+std::string detailsOf(const Kernel& kernel, const Node& node) {
+  constexpr std::string_view kBounds[] = {"checked", "clamped", "proven"};
+  constexpr std::string_view kAtomics[] = {"add", "smin", "smax", "umin",     "umax",
+                                           "and", "or",   "xor",  "exchange", "compare-exchange"};
+  if (node.accessesMemory()) {
+    const Access& access = node.access;
+    const std::string what =
+        node.op == Op::Atomic
+            ? std::string(kAtomics[static_cast<size_t>(access.atomic)])
+            : fmt::format("{} bytes, words {:#x}", access.elementBytes, access.wordMask);
+    return fmt::format(" {} [{}, {}]", kernel.bufferOf(node).name, what,
+                       kBounds[static_cast<size_t>(access.bounds)]);
+  }
+  if (node.synchronizes()) return node.scope() == Scope::Group ? " group" : " wavefront";
+  if (node.op == Op::Get || node.op == Op::Set) return fmt::format(" v{}", node.immediate);
+  if (node.op == Op::Exit) return fmt::format(" @{}", node.owner->id);
+  if (node.has(kConstruct)) return fmt::format(" @{}", node.id);
+  return node.type == Type::B64 ? ".64" : "";
+}
+
+void printNode(const Kernel& kernel, const Node& node, const std::string& indent,
+               std::string& text) {
+  const std::string defined = node.type != Type::None ? " " + nameOf(&node) : listOf(node.results);
+  text += indent + (defined.empty() ? "" : defined.substr(1) + " = ");
+  text += std::string(infoOf(node.op).name) + detailsOf(kernel, node);
+  if (!node.parameters.empty()) text += listOf(node.parameters) + " from";
+  text += listOf(node.operands);
+  for (const Region& region : node.regions) {
+    text += &region == &node.regions[0] ? " {\n" : " else {\n";
+    for (Value child : region) printNode(kernel, *child, indent + "  ", text);
+    text += indent + "}";
+  }
+  text += node.regions.empty() ? fmt::format("  ; line {}\n", node.line) : "\n";
+}
+
+}  // namespace
+
+std::string print(const Kernel& kernel) {
+  std::string text;
+  printNode(kernel, *kernel.body, "", text);
+  return text;
+}
+
+}  // namespace ilium::ir
