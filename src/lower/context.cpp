@@ -1,0 +1,67 @@
+#include "lower/context.h"
+
+#include "support/error.h"
+
+namespace ilium::lower {
+namespace {
+
+/// A slot's buffer has the same number as the slot.
+ir::Signature signatureOf(const il::Program& program, const il::Interface& interface,
+                          const il::Specialization& specialization) {
+  ir::Signature signature{.isPixel = program.kind == il::KernelKind::Pixel,
+                          .groupSize = specialization.groupSize};
+  for (const il::Slot& slot : interface.slots) {
+    const auto number = static_cast<uint16_t>(signature.buffers.size());
+    const il::SlotState& state = specialization.slots.at(number);
+    signature.buffers.push_back({.name = slot.name(),
+                                 .slot = number,
+                                 .readOnly = !slot.written && !state.aliased,
+                                 .aliased = state.aliased,
+                                 .large = state.large});
+  }
+  return signature;
+}
+
+}  // namespace
+
+Context::Context(const il::Program& program, const il::Specialization& specialization)
+    : program(program),
+      declarations(program.declarations),
+      specialization(specialization),
+      interface(il::interfaceOf(program)),
+      build(signatureOf(program, interface, specialization)),
+      variables(build) {
+  forEachInstruction([this](const il::Instruction& instruction) {
+    const il::OpcodeInfo& info = il::infoOf(instruction.opcode);
+    hasGlobalAtomics |= info.access == il::Access::Update && info.space != il::Space::Lds;
+  });
+}
+
+uint16_t Context::slotOf(il::SlotKind kind, uint32_t number) const {
+  const auto slot = interface.find(kind, number);
+  if (!slot) fail(ErrorKind::Internal, "{} is not in the interface", il::Slot{kind, number}.name());
+  return static_cast<uint16_t>(*slot);
+}
+
+LinearMemory Context::memoryOf(il::SlotKind kind, uint32_t number) {
+  const uint16_t slot = slotOf(kind, number);
+  return {build, slot, specialization.slots[slot].wholeElements};
+}
+
+Image Context::imageOf(il::SlotKind kind, uint32_t number) {
+  const uint16_t slot = slotOf(kind, number);
+  return {build, slot, specialization.slots[slot].format};
+}
+
+LinearMemory Context::ownMemory(ir::Buffer buffer) {
+  std::vector<ir::Buffer>& buffers = build.signature().buffers;
+  const auto [entry, isNew] = ownBuffers_.try_emplace(buffer.name, buffers.size());
+  if (isNew) buffers.push_back(std::move(buffer));
+  return {build, entry->second, buffers[entry->second].bytes % 16 == 0};
+}
+
+void Operation::unhandled() const {
+  fail(ErrorKind::Internal, "'{}' has no lowering", info.mnemonic());
+}
+
+}  // namespace ilium::lower

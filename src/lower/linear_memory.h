@@ -1,0 +1,48 @@
+#pragma once
+
+#include <span>
+
+#include "lower/lanes.h"
+
+namespace ilium::lower {
+
+/// A buffer seen as a row of bytes. IL checks the range of each word on its own, and the IR that of
+/// a whole element, so this picks the widest accesses for which the two agree.
+class LinearMemory {
+ public:
+  /// `wholeElements` says that the size is a multiple of 16 bytes.
+  LinearMemory(Builder& build, uint16_t buffer, bool wholeElements)
+      : build_(build), buffer_(buffer), wholeElements_(wholeElements) {}
+
+  /// The lanes in `mask` of the 16-byte element `index`.
+  Lanes loadElement(Value index, unsigned mask) const;
+  void storeElement(Value index, const Lanes& lanes) const;
+
+  /// Lane k is word `first + k`, where `first` is below 2^30.
+  Lanes loadWords(Value first, unsigned mask) const;
+  void storeWords(Value first, const Lanes& lanes) const;
+
+  /// One byte, short or word; `index` counts those.
+  Value load(Value index, unsigned bytes = 4) const;
+  void store(Value index, Value value, unsigned bytes = 4) const;
+  Value atomic(ir::AtomicOp op, Value word, std::span<const Value> data) const;
+
+  /// How many elements of this size it holds.
+  Value count(unsigned elementBytes) const;
+
+ private:
+  ir::Values loadWide(Value index, unsigned bytes) const;
+  void storeWide(Value index, std::span<const Value> words) const;
+  Lanes loadSingly(Value first, unsigned mask) const;
+  void storeSingly(Value first, const Lanes& lanes) const;
+  Value firstWordOf(Value element) const;
+  /// How many words one access should cover for these lanes: 1, 2 or 4.
+  unsigned wideWords(unsigned mask) const;
+  Value isMultiple(Value first, unsigned words) const;
+
+  Builder& build_;
+  uint16_t buffer_;
+  bool wholeElements_;
+};
+
+}  // namespace ilium::lower

@@ -1,0 +1,125 @@
+// Loads and stores of UAVs, SRVs, LDS and GDS; append counters; fences.
+#include "lower/addressing.h"
+#include "lower/families.h"
+#include "lower/numbers.h"
+
+namespace ilium::lower {
+namespace {
+
+using il::Opcode;
+
+/// The last source, in the lanes that a `mem` destination's mask stores.
+Lanes storedLanes(Builder& build, const Operation& operation) {
+  const Lanes& data = operation.sources[operation.info.sourceCount() - 1];
+  return forLanes(kAllLanes, [&](unsigned lane) -> Value {
+    switch (operation.instruction.destination->mask[lane]) {
+      case il::LaneWrite::Keep: return nullptr;
+      case il::LaneWrite::Result: return data[lane];
+      case il::LaneWrite::Zero: return build.f32(0);
+      default: return build.f32(1);
+    }
+  });
+}
+
+Lanes lowerTyped(Context& context, const Operation& operation) {
+  const Image image = context.imageOf(il::SlotKind::Uav, operation.suffixes().id);
+  const ir::Address address =
+      image.at(operation.sources[0], declarationOf(context, operation).dimensions);
+  if (operation.info.access == il::Access::Load) return image.load(address, ir::Bounds::Checked);
+  image.store(address, operation.sources[1]);
+  return {};
+}
+
+Lanes lowerAddressed(Context& context, const Operation& operation) {
+  const bool hasOffsetSource =
+      operation.opcode() == Opcode::LdsLoadVec || operation.opcode() == Opcode::LdsStoreVec;
+  const auto [memory, index] = locate(
+      context, operation, hasOffsetSource ? operation.sources[1][0] : operation.sources[0][1]);
+  const unsigned bytes = operation.suffixes().accessBytes;
+  switch (operation.info.result.shape) {
+    case il::Shape::Vector: return memory.loadWords(index, operation.wanted);
+    case il::Shape::StoreMask:
+      memory.storeWords(index, storedLanes(context.build, operation));
+      return {};
+    case il::Shape::None: memory.store(index, operation.sources[1][0], bytes); return {};
+    default: {
+      Value value = memory.load(index, bytes);
+      return broadcast(operation.info.signExtends ? signExtend(context.build, value, bytes * 8)
+                                                  : value);
+    }
+  }
+}
+
+/// Within each four threads, lane j of thread k becomes lane k of thread j.
+Lanes transposeAmongNeighbors(Context& context, const Lanes& lanes) {
+  Builder& build = context.build;
+  const LinearMemory board = context.ownMemory({.name = "exchange",
+                                                .space = ir::Space::Local,
+                                                .bytes = build.signature().groupThreads() * 16});
+  Value thread = build.leaf(Op::LocalIndex);
+  board.storeElement(thread, lanes);
+  Value first = build(Op::IAdd, build.with(Op::Shl, build.with(Op::And, thread, ~3U), 2),
+                      build.with(Op::And, thread, 3));
+  return forLanes(kAllLanes,
+                  [&](unsigned lane) { return board.load(build.with(Op::IAdd, first, lane * 4)); });
+}
+
+Lanes lowerThreadLds(Context& context, const Operation& operation) {
+  Builder& build = context.build;
+  const il::Suffixes& suffixes = operation.suffixes();
+  const uint32_t words = context.declarations.ldsWordsPerThread;
+  const LinearMemory lds =
+      context.ownMemory({.name = "lds",
+                         .space = ir::Space::Local,
+                         .bytes = build.signature().groupThreads() * words * 4});
+  const auto elementOf = [&](Value thread, Value offset) {
+    if (suffixes.ldsSharing.value_or(context.declarations.ldsSharing) == il::LdsSharing::Absolute) {
+      thread = build.with(Op::URem, thread, il::kWavefrontSize);
+    }
+    return build.with(Op::UDiv, build(Op::IAdd, build.with(Op::IMul, thread, words), offset), 4);
+  };
+  if (operation.info.access == il::Access::Store) {
+    lds.storeElement(elementOf(build.leaf(Op::LocalIndex), build.u32(suffixes.ldsOffset)),
+                     storedLanes(build, operation));
+    return {};
+  }
+  const Lanes lanes =
+      lds.loadElement(elementOf(operation.sources[0][0], operation.sources[0][1]), kAllLanes);
+  return suffixes.neighborExchange ? transposeAmongNeighbors(context, lanes) : lanes;
+}
+
+// Any fence is also a meeting point for a wavefront, which ran in lock step.
+void lowerFence(Context& context, const il::Fence& fence) {
+  Builder& build = context.build;
+  if (fence.memory || fence.gds || fence.sharedRegisters ||
+      (fence.threads && context.hasGlobalAtomics)) {
+    build.effect(Op::Fence);
+  }
+  if (build.signature().isPixel) return;
+  const ir::Scope scope = fence.threads ? ir::Scope::Group : ir::Scope::Wavefront;
+  build.effect(Op::Barrier, ir::Type::None, static_cast<uint64_t>(scope));
+}
+
+Value lowerAppend(Context& context, const Operation& operation) {
+  Builder& build = context.build;
+  Value step = build.u32(operation.opcode() == Opcode::AppendAlloc ? 1 : ~0U);
+  return context.memoryOf(il::SlotKind::AppendCounters)
+      .atomic(ir::AtomicOp::Add, build.u32(operation.suffixes().id), {&step, 1});
+}
+
+}  // namespace
+
+Lanes lowerMemory(Context& context, const Operation& operation) {
+  if (operation.opcode() == Opcode::Fence) lowerFence(context, operation.suffixes().fence);
+  switch (operation.info.space) {
+    case il::Space::None: return {};
+    case il::Space::ThreadLds: return lowerThreadLds(context, operation);
+    case il::Space::AppendCounter: return broadcast(lowerAppend(context, operation));
+    default:
+      return operation.info.addressing == il::Addressing::Typed
+                 ? lowerTyped(context, operation)
+                 : lowerAddressed(context, operation);
+  }
+}
+
+}  // namespace ilium::lower

@@ -1,0 +1,240 @@
+#include "lower/registers.h"
+
+#include <fmt/core.h>
+
+#include "lower/thread_ids.h"
+
+namespace ilium::lower {
+namespace {
+
+using il::RegisterFile;
+using il::SlotKind;
+
+/// Arguments live in a GPU's constant bank, which takes 4 KiB.
+constexpr size_t kMaxInlinedConstants = 192;
+
+uint64_t keyOf(RegisterFile file, uint64_t number, unsigned lane) {
+  return (number * 32 + static_cast<uint64_t>(file)) * 4 + lane;
+}
+
+uint64_t arrayKey(uint32_t array, Value index, unsigned lane) {
+  return keyOf(RegisterFile::Indexed, uint64_t{array} << 24 | index->immediate, lane);
+}
+
+/// The variable that says whether a lane of an output has been written.
+uint64_t writtenKey(uint32_t output, unsigned lane) {
+  return keyOf(RegisterFile::Memory, output, lane);
+}
+
+Value indexOf(Context& context, const il::Register& reg) {
+  if (!reg.index) return context.build.u32(reg.offset);
+  const auto [file, number, lane] = *reg.index;
+  return context.build.with(Op::IAdd, readRegister(context, {file, number}, 1U << lane)[lane],
+                            reg.offset);
+}
+
+LinearMemory arrayMemory(Context& context, uint32_t array) {
+  return context.ownMemory({.name = fmt::format("x{}", array),
+                            .space = ir::Space::Private,
+                            .bytes = context.declarations.indexedTemps.at(array) * 16});
+}
+
+bool isInArray(Context& context, uint32_t array, Value constantIndex) {
+  return constantIndex->immediate < context.declarations.indexedTemps.at(array);
+}
+
+Lanes readIndexedTemp(Context& context, uint32_t array, Value index, unsigned mask) {
+  if (context.arraysInMemory.contains(array))
+    return arrayMemory(context, array).loadElement(index, mask);
+  if (!isInArray(context, array, index)) return broadcast(context.build.u32(0));
+  return forLanes(
+      mask, [&](unsigned lane) { return context.variables.get(arrayKey(array, index, lane)); });
+}
+
+Lanes readConstant(Context& context, uint32_t buffer, Value index, unsigned mask) {
+  const uint16_t slot = context.slotOf(SlotKind::Constant, buffer);
+  const auto element = static_cast<uint32_t>(index->immediate);
+  if (index->isConstant() && element < UINT32_MAX / 4 &&
+      context.specialization.slots[slot].hostCopy &&
+      (context.inlinedConstants.size() < kMaxInlinedConstants ||
+       context.inlinedConstants.contains({slot, element}))) {
+    context.inlinedConstants.emplace(slot, element);
+    return forLanes(mask, [&](unsigned lane) {
+      return context.build.argument({ir::Argument::Kind::ConstantWord, slot, element * 4 + lane});
+    });
+  }
+  return context.memoryOf(SlotKind::Constant, buffer).loadElement(index, mask);
+}
+
+Lanes readImmediateConstant(Context& context, Value index, unsigned mask) {
+  const std::vector<il::Bits4>& elements = context.declarations.immediateConstants;
+  if (index->isConstant() || elements.empty()) {
+    const bool exists = index->immediate < elements.size();
+    return forLanes(mask, [&](unsigned lane) {
+      return context.build.u32(exists ? elements[index->immediate][lane] : 0);
+    });
+  }
+  ir::Buffer table{.name = "icb",
+                   .space = ir::Space::Table,
+                   .bytes = static_cast<uint32_t>(elements.size() * 16),
+                   .readOnly = true};
+  for (const il::Bits4& element : elements) {
+    table.words.insert(table.words.end(), element.begin(), element.end());
+  }
+  return context.ownMemory(std::move(table)).loadElement(index, mask);
+}
+
+/// The element that holds this thread's lane of a row of its group's bank.
+Value sharedElement(Context& context, uint32_t row) {
+  Builder& build = context.build;
+  Value banks = context.memoryOf(SlotKind::SharedRegisters).count(il::kSharedBankBytes);
+  Value bank = build(Op::URem, readThreadId(context, RegisterFile::GroupIdFlat, 0, 0),
+                     build.with(Op::UMax, banks, 1));
+  Value lane = build.with(Op::URem, build.leaf(Op::LocalIndex), il::kWavefrontSize);
+  return build(Op::IAdd, build.with(Op::IMul, bank, il::kSharedBankBytes / 16),
+               build.with(Op::IAdd, lane, row * il::kWavefrontSize));
+}
+
+void writeVariable(Context& context, uint64_t key, Value value, Value condition) {
+  if (condition != nullptr) {
+    value = context.build.select(condition, value, context.variables.get(key, value->type));
+  }
+  context.variables.set(key, value);
+}
+
+void writeMemory(Context& context, const LinearMemory& memory, Value index, const Lanes& values,
+                 const Lanes& conditions) {
+  if (maskOf(conditions) == 0) return memory.storeElement(index, values);
+  for (unsigned lane = 0; lane < 4; ++lane) {
+    if (values[lane] == nullptr) continue;
+    Lanes one = {};
+    one[lane] = values[lane];
+    context.build.when(conditions[lane], [&] { memory.storeElement(index, one); });
+  }
+}
+
+}  // namespace
+
+Lanes readRegister(Context& context, const il::Register& reg, unsigned mask) {
+  Builder& build = context.build;
+  if (mask == 0) return {};
+  switch (reg.file) {
+    case RegisterFile::Temp:
+    case RegisterFile::Output:
+      return forLanes(mask, [&](unsigned lane) {
+        return context.variables.get(keyOf(reg.file, reg.number, lane));
+      });
+    case RegisterFile::Literal:
+      return forLanes(mask, [&](unsigned lane) {
+        return build.u32(context.program.literals[reg.number][lane]);
+      });
+    case RegisterFile::Constant:
+      return readConstant(context, reg.number, indexOf(context, reg), mask);
+    case RegisterFile::ImmediateConstant:
+      return readImmediateConstant(context, indexOf(context, reg), mask);
+    case RegisterFile::Indexed:
+      return readIndexedTemp(context, reg.number, indexOf(context, reg), mask);
+    case RegisterFile::Global:
+      return context.memoryOf(SlotKind::Global).loadElement(indexOf(context, reg), mask);
+    case RegisterFile::Shared:
+      return context.memoryOf(SlotKind::SharedRegisters)
+          .loadElement(sharedElement(context, reg.number), mask);
+    case RegisterFile::Timer: {
+      Value time = build.effect(Op::Clock, ir::Type::B64);
+      return {build(Op::Low, time), build(Op::High, time), build.u32(0), build.u32(0)};
+    }
+    default:
+      return forLanes(
+          mask, [&](unsigned lane) { return readThreadId(context, reg.file, reg.number, lane); });
+  }
+}
+
+void writeRegister(Context& context, const il::Register& reg, const Lanes& values,
+                   const Lanes& conditions) {
+  if (maskOf(values) == 0) return;
+  Value index = indexOf(context, reg);
+  if (reg.file == RegisterFile::Global) {
+    return writeMemory(context, context.memoryOf(SlotKind::Global), index, values, conditions);
+  }
+  if (reg.file == RegisterFile::Shared) {
+    return writeMemory(context, context.memoryOf(SlotKind::SharedRegisters),
+                       sharedElement(context, reg.number), values, conditions);
+  }
+  const bool isArray = reg.file == RegisterFile::Indexed;
+  if (isArray && context.arraysInMemory.contains(reg.number)) {
+    return writeMemory(context, arrayMemory(context, reg.number), index, values, conditions);
+  }
+  if (isArray && !isInArray(context, reg.number, index)) return;
+
+  for (unsigned lane = 0; lane < 4; ++lane) {
+    if (values[lane] == nullptr) continue;
+    const uint64_t key =
+        isArray ? arrayKey(reg.number, index, lane) : keyOf(reg.file, reg.number, lane);
+    writeVariable(context, key, values[lane], conditions[lane]);
+    if (reg.file == RegisterFile::Output) {
+      writeVariable(context, writtenKey(reg.number, lane), context.build.boolean(true),
+                    conditions[lane]);
+    }
+  }
+}
+
+// The work lies inside the loop, so a lane that wins the lock never waits for one that lost.
+void withSharedRegistersLocked(Context& context, const std::function<void()>& emit) {
+  Builder& build = context.build;
+  const LinearMemory bank = context.memoryOf(SlotKind::SharedRegisters);
+  Value lock = build.with(Op::IMul, sharedElement(context, il::kMaxSharedRegisters), 4);
+  const auto exchange = [&](uint32_t value) {
+    return bank.atomic(ir::AtomicOp::Exchange, lock, std::array{build.u32(value)});
+  };
+  context.variables.publishAndForget();
+  ir::Node* loop = build.beginLoop();
+  build.when(build.with(Op::IEq, exchange(1), 0), [&] {
+    build.effect(Op::Fence);
+    emit();
+    context.variables.publishAndForget();
+    build.effect(Op::Fence);
+    exchange(0);
+    build.exit(loop);
+  });
+  build.end();
+}
+
+void prepareIndexedTemps(Context& context) {
+  const auto note = [&](const il::Register& reg) {
+    if (reg.file == RegisterFile::Indexed && reg.index &&
+        reg.index->file != RegisterFile::Literal) {
+      context.arraysInMemory.insert(reg.number);
+    }
+  };
+  context.forEachInstruction([&](const il::Instruction& instruction) {
+    if (instruction.destination) note(instruction.destination->reg);
+    for (const il::Source& source : instruction.sources) note(source.reg);
+  });
+
+  Builder& build = context.build;
+  for (const uint32_t array : context.arraysInMemory) {
+    const LinearMemory memory = arrayMemory(context, array);
+    ir::Node* loop = build.beginLoop({build.u32(0)});
+    Value index = loop->parameters[0];
+    build.when(build(Op::UGe, index, memory.count(16)), [&] { build.exit(loop); });
+    memory.storeElement(index, broadcast(build.u32(0)));
+    build.repeat({build.with(Op::IAdd, index, 1)});
+    build.end();
+  }
+}
+
+void storeOutputs(Context& context) {
+  Builder& build = context.build;
+  for (const il::Slot& slot : context.interface.slots) {
+    if (slot.kind != SlotKind::Output || !slot.written) continue;
+    const Image image = context.imageOf(slot.kind, slot.number);
+    const Lanes values = readRegister(context, {RegisterFile::Output, slot.number}, kAllLanes);
+    const Lanes written = forLanes(kAllLanes, [&](unsigned lane) {
+      return context.variables.get(writtenKey(slot.number, lane), ir::Type::Bool);
+    });
+    image.storeWhere(image.at(build.leaf(Op::Position, 0), build.leaf(Op::Position, 1)), values,
+                     written);
+  }
+}
+
+}  // namespace ilium::lower

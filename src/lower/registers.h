@@ -1,0 +1,25 @@
+// Where each register file lives.
+#pragma once
+
+#include <functional>
+
+#include "lower/context.h"
+
+namespace ilium::lower {
+
+/// The lanes in `mask`, as they are stored.
+Lanes readRegister(Context& context, const il::Register& reg, unsigned mask);
+
+/// Writes each lane that is not null and whose condition, if it has one, holds.
+void writeRegister(Context& context, const il::Register& reg, const Lanes& values,
+                   const Lanes& conditions = {});
+
+/// Runs `emit` while no other thread may do so on this thread's lane of the shared registers.
+void withSharedRegistersLocked(Context& context, const std::function<void()>& emit);
+
+/// For the start of a thread.
+void prepareIndexedTemps(Context& context);
+/// For its end.
+void storeOutputs(Context& context);
+
+}  // namespace ilium::lower

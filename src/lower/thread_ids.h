@@ -1,0 +1,11 @@
+#pragma once
+
+#include "il/program.h"
+#include "lower/context.h"
+
+namespace ilium::lower {
+
+/// One lane of a register that tells a thread where it is: v#, vAbsTid and their like.
+Value readThreadId(Context& context, il::RegisterFile file, uint32_t number, unsigned lane);
+
+}  // namespace ilium::lower
