@@ -3,9 +3,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
+#include "devices/memory.h"
 #include "il/program.h"
 
 namespace ilium::devices {
@@ -13,7 +15,10 @@ namespace ilium::devices {
 /// Neither edge of a domain may lie beyond this, nor may a grid have more groups in y or z.
 constexpr uint32_t kMaxLaunchCoordinate = 65535;
 
-/// The memory behind one slot.
+/// A kernel sees no more of a constant buffer than this.
+constexpr uint32_t kMaxConstantBytes = 4096 * 16;
+
+/// The memory behind one slot. A slot that is neither read nor written has 0 bytes at null.
 struct Binding {
   std::byte* address = nullptr;  ///< In the device's address space; a multiple of 16.
   uint64_t bytes = 0;
@@ -21,6 +26,10 @@ struct Binding {
   uint32_t height = 0;
   uint32_t pitch = 0;
   std::span<const std::byte> hostCopy;  ///< Where SlotState::hostCopy is set.
+
+  /// What the runtime gives a stream, which works out `address` from these or from `hostCopy`.
+  std::shared_ptr<Memory> memory;
+  uint64_t offset = 0;
 };
 
 /// An input v# at three corners of the domain.
@@ -35,6 +44,7 @@ struct Launch {
   il::Extent size = {1, 1, 1};
   std::array<uint32_t, 2> origin = {};
   std::vector<InputCorners> corners;  ///< Eight, where Specialization::interpolatedInputs is set.
+  std::shared_ptr<const void> hostCopies;  ///< Owns what each Binding::hostCopy points to.
 };
 
 }  // namespace ilium::devices

@@ -1,0 +1,117 @@
+#include "devices/registry.h"
+
+#include <charconv>
+
+#include "support/log.h"
+#include "support/settings.h"
+
+namespace ilium::devices {
+namespace {
+
+struct Kind {
+  std::string_view name;
+  std::shared_ptr<Device> (*open)(unsigned ordinal);
+  /// Set for GPUs, which are numbered. Throws, with the reason, if there are none.
+  unsigned (*count)() = nullptr;
+};
+
+/// In order of preference.
+const std::vector<Kind>& kinds() {
+  static const auto* const list = new std::vector<Kind>{
+      // {"cpu", [](unsigned) -> std::shared_ptr<Device> { return makeCpuDevice(); }},
+  };
+  return *list;
+}
+
+std::string numberedName(const Kind& kind, unsigned ordinal) {
+  return fmt::format("{}:{}", kind.name, ordinal);
+}
+
+std::string knownNames() {
+  std::string names;
+  for (const Kind& kind : kinds()) {
+    names += fmt::format("{}{}{}", names.empty() ? "" : ", ", kind.name, kind.count ? "[:N]" : "");
+  }
+  return names;
+}
+
+std::optional<unsigned> parseOrdinal(std::string_view text) {
+  unsigned ordinal = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, ordinal);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return ordinal;
+}
+
+std::shared_ptr<Device> openGpu(const Kind& kind, unsigned ordinal) {
+  const unsigned count = kind.count();
+  if (ordinal >= count) {
+    fail(ErrorKind::NotSupported, "the last one is {}", numberedName(kind, count - 1));
+  }
+  return kind.open(ordinal);
+}
+
+std::vector<std::string> splitList(std::string_view list) {
+  std::vector<std::string> names;
+  for (size_t start = 0; start <= list.size();) {
+    const size_t comma = std::min(list.find(',', start), list.size());
+    std::string name(list.substr(start, comma - start));
+    name.erase(0, name.find_first_not_of(' '));
+    name.erase(name.find_last_not_of(' ') + 1);
+    names.push_back(std::move(name));
+    start = comma + 1;
+  }
+  return names;
+}
+
+}  // namespace
+
+std::shared_ptr<Device> openDevice(std::string_view name) {
+  const size_t colon = name.find(':');
+  const bool numbered = colon != std::string_view::npos;
+  const auto ordinal = numbered ? parseOrdinal(name.substr(colon + 1)) : 0;
+  for (const Kind& kind : kinds()) {
+    if (kind.name != name.substr(0, colon) || !ordinal || (numbered && !kind.count)) continue;
+    try {
+      return kind.count ? openGpu(kind, *ordinal) : kind.open(0);
+    } catch (const Error& error) {
+      fail(error.kind(), "device '{}' is not available: {}", name, error.what());
+    }
+  }
+  fail(ErrorKind::InvalidArgument, "there is no device called '{}'; the names are {}", name,
+       knownNames());
+}
+
+std::vector<std::string> selectedDeviceNames() {
+  if (const auto list = readSetting("ILIUM_DEVICES")) return splitList(*list);
+  for (const Kind& kind : kinds()) {
+    if (!kind.count) continue;
+    try {
+      std::vector<std::string> names(kind.count());
+      for (unsigned n = 0; n < names.size(); ++n) names[n] = numberedName(kind, n);
+      return names;
+    } catch (const Error& error) {
+      log(LogLevel::Info, "no {} device: {}", kind.name, error.what());
+    }
+  }
+  return {"cpu"};
+}
+
+std::vector<Availability> surveyDevices() {
+  std::vector<Availability> found;
+  for (const Kind& kind : kinds()) {
+    std::string name(kind.name);
+    try {
+      const unsigned count = kind.count ? kind.count() : 1;
+      for (unsigned ordinal = 0; ordinal < count; ++ordinal) {
+        if (kind.count) name = numberedName(kind, ordinal);
+        found.push_back({name, kind.open(ordinal), {}});
+      }
+    } catch (const Error& error) {
+      found.push_back({name, nullptr, error.what()});
+    }
+  }
+  return found;
+}
+
+}  // namespace ilium::devices

@@ -1,0 +1,53 @@
+#include "runtime/formats.h"
+
+#include <algorithm>
+
+namespace ilium::runtime {
+namespace {
+
+using il::Format;
+using enum il::Encoding;
+
+constexpr NamedFormat kFormats[] = {
+    {"unorm_int8_1", Format::of(Unorm, 8, 1)},     {"unorm_int8_2", Format::of(Unorm, 8, 2)},
+    {"unorm_int8_4", Format::of(Unorm, 8, 4)},     {"unorm_int16_1", Format::of(Unorm, 16, 1)},
+    {"unorm_int16_2", Format::of(Unorm, 16, 2)},   {"unorm_int16_4", Format::of(Unorm, 16, 4)},
+    {"unorm_int32_4", Format::of(Unorm, 32, 4)},   {"snorm_int8_4", Format::of(Snorm, 8, 4)},
+    {"snorm_int16_1", Format::of(Snorm, 16, 1)},   {"snorm_int16_2", Format::of(Snorm, 16, 2)},
+    {"snorm_int16_4", Format::of(Snorm, 16, 4)},   {"float32_1", Format::of(Float, 32, 1)},
+    {"float32_2", Format::of(Float, 32, 2)},       {"float32_4", Format::of(Float, 32, 4)},
+    {"float64_1", Format::of(Float, 32, 2)},       {"float64_2", Format::of(Float, 32, 4)},
+    {"unorm_int32_1", Format::of(Unorm, 32, 1)},   {"unorm_int32_2", Format::of(Unorm, 32, 2)},
+    {"snorm_int8_1", Format::of(Snorm, 8, 1)},     {"snorm_int8_2", Format::of(Snorm, 8, 2)},
+    {"snorm_int32_1", Format::of(Snorm, 32, 1)},   {"snorm_int32_2", Format::of(Snorm, 32, 2)},
+    {"snorm_int32_4", Format::of(Snorm, 32, 4)},   {"unsigned_int8_1", Format::of(Uint, 8, 1)},
+    {"unsigned_int8_2", Format::of(Uint, 8, 2)},   {"unsigned_int8_4", Format::of(Uint, 8, 4)},
+    {"signed_int8_1", Format::of(Sint, 8, 1)},     {"signed_int8_2", Format::of(Sint, 8, 2)},
+    {"signed_int8_4", Format::of(Sint, 8, 4)},     {"unsigned_int16_1", Format::of(Uint, 16, 1)},
+    {"unsigned_int16_2", Format::of(Uint, 16, 2)}, {"unsigned_int16_4", Format::of(Uint, 16, 4)},
+    {"signed_int16_1", Format::of(Sint, 16, 1)},   {"signed_int16_2", Format::of(Sint, 16, 2)},
+    {"signed_int16_4", Format::of(Sint, 16, 4)},   {"unsigned_int32_1", Format::of(Uint, 32, 1)},
+    {"unsigned_int32_2", Format::of(Uint, 32, 2)}, {"unsigned_int32_4", Format::of(Uint, 32, 4)},
+    {"signed_int32_1", Format::of(Sint, 32, 1)},   {"signed_int32_2", Format::of(Sint, 32, 2)},
+    {"signed_int32_4", Format::of(Sint, 32, 4)},   {"unorm_short_565", {Unorm, 3, {5, 6, 5, 0}}},
+    {"unorm_short_555", {Unorm, 3, {5, 5, 5, 0}}}, {"unorm_int10_3", {Unorm, 3, {10, 10, 10, 0}}},
+    {"float16_1", Format::of(Float, 16, 1)},       {"float16_2", Format::of(Float, 16, 2)},
+    {"float16_4", Format::of(Float, 16, 4)},
+};
+
+char lowerCase(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+}  // namespace
+
+std::span<const NamedFormat> calFormats() { return kFormats; }
+
+std::optional<Format> findFormat(std::string_view name) {
+  for (const NamedFormat& entry : kFormats) {
+    if (std::ranges::equal(name, entry.name, {}, lowerCase)) return entry.format;
+  }
+  return std::nullopt;
+}
+
+}  // namespace ilium::runtime

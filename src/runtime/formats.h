@@ -1,0 +1,24 @@
+// CAL's resource formats.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "il/format.h"
+
+namespace ilium::runtime {
+
+struct NamedFormat {
+  std::string_view name;  ///< CAL's, in lower case and without the prefix: `float32_4`.
+  il::Format format;
+};
+
+/// Indexed by the value of CALformat.
+std::span<const NamedFormat> calFormats();
+
+/// The format with this name, in either case.
+std::optional<il::Format> findFormat(std::string_view name);
+
+}  // namespace ilium::runtime
