@@ -173,6 +173,11 @@ constexpr bool isCall(Opcode opcode) {
   return opcode == Opcode::Call || opcode == Opcode::CallZ || opcode == Opcode::CallNz;
 }
 
+/// These take no `_zeroop(zero)`.
+constexpr bool isLogarithm(Opcode opcode) {
+  return opcode == Opcode::Log || opcode == Opcode::Ln || opcode == Opcode::Logp;
+}
+
 /// Mnemonics that AMD defined and Ilium refuses.
 struct RefusedGroup {
   std::string_view reason;     ///< Completes "'name' is ...".

@@ -1,6 +1,9 @@
 #include "il/source_text.h"
 
+#include <algorithm>
 #include <bit>
+
+#include "il/spelling.h"
 
 namespace ilium::il {
 namespace {
@@ -8,6 +11,7 @@ namespace {
 constexpr char32_t kByteOrderMark = 0xFEFF;
 constexpr char32_t kReplacement = 0xFFFD;
 
+bool isPrintable(char32_t c) { return c >= ' ' && c < 0x7F; }
 bool isContinuation(char byte) { return (byte & 0xC0) == 0x80; }
 
 // Text pasted from web pages and word processors brings all of these.
@@ -46,12 +50,25 @@ SourceText::SourceText(std::string_view bytes) {
   const bool little = bytes.starts_with("\xFF\xFE") || zeroFrom(1);
   const bool big = bytes.starts_with("\xFE\xFF") || zeroFrom(0);
   if (!little && !big) {
-    while (!bytes.empty()) append(takeUtf8(bytes));
+    while (!bytes.empty()) {
+      const size_t plain = std::ranges::find_if_not(
+                               bytes, [](char c) { return isPrintable(static_cast<uint8_t>(c)); }) -
+                           bytes.begin();
+      appendPrintable(bytes.substr(0, plain));
+      bytes.remove_prefix(plain);
+      if (!bytes.empty()) append(takeUtf8(bytes));
+    }
     return;
   }
   for (size_t i = 0; i + 1 < bytes.size(); i += 2) {
     append(static_cast<uint8_t>(bytes[i + big]) | static_cast<uint8_t>(bytes[i + little]) << 8);
   }
+}
+
+void SourceText::appendPrintable(std::string_view run) {
+  afterCarriageReturn_ &= run.empty();
+  shown_ += run;
+  folded_ += lowerCase(run);
 }
 
 void SourceText::append(char32_t c) {
@@ -66,11 +83,7 @@ void SourceText::append(char32_t c) {
     return;
   }
   if (isBlank(c)) c = ' ';
-  if (c >= ' ' && c < 0x7F) {
-    folded_ += static_cast<char>(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
-    shown_ += static_cast<char>(c);
-    return;
-  }
+  if (isPrintable(c)) return appendPrintable(std::string(1, static_cast<char>(c)));
   // Control characters must not reach a terminal.
   if (c < 0xA0 || (c >= 0xD800 && c < 0xE000) || c > 0xFFFF) c = kReplacement;
   folded_ += kForeign;

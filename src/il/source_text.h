@@ -24,6 +24,7 @@ class SourceText {
 
  private:
   void append(char32_t character);
+  void appendPrintable(std::string_view run);
 
   std::string folded_;
   std::string shown_;

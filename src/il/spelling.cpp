@@ -34,9 +34,7 @@ constexpr RegisterSpelling kRegisters[] = {
 
 std::string lowerCase(std::string_view text) {
   std::string result(text);
-  for (char& c : result) {
-    if (isLetter(c)) c |= 0x20;
-  }
+  for (char& c : result) c = static_cast<char>(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
   return result;
 }
 

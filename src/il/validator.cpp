@@ -92,9 +92,7 @@ class Validator {
     if (opcode == Opcode::DiscardZ || opcode == Opcode::DiscardNz || opcode == Opcode::Kill) {
       needKind(KernelKind::Pixel, info.mnemonic(), at);
     }
-    const bool isLogarithm =
-        opcode == Opcode::Log || opcode == Opcode::Ln || opcode == Opcode::Logp;
-    if (isLogarithm && instruction.suffixes.zeroOp == ZeroOp::Zero) {
+    if (isLogarithm(opcode) && instruction.suffixes.zeroOp == ZeroOp::Zero) {
       reporter_.error(at, "a logarithm takes no _zeroop(zero)");
     }
     if (const std::string_view choice = doubtAbout(info); !choice.empty()) {
