@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 readonly build_folder=build/release
+readonly system_python=/usr/bin/python3 # the one that sees Debian's NumPy
 
 say() { printf '==> %s\n' "$*" >&2; }
 

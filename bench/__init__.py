@@ -1,0 +1,1 @@
+"""Ilium's benchmark suite. See bench/README.md."""

@@ -1,0 +1,148 @@
+#include "support/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <system_error>
+#include <utility>
+
+#include "support/error.h"
+
+namespace ilium {
+namespace {
+
+[[noreturn]] void failTo(const char* verb, const std::string& path, int cause = errno) {
+  fail(ErrorKind::System, "cannot {} {}: {}", verb, path, std::generic_category().message(cause));
+}
+
+/// With the last slash.
+std::string folderOf(const std::string& path) {
+  const size_t slash = path.rfind('/');
+  return slash == std::string::npos ? "./" : path.substr(0, slash + 1);
+}
+
+std::string nameOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+/// As realpath, but the file itself need not exist.
+std::string resolveForWriting(const std::string& path) {
+  char buffer[PATH_MAX];
+  std::string last = path;
+  for (ssize_t length = 0; (length = readlink(last.c_str(), buffer, sizeof buffer)) > 0;) {
+    last = (buffer[0] == '/' ? "" : folderOf(last)) + std::string(buffer, length);
+  }
+  if (realpath(folderOf(last).c_str(), buffer) == nullptr) failTo("write", path);
+  const std::string folder = buffer;
+  return folder + (folder.ends_with('/') ? "" : "/") + nameOf(last);
+}
+
+}  // namespace
+
+InputFile::InputFile(std::string path)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0) failTo("read", path_);
+  struct stat status = {};
+  // Files under /proc claim to be empty.
+  if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
+    remaining_ = status.st_size;
+  }
+}
+
+InputFile::~InputFile() { close(descriptor_); }
+
+size_t InputFile::read(std::span<std::byte> into) {
+  size_t done = 0;
+  while (done < into.size()) {
+    const ssize_t count = ::read(descriptor_, into.data() + done, into.size() - done);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) failTo("read", path_);
+    done += std::max<ssize_t>(count, 0);
+  }
+  if (remaining_) *remaining_ -= std::min<uint64_t>(done, *remaining_);
+  return done;
+}
+
+std::string InputFile::readRest(uint64_t maxBytes) {
+  std::string contents;
+  for (size_t step = remaining_.value_or(4095) + 1;; step = contents.size()) {
+    const size_t done = contents.size();
+    if (done + remaining_.value_or(0) > maxBytes) {
+      fail(ErrorKind::InvalidArgument, "{} is larger than {} bytes", path_, maxBytes);
+    }
+    contents.resize(done + step);
+    contents.resize(done + read(std::as_writable_bytes(std::span(contents).subspan(done))));
+    if (contents.size() < done + step && contents.size() <= maxBytes) return contents;
+  }
+}
+
+ReplacementFile::ReplacementFile(std::string path) : path_(std::move(path)), target_(path_) {
+  struct stat status = {};
+  if (stat(path_.c_str(), &status) == 0) {
+    if (S_ISDIR(status.st_mode)) failTo("write", path_, EISDIR);
+    if (access(path_.c_str(), W_OK) != 0) failTo("write", path_);
+    existingMode_ = status.st_mode;
+    if (!S_ISREG(status.st_mode)) return;
+  } else if (errno != ENOENT) {
+    failTo("write", path_);
+  }
+  target_ = resolveForWriting(path_);
+  if (access(folderOf(target_).c_str(), W_OK) != 0) failTo("write", path_);
+}
+
+ReplacementFile::~ReplacementFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void ReplacementFile::open() {
+  if (existingMode_ && !S_ISREG(*existingMode_)) {
+    descriptor_ = ::open(target_.c_str(), O_WRONLY | O_CLOEXEC);
+    if (descriptor_ < 0) failTo("write", path_);
+    return;
+  }
+  static std::atomic<unsigned> serial;
+  while (descriptor_ < 0) {
+    std::string name = fmt::format("{}.ilium-{}-{}.tmp", folderOf(target_), getpid(), serial++);
+    const unsigned mode = existingMode_ ? 0600 : 0666;
+    descriptor_ = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor_ < 0 && errno != EEXIST) failTo("write", path_);
+    if (descriptor_ >= 0) temporary_ = std::move(name);
+  }
+  if (existingMode_) fchmod(descriptor_, *existingMode_ & 0777);
+}
+
+void ReplacementFile::write(std::span<const std::byte> bytes) {
+  if (descriptor_ < 0) open();
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) failTo("write", path_);
+    bytes = bytes.subspan(std::max<ssize_t>(count, 0));
+  }
+}
+
+void ReplacementFile::close() {
+  if (closed_) return;
+  if (descriptor_ < 0) open();
+  // Without this, a power cut could lose the old contents as well as the new.
+  if (existingMode_ && !temporary_.empty() && fdatasync(descriptor_) != 0) failTo("write", path_);
+  if (::close(std::exchange(descriptor_, -1)) != 0) failTo("write", path_);
+  closed_ = true;
+}
+
+void ReplacementFile::commit() {
+  close();
+  if (!temporary_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0) {
+    failTo("write", path_);
+  }
+  temporary_.clear();
+}
+
+bool pathExists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+}  // namespace ilium

@@ -1,0 +1,69 @@
+// Files. Each failure throws an Error that names the path and the cause.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace ilium {
+
+/// A file or a pipe, read from start to end.
+class InputFile {
+ public:
+  explicit InputFile(std::string path);
+  ~InputFile();
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+
+  const std::string& path() const { return path_; }
+
+  /// The bytes that are still to be read, if that is known beforehand.
+  std::optional<uint64_t> remaining() const { return remaining_; }
+
+  /// Returns how much was read, which is less than was asked for only at the end of the file.
+  size_t read(std::span<std::byte> into);
+
+  /// Throws if more than `maxBytes` remain.
+  std::string readRest(uint64_t maxBytes);
+
+ private:
+  std::string path_;
+  int descriptor_;
+  std::optional<uint64_t> remaining_;
+};
+
+/// New contents for a path, which take the place of the old in one step, or not at all. A link is
+/// followed, and an existing file's permissions are kept. A device or a pipe is written directly.
+class ReplacementFile {
+ public:
+  /// Throws if the path could not be replaced. Creates nothing yet.
+  explicit ReplacementFile(std::string path);
+  /// Discards what was not committed.
+  ~ReplacementFile();
+  ReplacementFile(const ReplacementFile&) = delete;
+  ReplacementFile& operator=(const ReplacementFile&) = delete;
+
+  /// Absolute, and free of links.
+  const std::string& target() const { return target_; }
+
+  void write(std::span<const std::byte> bytes);
+
+  /// Ends the writing. After this a full disk can no longer make `commit` fail.
+  void close();
+
+  void commit();
+
+ private:
+  void open();
+
+  std::string path_, target_, temporary_;
+  std::optional<unsigned> existingMode_;
+  int descriptor_ = -1;
+  bool closed_ = false;
+};
+
+bool pathExists(const std::string& path);
+
+}  // namespace ilium
