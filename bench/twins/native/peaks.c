@@ -5,24 +5,31 @@
 
 enum { kChains = 14, kTasks = 256, kSteps = 1 << 16 };
 
-// `step` is two operations on `chain`. The operand is volatile so that nothing is folded.
-#define ARITHMETIC_PROBE(name, Vector, step)                                                  \
-  double name(void) {                                                                         \
-    _Pragma("omp parallel for schedule(dynamic)") for (int task = 0; task < kTasks; ++task) { \
-      volatile Vector opaque = {0};                                                           \
-      Vector operand = opaque, chains[kChains];                                               \
-      for (int n = 0; n < kChains; ++n) chains[n] = opaque;                                   \
-      for (int i = 0; i < kSteps; ++i) {                                                      \
-        _Pragma("GCC unroll 14") for (int n = 0; n < kChains; ++n) {                          \
-          Vector chain = chains[n];                                                           \
-          chains[n] = (step);                                                                 \
-        }                                                                                     \
-      }                                                                                       \
-      for (int n = 0; n < kChains; ++n) opaque = chains[n];                                   \
-    }                                                                                         \
-    size_t lanes = sizeof(Vector) / sizeof((Vector){0}[0]);                                   \
-    return 2.0 * kChains * kSteps * kTasks * (double)lanes;                                   \
+// The compiler must produce the variable's value, and may assume nothing about it afterwards.
+#define HIDE(variable) __asm__ volatile("" : "+m"(variable))
+
+// clang-format off
+// `step` is two operations on `chain`.
+#define ARITHMETIC_PROBE(name, Vector, step)                                               \
+  double name(void) {                                                                      \
+    _Pragma("omp parallel for schedule(dynamic)")                                          \
+    for (int task = 0; task < kTasks; ++task) {                                            \
+      Vector chains[kChains + 1] = {{0}};                                                  \
+      HIDE(chains);                                                                        \
+      const Vector operand = chains[kChains];                                              \
+      for (int i = 0; i < kSteps; ++i) {                                                   \
+        _Pragma("GCC unroll 14")                                                           \
+        for (int n = 0; n < kChains; ++n) {                                                \
+          const Vector chain = chains[n];                                                  \
+          chains[n] = (step);                                                              \
+        }                                                                                  \
+      }                                                                                    \
+      HIDE(chains);                                                                        \
+    }                                                                                      \
+    const size_t lanes = sizeof(Vector) / sizeof((Vector){0}[0]);                          \
+    return 2.0 * kChains * kSteps * kTasks * (double)lanes;                                \
   }
+// clang-format on
 
 ARITHMETIC_PROBE(peak_float, Floats, (chain * operand) + operand)
 ARITHMETIC_PROBE(peak_double, Doubles, (chain * operand) + operand)
@@ -38,8 +45,8 @@ double peak_bytes(const Words* words, size_t bytes) {
     for (size_t i = 0; i < quarter; ++i) {
       any |= words[i] | words[i + quarter] | words[i + 2 * quarter] | words[i + 3 * quarter];
     }
-    volatile Words kept = any;
-    (void)kept;
+    Words kept = any;
+    HIDE(kept);
   }
   return (double)bytes;
 }

@@ -1,0 +1,13 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(ilium_cli ${sources})
+set_target_properties(ilium_cli PROPERTIES OUTPUT_NAME ilium)
+target_link_libraries(ilium_cli PRIVATE ilium CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG)
+
+# These two are slow to optimise, and gain nothing by it.
+set_source_files_properties(main.cpp json_output.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(main.cpp PROPERTIES
+  COMPILE_DEFINITIONS ILIUM_VERSION="${PROJECT_VERSION}")

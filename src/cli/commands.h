@@ -1,0 +1,34 @@
+// The subcommands. Each returns the exit status, or throws an Error for main to print.
+// To add one, declare it here, give it a file, and describe its options in main.cpp.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ilium::cli {
+
+constexpr int kFailed = 1;
+constexpr int kMisused = 2;
+
+int listDevices(bool json);
+
+struct RunOptions {
+  std::string kernel;
+  std::vector<std::string> bindings;       ///< NAME=DATA
+  std::vector<std::string> shapes, types;  ///< [NAME=]VALUE
+  std::optional<std::string> device, math, domain, origin, grid, group, trace;
+  unsigned timedRuns = 0;
+  bool check = false;
+  bool json = false;
+};
+
+int runKernel(const RunOptions& options);
+
+int checkKernels(const std::vector<std::string>& paths, bool warningsFail, bool json);
+
+int describeKernel(const std::string& path, bool json);
+
+int execCommand(const std::vector<std::string>& command, const std::optional<std::string>& devices);
+
+}  // namespace ilium::cli

@@ -1,0 +1,132 @@
+#include "cli/json_output.h"
+
+#include <nlohmann/json.hpp>
+
+namespace ilium::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kVersion = 1;
+
+void print(const Json& fields) {
+  Json document = {{"version", kVersion}};
+  document.update(fields);
+  // A file's name need not be UTF-8.
+  fmt::print("{}\n", document.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+template <typename T>
+Json orNull(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+/// Flat. JSON has no infinity or NaN, so those are strings.
+Json valuesOf(const Array& array) {
+  const Scalar scalar = array.layout.type.scalar;
+  const runtime::Mapping mapping(*array.resource, runtime::MapAccess::Read);
+  Json values = Json::array();
+  for (size_t at = 0; at < mapping.bytes().size(); at += scalar.bytes()) {
+    const std::string text = scalar.show(&mapping.bytes()[at]);
+    const Json number = Json::parse(text == "-0" ? "-0.0" : text, nullptr, false);
+    values.push_back(number.is_number() ? number : Json(text));
+  }
+  return values;
+}
+
+Json outputsOf(const RunReport& report) {
+  Json outputs = Json::object();
+  for (const Binding& binding : report.bindings) {
+    if (!binding.slot.written || !report.findings.empty()) continue;
+    const Layout& layout = binding.array.layout;
+    Json& output = outputs[binding.slot.name()];
+    output = {{"type", layout.type.name()}, {"shape", layout.shape()}};
+    if (binding.file) {
+      output["file"] = binding.path;
+    } else {
+      output["values"] = valuesOf(binding.array);
+    }
+  }
+  return outputs;
+}
+
+}  // namespace
+
+void printJson(std::span<const devices::Availability> survey,
+               std::span<const std::string> selected) {
+  Json list = Json::array();
+  for (const auto& [name, device, reason] : survey) {
+    Json& entry = list.emplace_back(Json{{"name", name}, {"available", device != nullptr}});
+    if (device) {
+      entry["description"] = device->info().description;
+      entry["memory_bytes"] = device->info().memoryBytes;
+    } else {
+      entry["reason"] = reason;
+    }
+  }
+  print({{"devices", list}, {"selected", selected}});
+}
+
+void printJson(std::span<const CheckedFile> files) {
+  Json list = Json::array();
+  for (const CheckedFile& file : files) {
+    if (!file.failure.empty()) {
+      list.push_back({{"file", file.path}, {"severity", "error"}, {"message", file.failure}});
+    }
+    for (const il::Diagnostic& diagnostic : file.diagnostics) {
+      list.push_back(
+          {{"file", file.path},
+           {"line", diagnostic.location.line},
+           {"column", diagnostic.location.column},
+           {"severity", diagnostic.severity == il::Severity::Error ? "error" : "warning"},
+           {"message", diagnostic.message}});
+    }
+  }
+  print({{"diagnostics", list}});
+}
+
+void printJson(const il::Program& program) {
+  Json names = Json::object();
+  for (const il::Slot& slot : il::interfaceOf(program).slots) {
+    if (formOf(program, slot) == SlotForm::Internal) continue;
+    names[slot.name()] = {{"description", describeSlot(program, slot)},
+                          {"read", slot.read},
+                          {"written", slot.written}};
+  }
+  const KernelFacts facts = factsOf(program);
+  print({{"kernel", program.fileName},
+         {"kind", program.kind == il::KernelKind::Pixel ? "pixel" : "compute"},
+         {"names", names},
+         {"group", orNull(program.declarations.groupSize)},
+         {"instructions", facts.instructions},
+         {"functions", program.functions.size()},
+         {"temporaries", facts.temporaries},
+         {"indexed_elements", facts.indexedElements},
+         {"lds_bytes", facts.ldsBytes},
+         {"doubles", facts.usesDoubles}});
+}
+
+void printJson(const RunReport& report) {
+  const LaunchShape& shape = report.shape;
+  Json fields = {{"kernel", report.options.kernel}, {"device", report.device}};
+  if (shape.isGrid()) {
+    fields["grid"] = shape.size();
+    fields["group"] = shape.group();
+  } else {
+    fields["domain"] = {shape.size()[0], shape.size()[1]};
+    fields["origin"] = {shape.origin()[0], shape.origin()[1]};
+  }
+  fields["first_seconds"] = report.firstSeconds;
+  if (const auto& timing = report.timing) {
+    fields["timing"] = {{"runs", timing->runs},
+                        {"median_seconds", timing->medianSeconds},
+                        {"bytes", timing->bytes},
+                        {"gigabytes_per_second", timing->gigabytesPerSecond()}};
+  }
+  if (report.options.check) fields["findings"] = report.findings;
+  if (report.options.trace) fields["trace"] = report.trace;
+  fields["outputs"] = outputsOf(report);
+  print(fields);
+}
+
+}  // namespace ilium::cli

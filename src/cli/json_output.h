@@ -1,0 +1,27 @@
+// What the commands print with --json. Fields may be added; none changes its meaning unless the
+// `version` changes. This is the only file that pays for including the JSON library.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/run_report.h"
+#include "devices/registry.h"
+#include "il/diagnostics.h"
+
+namespace ilium::cli {
+
+struct CheckedFile {
+  std::string path;
+  std::vector<il::Diagnostic> diagnostics;
+  std::string failure;  ///< Why it could not be read.
+};
+
+void printJson(std::span<const devices::Availability> survey,
+               std::span<const std::string> selected);
+void printJson(std::span<const CheckedFile> files);
+void printJson(const il::Program& program);
+void printJson(const RunReport& report);
+
+}  // namespace ilium::cli

@@ -1,0 +1,181 @@
+// The command line's grammar. This is the only file that pays for including CLI11.
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <functional>
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/terminal.h"
+
+namespace ilium::cli {
+namespace {
+
+/// Runs a subcommand with the options that were parsed for it.
+using Action = std::function<int()>;
+
+void addJsonFlag(CLI::App& command, bool& json) {
+  command.add_flag("--json", json, "Print JSON, for a script");
+}
+
+CLI::Option* addText(CLI::App& command, const std::string& names, const std::string& form,
+                     std::optional<std::string>& value, const std::string& help) {
+  const auto store = [&value](const std::string& text) { value = text; };
+  return command.add_option_function<std::string>(names, store, help)->type_name(form);
+}
+
+Action describeDevices(CLI::App& command) {
+  command.description("List the devices that can run kernels, and say why others cannot");
+  auto json = std::make_shared<bool>();
+  addJsonFlag(command, *json);
+  return [json] { return listDevices(*json); };
+}
+
+Action describeRun(CLI::App& command) {
+  command.description("Run a kernel on arrays, images or numbers");
+  command.footer(R"(
+Bindings use CAL's names, which `ilium info KERNEL` lists:
+  i0=a.npy             a file: .npy, .png, .raw or .bin
+  cb0=1.5,2,7i,0xFF    values: floats, unless they end in i, u or d, or start with 0x
+  o0=out.npy           where results go; they are printed if the name is left out
+  g=in.npy:out.npy     a buffer that is read and written; g=:out.npy starts from zeros
+Outputs and the domain take their shape and type from the first input.
+
+Examples:
+  ilium run multiply.il i0=a.npy i1=b.npy o0=product.npy
+  ilium run multiply.il i0=1,2,3 i1=4,5,6
+  ilium run stencil.il i0=photo.png cb0=0.0625,0.125,0.25 o0=blurred.png
+  ilium run histogram.il uav0=data.bin uav1=:- --shape 256 --type uint32 --grid 16 --check)");
+  auto options = std::make_shared<RunOptions>();
+  command.add_option("kernel", options->kernel, "The IL file")->required()->type_name("FILE");
+  command.add_option("bindings", options->bindings, "The kernel's data")->type_name("NAME=DATA");
+  auto* device = addText(command, "-d,--device", "NAME", options->device, "One of `ilium devices`");
+  addText(command, "--domain", "WxH", options->domain,
+          "The elements that a pixel kernel runs over");
+  addText(command, "--origin", "X,Y", options->origin, "The domain's first element");
+  addText(command, "--grid", "XxYxZ", options->grid, "The number of a compute kernel's groups");
+  addText(command, "--group", "XxYxZ", options->group, "The threads in each, if it does not say");
+  command.add_option("--shape", options->shapes, "The size of the outputs, or of one array")
+      ->type_name("[NAME=]WxH")
+      ->allow_extra_args(false);
+  command.add_option("--type", options->types, "Likewise the type: float32x4, uint32, unorm8x4...")
+      ->type_name("[NAME=]TYPE")
+      ->allow_extra_args(false);
+  addText(command, "--math", "exact|fast", options->math, "As ILIUM_MATH");
+  auto* time = command.add_flag("--time", "Run 10 more times, and print the median time and GB/s");
+  auto* runs = command.add_option("--runs", options->timedRuns, "The same, N times")
+                   ->type_name("N")
+                   ->check(CLI::Range(1U, 10'000'000U).description(""));
+  auto* check = command.add_flag("--check", options->check,
+                                 "Run on the reference device, and fail on what its checker finds");
+  auto* trace = addText(command, "--trace", "X,Y", options->trace,
+                        "Run on the reference device, and print each step of this thread");
+  for (CLI::Option* slow : {check, trace}) slow->excludes(device)->excludes(time)->excludes(runs);
+  addJsonFlag(command, options->json);
+  return [options, time, runs] {
+    if (time->count() > 0 && runs->count() == 0) options->timedRuns = 10;
+    return runKernel(*options);
+  };
+}
+
+Action describeCheck(CLI::App& command) {
+  command.description("Report all the errors and warnings in kernels");
+  command.footer("\nExample:\n  ilium check kernels/*.il");
+  struct Options {
+    std::vector<std::string> paths;
+    bool strict = false, json = false;
+  };
+  auto options = std::make_shared<Options>();
+  command.add_option("kernels", options->paths, "The IL files")->required()->type_name("FILE");
+  command.add_flag("--strict", options->strict, "Fail on warnings too");
+  addJsonFlag(command, options->json);
+  return [options] { return checkKernels(options->paths, options->strict, options->json); };
+}
+
+Action describeInfo(CLI::App& command) {
+  command.description("Show a kernel's size, its resources and the names to bind");
+  command.footer("\nExample:\n  ilium info multiply.il");
+  auto path = std::make_shared<std::string>();
+  auto json = std::make_shared<bool>();
+  command.add_option("kernel", *path, "The IL file")->required()->type_name("FILE");
+  addJsonFlag(command, *json);
+  return [path, json] { return describeKernel(*path, *json); };
+}
+
+Action describeExec(CLI::App& command, const std::vector<std::string>& afterDashes) {
+  command.description("Run a CAL program, or its build, with Ilium as its SDK");
+  command.footer(R"(
+The command follows `--`, and its exit status is passed on.
+
+Examples:
+  ilium exec -- make
+  ilium exec --device cpu -- ./dgemm_bench -m 1024)");
+  auto devices = std::make_shared<std::optional<std::string>>();
+  addText(command, "-d,--device", "NAME[,NAME...]", *devices, "The devices that it sees");
+  command.prefix_command();
+  return [&command, &afterDashes, devices] {
+    std::vector<std::string> words = command.remaining();
+    if (!words.empty() && words[0].starts_with('-')) throw CLI::ExtrasError({words[0]});
+    if (words.size() + afterDashes.size() <= (afterDashes.empty() ? 0U : 1U)) {
+      throw CLI::RequiredError("A command after --");
+    }
+    // After a command that came first, the dashes are that command's own.
+    const bool dashesAreOurs = words.empty();
+    words.insert(words.end(), afterDashes.begin() + (dashesAreOurs ? 1 : 0), afterDashes.end());
+    return execCommand(words, *devices);
+  };
+}
+
+int parseAndRun(std::vector<std::string> words) {
+  // CLI11 never sees the command that `exec` runs, so that it cannot reinterpret it.
+  const bool isExec = !words.empty() && words[0] == "exec";
+  const auto dashes = isExec ? std::ranges::find(words, "--") : words.end();
+  const std::vector<std::string> afterDashes(dashes, words.end());
+  words.erase(dashes, words.end());
+
+  CLI::App app("Ilium runs AMD IL kernels and CAL programs on today's CPUs and GPUs.", "ilium");
+  app.set_version_flag("--version", "ilium " ILIUM_VERSION);
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(32);
+  const std::map<std::string, Action> actions = {
+      {"run", describeRun(*app.add_subcommand("run"))},
+      {"check", describeCheck(*app.add_subcommand("check"))},
+      {"info", describeInfo(*app.add_subcommand("info"))},
+      {"exec", describeExec(*app.add_subcommand("exec"), afterDashes)},
+      {"devices", describeDevices(*app.add_subcommand("devices"))},
+  };
+
+  try {
+    std::ranges::reverse(words);
+    app.parse(words);
+    if (!app.get_subcommands().empty()) return actions.at(app.get_subcommands()[0]->get_name())();
+    fmt::print(stderr, "{}", app.help());
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    printError(fmt::format("{}; see `ilium {}--help`", error.what(),
+                           chosen.empty() ? "" : chosen[0]->get_name() + " "));
+  }
+  return kMisused;
+}
+
+}  // namespace
+}  // namespace ilium::cli
+
+int main(int count, char** words) {
+  using namespace ilium;
+  try {
+    const int status = cli::parseAndRun({words + 1, words + count});
+    if (std::fflush(stdout) != 0) fail(ErrorKind::System, "cannot write to standard output");
+    return status;
+  } catch (const il::KernelError& error) {
+    cli::printDiagnostics(error.diagnostics());
+  } catch (const std::bad_alloc&) {
+    cli::printError("out of memory");
+  } catch (const std::exception& error) {
+    cli::printError(error.what());
+  }
+  return cli::kFailed;
+}

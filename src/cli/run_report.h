@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/bindings.h"
+#include "cli/launch_shape.h"
+
+namespace ilium::cli {
+
+struct Timing {
+  unsigned runs = 0;
+  double medianSeconds = 0;
+  uint64_t bytes = 0;  ///< Each array, once if it is read and once if it is written.
+
+  double gigabytesPerSecond() const { return static_cast<double>(bytes) / medianSeconds / 1e9; }
+};
+
+/// What `ilium run` has to tell.
+struct RunReport {
+  const RunOptions& options;
+  const LaunchShape& shape;
+  std::span<const Binding> bindings;
+  std::string device;
+  double firstSeconds = 0;  ///< With compiling, and moving the inputs to the device.
+  std::optional<Timing> timing;
+  std::vector<std::string> findings, trace;
+};
+
+}  // namespace ilium::cli
