@@ -15,6 +15,8 @@ namespace ilium::devices {
 /// Neither edge of a domain may lie beyond this, nor may a grid have more groups in y or z.
 constexpr uint32_t kMaxLaunchCoordinate = 65535;
 
+constexpr uint32_t kBindingAlignment = 16;
+
 /// A kernel sees no more of a constant buffer than this.
 constexpr uint32_t kMaxConstantBytes = 4096 * 16;
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <vector>
 
 namespace ilium::devices {
 
@@ -24,7 +25,7 @@ class Memory {
   uint64_t bytes_;
 };
 
-/// Moves `rows` runs of `rowBytes` each. The two sides do not overlap.
+/// Moves `rows` runs of `rowBytes` each. The two sides do not overlap, and are not empty.
 struct Transfer {
   struct Side {
     std::shared_ptr<Memory> memory;
@@ -35,6 +36,14 @@ struct Transfer {
   Side from, to;
   uint64_t rowBytes = 0;
   uint64_t rows = 1;
+
+  uint64_t bytes() const { return rowBytes * rows; }
+
+  /// The same, as one row if its rows lie end to end.
+  Transfer simplified() &&;
+
+  /// The same, in pieces of at most `limit` bytes.
+  std::vector<Transfer> split(uint64_t limit) const;
 };
 
 /// Zeroed, page-aligned host memory. Throws OutOfMemory.

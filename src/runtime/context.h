@@ -14,6 +14,7 @@
 #include <optional>
 #include <span>
 
+#include "runtime/busy_meter.h"
 #include "runtime/module.h"
 
 namespace ilium::runtime {
@@ -35,7 +36,6 @@ struct Grid {
 };
 
 class Queue;
-class BusyMeter;
 
 /// Runs launches and copies asynchronously, with the results that running them in order would give.
 /// Contexts overlap, except where one writes a resource that the other uses.
@@ -73,6 +73,8 @@ class Context {
   Event stopMeter(const std::shared_ptr<BusyMeter>& meter);
 
  private:
+  Event launch(const Module& module, devices::Launch launch, const il::Extent& groupSize);
+
   std::shared_ptr<Device> device_;
   std::unique_ptr<Queue> queue_;
 };

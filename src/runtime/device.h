@@ -9,7 +9,7 @@
 
 namespace ilium::runtime {
 
-class Storage;
+class Resource;
 
 /// An open device, with the state that its contexts share. Like every class of the runtime, it may
 /// be used from several threads at once, and reports failure by throwing an Error.
@@ -31,13 +31,13 @@ class Device {
   uint32_t readAppendCounter(unsigned index);
   void writeAppendCounter(unsigned index, uint32_t value);
 
-  /// The memory behind a slot that the device owns.
-  std::shared_ptr<Storage> ownedStorage(il::SlotKind kind);
+  /// What stands behind a slot that the device owns; null for any other kind.
+  std::shared_ptr<Resource> ownedResource(il::SlotKind kind);
 
  private:
   std::shared_ptr<devices::Device> backend_;
   std::mutex mutex_;
-  std::shared_ptr<Storage> gds_, appendCounters_, sharedRegisters_;
+  std::shared_ptr<Resource> gds_, appendCounters_, sharedRegisters_;
 };
 
 }  // namespace ilium::runtime

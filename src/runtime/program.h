@@ -28,6 +28,9 @@ class Program {
   /// The position in `interface().slots` of the slot that the host binds by this CAL name.
   std::optional<size_t> findSlot(std::string_view name) const;
 
+  /// All those names, for a message.
+  std::string slotNames() const;
+
   /// Whether every thread is sure to write all four lanes of o#`number`.
   bool alwaysWrites(uint32_t number) const { return (alwaysWritten_ >> number & 1) != 0; }
 

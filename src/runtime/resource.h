@@ -10,6 +10,8 @@
 
 namespace ilium::runtime {
 
+class Storage;
+
 /// The width and height that CAL allows a resource. One of a single row may be wider.
 constexpr uint32_t kMaxResourceExtent = 16384;
 
@@ -64,6 +66,10 @@ class Resource {
   /// From the first element to the end of the last.
   uint64_t bytes() const { return pitchBytes() * (shape_.height - 1) + shape_.rowBytes(); }
 
+  /// Whether its memory is the caller's.
+  bool isForeign() const;
+  /// Whether the two may share a byte.
+  bool overlaps(const Resource& other) const;
   bool isUsableOn(const Device& device) const;
 
   /// Waits for queued work on the resource, and gives its contents to the host. While it is mapped,

@@ -36,4 +36,7 @@ template <typename... Args>
   throw Error(kind, fmt::format(format, std::forward<Args>(args)...));
 }
 
+/// In a catch block, the exception at hand as an Error.
+Error currentError();
+
 }  // namespace ilium

@@ -1,0 +1,176 @@
+#include "runtime/context.h"
+
+#include "runtime/dispatch.h"
+#include "runtime/queue.h"
+#include "runtime/specialization.h"
+#include "runtime/storage.h"
+
+namespace ilium::runtime {
+namespace {
+
+using devices::kMaxLaunchCoordinate;
+
+constexpr size_t kInterpolatedInputs = 8;
+
+void checkGrid(const il::Extent& groups, const il::Extent& groupSize) {
+  constexpr uint64_t kMaxThreads = uint64_t{1} << 32;
+  const bool edgesFit = groups[0] <= INT32_MAX && groups[1] <= kMaxLaunchCoordinate &&
+                        groups[2] <= kMaxLaunchCoordinate;
+  if (edgesFit && uint64_t{groups[0]} * groups[1] * groups[2] <=
+                      kMaxThreads / (groupSize[0] * groupSize[1] * groupSize[2])) {
+    return;
+  }
+  fail(ErrorKind::InvalidArgument,
+       "a grid of {} x {} x {} groups is too large; the limits are {} x {} x {} and 2^32 threads",
+       groups[0], groups[1], groups[2], INT32_MAX, kMaxLaunchCoordinate, kMaxLaunchCoordinate);
+}
+
+Region regionOf(const Resource& resource, uint64_t offset, uint64_t rowBytes, uint64_t rows,
+                const char* role) {
+  const Region region{offset, resource.pitchBytes(), rowBytes, rows};
+  const uint64_t size = resource.bytes();
+  if (offset > size || rowBytes > size || rows > resource.shape().height || region.end() > size ||
+      (rows > 1 && rowBytes > region.pitchBytes)) {
+    fail(ErrorKind::InvalidArgument,
+         "{} rows of {} bytes from byte {} do not fit the {}, which has {} rows of {} bytes", rows,
+         rowBytes, offset, role, resource.shape().height, resource.shape().rowBytes());
+  }
+  return {resource.offset() + offset, region.pitchBytes, rowBytes, rows};
+}
+
+void queueCopy(Lanes& lanes, Storage& from, const Region& source, Storage& to,
+               const Region& target) {
+  const bool same = &from == &to;
+  std::unique_lock first(std::min(&from, &to)->mutex());
+  std::unique_lock second(std::max(&from, &to)->mutex(), std::defer_lock);
+  if (!same) second.lock();
+  const Block& written = to.prepare(lanes, {.read = same,
+                                            .write = true,
+                                            .overwritesAll = !same && target.bytes() == to.bytes(),
+                                            .byKernel = false});
+  const Block& read = same ? written : from.prepare(lanes, {.read = true, .byKernel = false});
+  lanes.copy(read, source, written, target);
+  to.commit(lanes, written, target);
+}
+
+}  // namespace
+
+Context::Context(std::shared_ptr<Device> device)
+    : device_(std::move(device)), queue_(std::make_unique<Queue>(device_->backend())) {}
+
+Context::~Context() = default;
+
+Event Context::launch(const Module& module, const Domain& domain) {
+  if (module.program().parsed().kind != il::KernelKind::Pixel) {
+    fail(ErrorKind::InvalidArgument, "a compute kernel runs over a grid, not over a domain");
+  }
+  if (uint64_t{domain.x} + domain.width > kMaxLaunchCoordinate ||
+      uint64_t{domain.y} + domain.height > kMaxLaunchCoordinate) {
+    fail(ErrorKind::InvalidArgument, "a domain of {} x {} at ({}, {}) reaches beyond {}",
+         domain.width, domain.height, domain.x, domain.y, kMaxLaunchCoordinate);
+  }
+  if (!domain.corners.empty() && domain.corners.size() != kInterpolatedInputs) {
+    fail(ErrorKind::InvalidArgument, "a domain needs corners for none or all {} of its inputs",
+         kInterpolatedInputs);
+  }
+  return launch(module,
+                {.size = {domain.width, domain.height, 1},
+                 .origin = {domain.x, domain.y},
+                 .corners = {domain.corners.begin(), domain.corners.end()}},
+                {1, 1, 1});
+}
+
+Event Context::launch(const Module& module, const Grid& grid) {
+  const il::Program& program = module.program().parsed();
+  if (program.kind != il::KernelKind::Compute) {
+    fail(ErrorKind::InvalidArgument, "a pixel kernel runs over a domain, not over a grid");
+  }
+  const il::Extent groupSize = resolveGroupSize(program, grid.groupSize);
+  checkGrid(grid.groups, groupSize);
+  return launch(module, {.size = grid.groups}, groupSize);
+}
+
+Event Context::launch(const Module& module, devices::Launch launch, const il::Extent& groupSize) {
+  const Module::Bindings bindings = resolveBindings(module, *device_);
+  if (launch.size[0] == 0 || launch.size[1] == 0 || launch.size[2] == 0) {
+    return queue_->submit([](Lanes&) {});
+  }
+  Program& program = module.program();
+  describeBindings(program, bindings, launch);
+  il::Specialization specialization = specialize(program, bindings, launch, device_->info());
+  specialization.groupSize = groupSize;
+  specialization.interpolatedInputs = !launch.corners.empty();
+  auto kernel = program.variant(*device_, specialization);
+
+  return queue_->submit([&](Lanes& lanes) {
+    const auto& meters = queue_->meters();
+    const auto tellMeters = [&](void (BusyMeter::*step)()) -> std::function<void()> {
+      if (meters.empty()) return nullptr;
+      return [meters, step] {
+        for (const auto& meter : meters) (*meter.*step)();
+      };
+    };
+    dispatch(lanes, program, bindings, std::move(kernel), std::move(launch),
+             tellMeters(&BusyMeter::kernelStarts));
+    if (!meters.empty()) lanes.call(tellMeters(&BusyMeter::kernelEnds));
+  });
+}
+
+Event Context::copy(const Resource& from, const Resource& to) {
+  const Shape& source = from.shape();
+  const Shape& target = to.shape();
+  if (source.format.bytes() != target.format.bytes()) {
+    fail(ErrorKind::InvalidArgument, "cannot copy elements of {} bytes to elements of {}",
+         source.format.bytes(), target.format.bytes());
+  }
+  if (source.width > target.width || source.height > target.height) {
+    fail(ErrorKind::InvalidArgument, "cannot copy {} x {} elements to a resource of {} x {}",
+         source.width, source.height, target.width, target.height);
+  }
+  return copy(from, 0, to, 0, source.rowBytes(), source.height);
+}
+
+Event Context::copy(const Resource& from, uint64_t fromOffset, const Resource& to,
+                    uint64_t toOffset, uint64_t rowBytes, uint64_t rows) {
+  checkUsable(from, *device_, "the source");
+  checkUsable(to, *device_, "the destination");
+  if (rowBytes == 0 || rows == 0) return queue_->submit([](Lanes&) {});
+  const Region source = regionOf(from, fromOffset, rowBytes, rows, "source");
+  const Region target = regionOf(to, toOffset, rowBytes, rows, "destination");
+  Storage& reads = *from.storage();
+  Storage& writes = *to.storage();
+  const bool overlapping =
+      from.overlaps(to) &&
+      reads.foreignAddress() + source.offset < writes.foreignAddress() + target.end() &&
+      writes.foreignAddress() + target.offset < reads.foreignAddress() + source.end();
+  if (!overlapping) {
+    return queue_->submit([&](Lanes& lanes) { queueCopy(lanes, reads, source, writes, target); });
+  }
+  Storage between(Storage::Kind::Local, {device_->backend()}, source.bytes());
+  const Region packed{0, rowBytes, rowBytes, rows};
+  return queue_->submit([&](Lanes& lanes) {
+    queueCopy(lanes, reads, source, between, packed);
+    queueCopy(lanes, between, packed, writes, target);
+  });
+}
+
+bool Context::wait(Event event, devices::Timeout timeout) { return queue_->wait(event, timeout); }
+
+Event Context::lastEvent() const { return queue_->lastEvent(); }
+
+void Context::startMeter(const std::shared_ptr<BusyMeter>& meter) {
+  queue_->submit([&](Lanes& lanes) {
+    lanes.call([meter] { meter->start(); });
+    std::erase(queue_->meters(), meter);
+    queue_->meters().push_back(meter);
+  });
+}
+
+Event Context::stopMeter(const std::shared_ptr<BusyMeter>& meter) {
+  return queue_->submit([&](Lanes& lanes) {
+    std::erase(queue_->meters(), meter);
+    lanes.call([meter] { meter->stop(); });
+  });
+}
+
+}  // namespace ilium::runtime

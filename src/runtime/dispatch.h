@@ -1,0 +1,26 @@
+// Turns a module's bindings into a queued launch.
+#pragma once
+
+#include "runtime/lanes.h"
+#include "runtime/module.h"
+
+namespace ilium::runtime {
+
+/// Throws unless the resource may be used on the device. `name` is for the message.
+void checkUsable(const Resource& resource, const Device& device, std::string_view name);
+
+/// The module's bindings with the device's own slots filled in, and null in those that the kernel
+/// does not use. Throws if one that it uses is unbound.
+Module::Bindings resolveBindings(const Module& module, Device& device);
+
+/// Fills in `launch.bindings` apart from their memory, and copies the constant buffers that no
+/// queued work writes.
+void describeBindings(const Program& program, const Module::Bindings& bindings,
+                      devices::Launch& launch);
+
+/// Queues the kernel, and whatever brings its resources to it and its results back.
+void dispatch(Lanes& lanes, const Program& program, const Module::Bindings& bindings,
+              std::shared_ptr<const devices::Kernel> kernel, devices::Launch launch,
+              const std::function<void()>& beforeKernel);
+
+}  // namespace ilium::runtime

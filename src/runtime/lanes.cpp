@@ -1,0 +1,79 @@
+#include "runtime/lanes.h"
+
+namespace ilium::runtime {
+namespace {
+
+/// A smaller copy ends sooner than two streams can hand over, so it goes with the kernels.
+constexpr uint64_t kOverlappedCopyBytes = uint64_t{256} << 10;
+
+}  // namespace
+
+Lanes::Lanes(std::shared_ptr<devices::Device> device) : device_(std::move(device)) {
+  streams_.resize(device_->info().discrete ? kCount : 1);
+  for (auto& stream : streams_) stream = device_->createStream();
+}
+
+template <typename Command>
+void Lanes::submit(Lane lane, std::span<const Use> uses, const Command& command) {
+  const auto& stream = streams_[lane];
+  orderAfterConflicts(stream, uses);
+  queued_[lane] = command(*stream);
+  recordUses(uses, {stream, queued_[lane]});
+}
+
+void Lanes::launch(std::shared_ptr<const devices::Kernel> kernel, devices::Launch launch,
+                   std::span<const Use> uses, const std::function<void()>& beforeKernel) {
+  submit(Compute, uses, [&](devices::Stream& stream) {
+    if (beforeKernel) stream.call(beforeKernel);
+    return stream.launch(std::move(kernel), std::move(launch));
+  });
+}
+
+void Lanes::copy(const Block& from, const Region& source, const Block& to, const Region& target) {
+  Lane lane = Compute;
+  if (streams_.size() == kCount && source.bytes() >= kOverlappedCopyBytes) {
+    if (from.memory->host() != nullptr) lane = Upload;
+    if (to.memory->host() != nullptr) lane = Download;
+  }
+  const Use uses[] = {{&from, false}, {&to, true}};
+  submit(lane, uses, [&](devices::Stream& stream) {
+    return stream.copy(devices::Transfer{{from.memory, source.offset, source.pitchBytes},
+                                         {to.memory, target.offset, target.pitchBytes},
+                                         source.rowBytes,
+                                         source.rows}
+                           .simplified());
+  });
+}
+
+void Lanes::clear(const Block& block) {
+  const Use uses[] = {{&block, true}};
+  submit(Compute, uses, [&](devices::Stream& stream) { return stream.clear(block.memory); });
+}
+
+void Lanes::call(std::function<void()> function) {
+  queued_[Compute] = streams_[Compute]->call(std::move(function));
+}
+
+void Lanes::flush() const {
+  for (const auto& stream : streams_) stream->flush();
+}
+
+bool Lanes::wait(const Tickets& tickets, devices::Timeout timeout) const {
+  using Clock = std::chrono::steady_clock;
+  const bool timed = timeout != devices::kForever && timeout != devices::Timeout::zero();
+  const auto deadline = timed ? Clock::now() + timeout : Clock::time_point();
+  for (size_t lane = 0; lane < streams_.size(); ++lane) {
+    if (!streams_[lane]->wait(tickets[lane], timeout)) return false;
+    if (timed) timeout = std::max(devices::Timeout(deadline - Clock::now()), {});
+  }
+  return true;
+}
+
+std::optional<Error> Lanes::takeFailure(const Tickets& tickets) const {
+  for (size_t lane = 0; lane < streams_.size(); ++lane) {
+    if (auto failure = streams_[lane]->takeFailure(tickets[lane])) return failure;
+  }
+  return std::nullopt;
+}
+
+}  // namespace ilium::runtime

@@ -1,0 +1,202 @@
+#include "runtime/storage.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace ilium::runtime {
+namespace {
+
+/// Pinning a block costs more than staging it across the bus once. So a larger local resource is
+/// pinned only when it is mapped again.
+constexpr uint64_t kPinAtOnceBytes = uint64_t{16} << 20;
+
+/// Smaller foreign memory is never pinned: it is often constants that the client frees early.
+constexpr uint64_t kPinForeignBytes = uint64_t{128} << 10;
+
+}  // namespace
+
+Storage::Storage(Kind kind, Devices devices, uint64_t bytes, void* address)
+    : kind_(kind),
+      devices_(std::move(devices)),
+      bytes_(bytes),
+      foreignAddress_(reinterpret_cast<uintptr_t>(address)) {
+  const auto& device = devices_.front();
+  const bool discrete = device->info().discrete;
+  host_.current = true;
+  if (kind == Kind::ForeignDevice && discrete) {
+    Replica& mirror = *mirrors_.emplace_back(std::make_unique<Replica>());
+    mirror.device = device;
+    mirror.memory = device->wrap(address, bytes);
+    linkOverlapping(mirror, address);
+    makeOnlyCurrent(mirror);
+  } else if (isForeign()) {
+    host_.memory = std::make_shared<devices::Memory>(static_cast<std::byte*>(address), bytes);
+    if (bytes >= kPinForeignBytes) host_.memory = device->pin(host_.memory);
+    linkOverlapping(host_, address);
+  } else if (kind == Kind::Local && discrete) {
+    mirrorOn(device);
+  } else {
+    const auto pinner =
+        std::ranges::max_element(devices_, {}, [](const auto& d) { return d->info().discrete; });
+    host_.memory = (*pinner)->allocatePinned(bytes);
+  }
+}
+
+bool Storage::isUsableOn(const devices::Device& device) const {
+  return std::ranges::any_of(devices_, [&](const auto& known) { return known.get() == &device; });
+}
+
+std::byte* Storage::map(MapAccess access) {
+  finish();
+  std::unique_lock lock(mutex_);
+  if (!host_.memory) {
+    allocateHost();
+  } else if (mappings_ == 0 && std::exchange(pinOnNextMap_, false)) {
+    host_.memory = devices_.front()->pin(host_.memory);
+  }
+  if (!host_.current && access != MapAccess::Overwrite) download(lock);
+  host_.current = true;
+  ++mappings_;
+  if (access != MapAccess::Read) {
+    mappedForWriting_ = true;
+    makeOnlyCurrent(host_);
+  }
+  return host_.memory->host();
+}
+
+void Storage::download(std::unique_lock<std::mutex>& lock) {
+  while (!host_.current) {
+    Lanes lanes(currentMirror().device);
+    refreshHost(lanes);
+    lock.unlock();
+    lanes.flush();
+    lanes.wait(lanes.queued(), devices::kForever);
+    if (const auto failure = lanes.takeFailure(lanes.queued())) throw Error(*failure);
+    lock.lock();
+  }
+}
+
+void Storage::unmap() {
+  std::unique_lock lock(mutex_);
+  if (mappings_ == 0) fail(ErrorKind::InvalidArgument, "the resource is not mapped");
+  if (--mappings_ > 0) return;
+  const bool written = std::exchange(mappedForWriting_, false);
+  if (kind_ != Kind::ForeignDevice || mirrors_.empty()) return;
+  // The owner of foreign device memory reads and writes it there, without telling us.
+  Replica& mirror = *mirrors_.front();
+  Lanes lanes(mirror.device);
+  if (written) refreshMirror(lanes, mirror);
+  makeOnlyCurrent(mirror);
+  lock.unlock();
+  lanes.flush();
+}
+
+void Storage::finish() {
+  std::vector<Marker> markers;
+  {
+    const std::lock_guard lock(mutex_);
+    host_.collect(true, markers);
+    for (const auto& mirror : mirrors_) mirror->collect(true, markers);
+  }
+  for (const Marker& marker : markers) marker.wait();
+}
+
+bool Storage::tryRead(uint64_t offset, std::span<std::byte> into) {
+  const std::lock_guard lock(mutex_);
+  if (!host_.current || !host_.memory) return false;
+  std::vector<Marker> writes;
+  host_.collect(false, writes);
+  if (!std::ranges::all_of(writes, [](const Marker& write) { return write.wait({}); }))
+    return false;
+  std::memcpy(into.data(), host_.memory->host() + offset, into.size());
+  return true;
+}
+
+bool Storage::usesHostBlock(const devices::Device& device, const Access& access) {
+  if (!host_.memory || (access.byKernel && !device.canBind(*host_.memory))) return false;
+  if (!device.info().discrete) return true;
+  const Replica* mirror = findMirror(device);
+  const bool mirrorIsCurrent = mirror != nullptr && mirror->current;
+  if (!access.write) return !access.byKernel && !mirrorIsCurrent;
+  // Results that are bound for the host go there directly. In shared memory that also leaves the
+  // bytes around them alone.
+  if (isShared()) return true;
+  return kind_ == Kind::Remote && !access.read && (host_.current || access.overwritesAll);
+}
+
+const Block& Storage::prepare(Lanes& lanes, const Access& access) {
+  if (usesHostBlock(*lanes.device(), access)) {
+    if (!access.overwritesAll) refreshHost(lanes);
+    return host_;
+  }
+  Replica& mirror = mirrorOn(lanes.device());
+  if (!access.overwritesAll) refreshMirror(lanes, mirror);
+  return mirror;
+}
+
+void Storage::commit(Lanes& lanes, const Block& block, const Region& written) {
+  if (&block != &host_ && isShared()) {
+    lanes.copy(block, written, host_, written);
+    makeOnlyCurrent(host_);
+  } else {
+    makeOnlyCurrent(block);
+  }
+}
+
+Storage::Replica* Storage::findMirror(const devices::Device& device) {
+  for (const auto& mirror : mirrors_) {
+    if (mirror->device.get() == &device) return mirror.get();
+  }
+  return nullptr;
+}
+
+Storage::Replica& Storage::mirrorOn(const std::shared_ptr<devices::Device>& device) {
+  if (Replica* mirror = findMirror(*device)) return *mirror;
+  auto mirror = std::make_unique<Replica>();
+  mirror->memory = device->allocate(bytes_);
+  mirror->device = device;
+  return *mirrors_.emplace_back(std::move(mirror));
+}
+
+Storage::Replica& Storage::currentMirror() {
+  return **std::ranges::find_if(mirrors_, [](const auto& mirror) { return mirror->current; });
+}
+
+void Storage::allocateHost() {
+  pinOnNextMap_ = bytes_ > kPinAtOnceBytes;
+  host_.memory = pinOnNextMap_ ? devices::allocateHostMemory(bytes_)
+                               : devices_.front()->allocatePinned(bytes_);
+}
+
+void Storage::refreshHost(Lanes& lanes) {
+  if (host_.current) return;
+  const Replica& mirror = currentMirror();
+  const Region all = Region::whole(bytes_);
+  if (mirror.device == lanes.device()) {
+    lanes.copy(mirror, all, host_, all);
+  } else {
+    // Only its own device can read a mirror. The temporary streams end their work as they go.
+    Lanes other(mirror.device);
+    other.copy(mirror, all, host_, all);
+    other.flush();
+  }
+  host_.current = true;
+}
+
+void Storage::refreshMirror(Lanes& lanes, Replica& mirror) {
+  if (mirror.current) return;
+  refreshHost(lanes);
+  if (host_.memory) {
+    lanes.copy(host_, Region::whole(bytes_), mirror, Region::whole(bytes_));
+  } else {
+    lanes.clear(mirror);
+  }
+  mirror.current = !mappedForWriting_ && kind_ != Kind::ForeignHost;
+}
+
+void Storage::makeOnlyCurrent(const Block& block) {
+  host_.current = &block == &host_;
+  for (const auto& mirror : mirrors_) mirror->current = &block == mirror.get();
+}
+
+}  // namespace ilium::runtime

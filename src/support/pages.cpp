@@ -1,0 +1,103 @@
+#include "support/pages.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+
+#include "support/error.h"
+
+namespace ilium {
+namespace {
+
+/// Smaller blocks come from the heap, which needs no system call.
+constexpr uint64_t kMappedBytes = uint64_t{64} << 10;
+constexpr uint64_t kHugePageBytes = uint64_t{2} << 20;
+
+std::atomic<uint64_t> claimedBytes = 0;
+
+uint64_t pageBytes() { return static_cast<uint64_t>(sysconf(_SC_PAGESIZE)); }
+
+uint64_t roundUp(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
+
+/// The lowest limit in `file` of a control group and of those above it.
+uint64_t groupLimit(const std::string& root, std::string group, const char* file) {
+  uint64_t lowest = UINT64_MAX;
+  for (;; group.erase(group.rfind('/'))) {
+    uint64_t limit = 0;
+    if (std::ifstream(root + group + file) >> limit) lowest = std::min(lowest, limit);
+    if (group.find('/') == std::string::npos) return lowest;
+  }
+}
+
+uint64_t readTotalMemory() {
+  uint64_t total = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * pageBytes();
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const std::string group = line.substr(line.rfind(':') + 1);
+    if (line.starts_with("0::")) {
+      total = std::min(total, groupLimit("/sys/fs/cgroup", group, "/memory.max"));
+    } else if (line.find(":memory:") != std::string::npos) {
+      total = std::min(total, groupLimit("/sys/fs/cgroup/memory", group, "/memory.limit_in_bytes"));
+    }
+  }
+  return total;
+}
+
+std::byte* mapPages(uint64_t bytes) {
+  const uint64_t slack = bytes >= kHugePageBytes ? kHugePageBytes : 0;
+  void* block =
+      mmap(nullptr, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (block == MAP_FAILED) return nullptr;
+  auto* start = static_cast<std::byte*>(block);
+  if (slack == 0) return start;
+  const auto address = reinterpret_cast<uintptr_t>(start);
+  const uint64_t lead = roundUp(address, kHugePageBytes) - address;
+  if (lead > 0) munmap(start, lead);
+  munmap(start + lead + bytes, slack - lead);
+  madvise(start + lead, bytes, MADV_HUGEPAGE);
+  return start + lead;
+}
+
+std::byte* takeFromHeap(uint64_t bytes) {
+  void* block = std::aligned_alloc(pageBytes(), bytes);
+  if (block != nullptr) std::memset(block, 0, bytes);
+  return static_cast<std::byte*>(block);
+}
+
+}  // namespace
+
+uint64_t totalMemoryBytes() {
+  static const uint64_t total = readTotalMemory();
+  return total;
+}
+
+uint64_t unclaimedMemoryBytes() {
+  return totalMemoryBytes() - std::min(totalMemoryBytes(), claimedBytes.load());
+}
+
+Pages::Pages(uint64_t bytes) : bytes_(roundUp(std::max<uint64_t>(bytes, 1), pageBytes())) {
+  if (claimedBytes.fetch_add(bytes_) + bytes_ <= totalMemoryBytes()) {
+    data_ = bytes_ < kMappedBytes ? takeFromHeap(bytes_) : mapPages(bytes_);
+  }
+  if (data_ != nullptr) return;
+  const uint64_t held = claimedBytes.fetch_sub(bytes_) - bytes_;
+  fail(ErrorKind::OutOfMemory,
+       "out of host memory: cannot allocate {} bytes; resources hold {} MB of {} MB", bytes,
+       held >> 20, totalMemoryBytes() >> 20);
+}
+
+Pages::~Pages() {
+  if (bytes_ < kMappedBytes) {
+    std::free(data_);
+  } else {
+    munmap(data_, bytes_);
+  }
+  claimedBytes -= bytes_;
+}
+
+}  // namespace ilium
