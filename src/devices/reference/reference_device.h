@@ -1,0 +1,84 @@
+// The reference device: a plain interpreter of IL that checks the kernels it runs.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "devices/device.h"
+
+namespace ilium::devices::reference {
+
+enum class FindingKind : uint8_t { OutOfRange, Unwritten, Race, PartialBarrier };
+
+/// `out-of-range`, `unwritten`, `race` or `partial-barrier`.
+std::string_view nameOf(FindingKind kind);
+
+/// A fault in a kernel. A compiled kernel reports each kind once for a line.
+struct Finding {
+  FindingKind kind = FindingKind::OutOfRange;
+  il::Location location;
+  il::Extent thread = {};  ///< The pixel's position, or vAbsTid.
+  std::string message;     ///< One whole line, with the file, the position and the thread.
+};
+
+/// One instruction that the traced thread ran.
+struct TraceStep {
+  const il::Instruction* instruction = nullptr;
+  /// The lanes that it wrote to its destination, or stored.
+  std::array<std::optional<uint32_t>, 4> written = {};
+};
+
+/// How far other devices must agree with a word that the reference device computed.
+enum class Certainty : uint8_t {
+  Exact,
+  AnyNan,  ///< Read as a float, it is a NaN of any sign and payload.
+  Unknown,
+};
+
+class MarkTable;
+
+/// The certainty of what kernels have written, by host address. It carries over from one launch to
+/// the next and does not see the host's writes, so use one for each set of resources.
+class ResultMarks {
+ public:
+  ResultMarks();
+  ~ResultMarks();
+
+  /// Call it only while no launch is running.
+  Certainty ofByte(const std::byte* address) const;
+
+  MarkTable& table() { return *table_; }
+
+ private:
+  std::unique_ptr<MarkTable> table_;
+};
+
+/// The callbacks run on the thread that runs the launch.
+struct Options {
+  /// Called as well as logging the finding as a warning.
+  std::function<void(const Finding&)> onFinding;
+
+  /// Called for each instruction of `tracedThread`, which is a pixel's position or a vAbsTid.
+  std::function<void(const TraceStep&)> onTrace;
+  il::Extent tracedThread = {};
+
+  /// If set, it is kept up to date, and launches must not overlap.
+  std::shared_ptr<ResultMarks> marks;
+
+  /// Results depend on it only through shared registers.
+  unsigned simdCount = 2;
+};
+
+}  // namespace ilium::devices::reference
+
+namespace ilium::devices {
+
+std::shared_ptr<Device> makeReferenceDevice(reference::Options options = {});
+
+}  // namespace ilium::devices

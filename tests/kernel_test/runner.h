@@ -1,0 +1,39 @@
+// Runs a kernel test through the runtime, and judges what comes back.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "devices/reference/reference_device.h"
+#include "kernel_test/test_case.h"
+
+namespace ilium::kernel_test {
+
+/// Each map is keyed by the first name of a buffer.
+struct Outcome {
+  std::map<std::string, std::vector<std::byte>> contents;
+  // Only from runOnReference:
+  std::map<std::string, std::vector<devices::reference::Certainty>> certainty;  ///< Of each byte.
+  std::vector<devices::reference::Finding> findings;
+};
+
+/// GDS, append counters and shared registers start as zeros. Throws what the runtime throws.
+Outcome run(const TestCase& test, const std::shared_ptr<devices::Device>& device);
+
+/// `simdCount` should be that of the device which the outcome will be compared with.
+Outcome runOnReference(const TestCase& test, unsigned simdCount = 2);
+
+// Each of these describes the first few faults, and gives an empty string if there are none.
+
+std::string unmetExpectations(const TestCase& test, const Outcome& outcome);
+
+/// Compares the findings and marks of an outcome from runOnReference with those of the test.
+std::string unmetCheckerExpectations(const TestCase& test, const Outcome& outcome);
+
+/// Compares two outcomes, as far as the reference device is certain of its own.
+std::string differences(const Outcome& reference, const Outcome& other);
+
+}  // namespace ilium::kernel_test
