@@ -157,8 +157,9 @@ int64_t Lexer::wholeNumber(const Token& token) {
   const bool hex = digits.starts_with("0x");
   if (hex) digits.remove_prefix(2);
   uint32_t magnitude = 0;
-  const char* end = digits.data() + digits.size();
-  const auto result = std::from_chars(digits.data(), end, magnitude, hex ? 16 : 10);
+  const char* begin = digits.data();
+  const char* end = begin + digits.size();
+  const auto result = std::from_chars(begin, end, magnitude, hex ? 16 : 10);
   if (result.ec == std::errc::invalid_argument || result.ptr != end) {
     fail(token.location, "expected an integer, not '{}'", written(token));
   }
@@ -173,13 +174,14 @@ float Lexer::real(const Token& token) {
   if (!isFloat(token.text)) return static_cast<float>(wholeNumber(token));
   std::string_view digits = token.text.substr(token.text.starts_with('+'));
   if (digits.ends_with('f')) digits.remove_suffix(1);
-  const char* end = digits.data() + digits.size();
+  const char* begin = digits.data();
+  const char* end = begin + digits.size();
   float value = 0;
-  auto result = std::from_chars(digits.data(), end, value);
+  auto result = std::from_chars(begin, end, value);
   if (result.ec == std::errc::result_out_of_range) {
     // As in C, a number beyond floats becomes infinity or zero.
     double wide = 0;
-    result = std::from_chars(digits.data(), end, wide);
+    result = std::from_chars(begin, end, wide);
     value = static_cast<float>(wide);
   }
   if (result.ec != std::errc() || result.ptr != end) {

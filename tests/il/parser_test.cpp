@@ -257,6 +257,7 @@ TEST(Interface, ListsDeclaredAndUsedMemoryInOrder) {
             "func 1 uav_add_id(3) r0, r0 mov g[0], r0\n"
             "func 2 sample_resource(6)_sampler(1) r0, g[1] append_buf_alloc_id(0) r0")));
   std::vector<std::string> slots;
+  slots.reserve(interface.slots.size());
   for (const Slot& slot : interface.slots) {
     slots.push_back(slot.name() + (slot.read ? " r" : "") + (slot.written ? " w" : ""));
   }
