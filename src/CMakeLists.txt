@@ -13,3 +13,5 @@ target_link_options(ilium PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/ilium.map
   LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed LINKER:--no-undefined
   LINKER:-Bsymbolic-functions LINKER:--build-id)
+
+add_subdirectory(cli)

@@ -15,3 +15,5 @@ ilium_add_tests(support)
 ilium_add_tests(il)
 target_compile_definitions(il_tests PRIVATE DOCS_FOLDER="${PROJECT_SOURCE_DIR}/docs")
 ilium_add_tests(random)
+
+include(ScriptTests.cmake)

@@ -54,10 +54,9 @@ compile() {
   cmake --build "$build_folder" --parallel "$(nproc)" --target "${@:-all}" >&2
 }
 
-# run_tests [CTEST_OPTION...]: builds everything, the SDK included, and runs the chosen tests.
+# run_tests [CTEST_OPTION...]: builds everything, and runs the chosen tests.
 run_tests() {
   install_packages build test
   compile
-  scripts/build
   ctest --preset release --parallel "$(nproc)" --no-tests=error "$@"
 }

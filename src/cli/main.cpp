@@ -63,7 +63,8 @@ Examples:
       ->type_name("[NAME=]TYPE")
       ->allow_extra_args(false);
   addText(command, "--math", "exact|fast", options->math, "As ILIUM_MATH");
-  auto* time = command.add_flag("--time", "Run 10 more times, and print the median time and GB/s");
+  auto* time =
+      command.add_flag("--time")->description("Run 10 more times; print the median and GB/s");
   auto* runs = command.add_option("--runs", options->timedRuns, "The same, N times")
                    ->type_name("N")
                    ->check(CLI::Range(1U, 10'000'000U).description(""));

@@ -1,0 +1,31 @@
+# Tests that use an installed SDK from outside, as a user would.
+find_program(ILIUM_TEST_PYTHON python3 HINTS /usr/bin DOC "A Python with pytest, NumPy and Pillow")
+set(test_sdk ${PROJECT_BINARY_DIR}/test-sdk)
+
+add_test(NAME sdk.install
+  COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${test_sdk} --strip)
+set_tests_properties(sdk.install PROPERTIES FIXTURES_SETUP sdk)
+
+# ilium_add_python_test(NAME MODULE [ARGUMENT...]) runs `python3 -m MODULE` in the checkout.
+function(ilium_add_python_test name)
+  add_test(NAME ${name} COMMAND ${ILIUM_TEST_PYTHON} -B -m ${ARGN}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES
+    FIXTURES_REQUIRED sdk ENVIRONMENT "ILIUM_TEST_SDK=${test_sdk};ILIUM_CACHE_DIR=off")
+endfunction()
+
+file(GLOB pytest_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+foreach(file ${pytest_files})
+  string(REGEX REPLACE "(.*)/test_(.*)\\.py" "\\1.\\2" name ${file})
+  ilium_add_python_test(${name} pytest -q -p no:cacheprovider tests/${file})
+endforeach()
+
+# The benchmark's kernels, checked against NumPy.
+foreach(device cpu cuda)
+  ilium_add_python_test(bench.${device} bench --sdk ${test_sdk} --devices ${device} --size tiny
+    --peers none --experiments kernels,ieee,spinning,transfer)
+endforeach()
+set_tests_properties(bench.cuda PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped cuda")
+
+add_test(NAME bench.peers COMMAND ${PROJECT_SOURCE_DIR}/bench/run --quick)
+set_tests_properties(bench.peers PROPERTIES LABELS long TIMEOUT 3600)
