@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "devices/cpu/cpu_device.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -18,7 +19,7 @@ struct Kind {
 /// In order of preference.
 const std::vector<Kind>& kinds() {
   static const auto* const list = new std::vector<Kind>{
-      // {"cpu", [](unsigned) -> std::shared_ptr<Device> { return makeCpuDevice(); }},
+      {"cpu", [](unsigned) -> std::shared_ptr<Device> { return makeCpuDevice(); }},
   };
   return *list;
 }

@@ -5,7 +5,7 @@ namespace {
 
 class DeadCodeRemover {
  public:
-  explicit DeadCodeRemover(Kernel& kernel) : live_(kernel), parent_(kernel) {
+  explicit DeadCodeRemover(Kernel& kernel) : live_(kernel), used_(kernel), parent_(kernel) {
     mark(kernel.body);
     findRoots(*kernel.body);
     while (!pending_.empty()) {
@@ -18,6 +18,11 @@ class DeadCodeRemover {
 
  private:
   void mark(Value node) {
+    if (node != nullptr) used_[node] = true;
+    keep(node);
+  }
+
+  void keep(Value node) {
     if (node == nullptr || live_[node]) return;
     live_[node] = true;
     pending_.push_back(node);
@@ -27,7 +32,7 @@ class DeadCodeRemover {
     for (const Region& region : construct.regions) {
       for (Value node : region) {
         parent_[node] = &construct;
-        if (node->has(kEffect)) mark(node);
+        if (node->has(kEffect)) keep(node);
         findRoots(*node);
       }
     }
@@ -74,6 +79,7 @@ class DeadCodeRemover {
       node.access.wordMask = 0;
       for (Value word : node.results) node.access.wordMask |= int{live_[word]} << word->immediate;
     }
+    if (node.op == Op::Atomic) node.access.wordMask = used_[&node] ? 1 : 0;
     if (!node.has(kConstruct)) return;
     dropDead(node.results, node.exits);
     if (node.op == Op::Loop) {
@@ -88,6 +94,7 @@ class DeadCodeRemover {
   }
 
   NodeMap<bool> live_;
+  NodeMap<bool> used_;  ///< Live for more than its own effect.
   NodeMap<Value> parent_;
   Values pending_;
 };

@@ -94,7 +94,7 @@ enum class Bounds : uint8_t {
 struct Access {
   uint16_t buffer = 0;
   uint8_t elementBytes = 16;  ///< 1, 2, 4, 8 or 16. Less than a word is zero-extended.
-  uint8_t wordMask = 0;       ///< The words that a store writes, or that a load's users need.
+  uint8_t wordMask = 0;       ///< The words that a store writes, or that the users of a read need.
   Bounds bounds = Bounds::Checked;
   AtomicOp atomic = AtomicOp::Add;
   bool operator==(const Access&) const = default;

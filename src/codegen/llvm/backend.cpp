@@ -1,0 +1,95 @@
+#include "codegen/llvm/backend.h"
+
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Scalar.h>
+
+#include <mutex>
+
+#include "support/error.h"
+
+namespace ilium::codegen {
+namespace {
+
+void registerTargets() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+  });
+}
+
+// Left to itself, LLVM prints its diagnostics and exits on an error.
+void collectError(const llvm::DiagnosticInfo* diagnostic, void* errors) {
+  if (diagnostic->getSeverity() != llvm::DS_Error) return;
+  llvm::raw_string_ostream stream(*static_cast<std::string*>(errors));
+  llvm::DiagnosticPrinterRawOStream printer(stream);
+  diagnostic->print(printer);
+}
+
+}  // namespace
+
+Backend::Backend(const std::string& triple, const std::string& processor,
+                 const std::string& features)
+    : context_(std::make_unique<llvm::LLVMContext>()) {
+  registerTargets();
+  context_->setDiagnosticHandlerCallBack(collectError, &errors_);
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, errors_);
+  if (target == nullptr)
+    fail(ErrorKind::NotSupported, "LLVM cannot compile for {}: {}", triple, errors_);
+
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  machine_.reset(
+      target->createTargetMachine(triple, processor, features, options, llvm::Reloc::PIC_));
+  module_ = std::make_unique<llvm::Module>("ilium", *context_);
+  module_->setTargetTriple(triple);
+  module_->setDataLayout(machine_->createDataLayout());
+}
+
+Backend::~Backend() = default;
+
+// Our own passes have done the optimising. What is left is what the emitter itself repeats.
+void Backend::cleanUp() {
+  llvm::legacy::PassManager passes;
+  passes.add(llvm::createTargetTransformInfoWrapperPass(machine_->getTargetIRAnalysis()));
+  passes.add(llvm::createEarlyCSEPass());
+  passes.add(llvm::createDeadCodeEliminationPass());
+  passes.run(*module_);
+}
+
+std::string Backend::finish(Output output) {
+  llvm::raw_string_ostream errors(errors_);
+  if (llvm::verifyModule(*module_, &errors))
+    fail(ErrorKind::Internal, "invalid LLVM IR: {}", errors_);
+  cleanUp();
+
+  llvm::SmallString<0> code;
+  llvm::raw_svector_ostream stream(code);
+  if (output == Output::LlvmIr) {
+    module_->print(stream, nullptr);
+  } else {
+    const auto fileType = output == Output::Object ? llvm::CodeGenFileType::ObjectFile
+                                                   : llvm::CodeGenFileType::AssemblyFile;
+    llvm::legacy::PassManager passes;
+    if (machine_->addPassesToEmitFile(passes, stream, nullptr, fileType))
+      errors << "no such output";
+    if (errors_.empty()) passes.run(*module_);
+  }
+  if (!errors_.empty()) fail(ErrorKind::Internal, "LLVM failed: {}", errors_);
+  return std::string(code);
+}
+
+}  // namespace ilium::codegen

@@ -1,0 +1,210 @@
+// The Emitter's control flow. A uniform construct becomes branches. A divergent one runs its
+// regions in turn, each under the mask of the lanes that take it.
+#include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+#include <algorithm>
+
+#include "codegen/llvm/emitter.h"
+
+namespace ilium::codegen {
+namespace {
+
+using ir::Op;
+
+/// Whether running an arm for no lane costs less than a branch that is hard to predict.
+bool isShort(const ir::Region& arm) {
+  constexpr size_t kMaxOperations = 12;
+  const auto isCheap = [](ir::Value node) {
+    return node->op == Op::Exit || (node->has(ir::kPure) && !node->has(ir::kCostly));
+  };
+  return arm.size() + arm.back()->operands.size() <= kMaxOperations &&
+         std::ranges::all_of(arm, isCheap);
+}
+
+bool holdsFloat(ir::Value member, unsigned depth = 3) {
+  if (member->op != Op::Parameter && member->op != Op::Result) return member->has(ir::kWritesFloat);
+  if (depth == 0) return false;
+  const auto suppliesFloat = [&](ir::Value supplier) {
+    return supplier != nullptr && holdsFloat(supplier->operands[member->immediate], depth - 1);
+  };
+  return member->op == Op::Parameter ? suppliesFloat(member->owner->repeat())
+                                     : std::ranges::any_of(member->owner->exits, suppliesFloat);
+}
+
+}  // namespace
+
+bool Emitter::isDivergent(const ir::Node& construct) const {
+  return divergence_ != nullptr && divergence_->isDivergent(construct);
+}
+
+// Without mask registers, LLVM would pack booleans into bytes at the end of each block.
+Emitter::Variable Emitter::newVariable(llvm::Type* type) {
+  const bool widens = type->isVectorTy() && type->isIntOrIntVectorTy(1) && !hasMaskRegisters();
+  variables_.push_back(stackSlot(widens ? vectorOf(b.getInt32Ty()) : type));
+  return {variables_.back(), type};
+}
+
+Emitter::Variable Emitter::variableFor(const ir::Node& member) {
+  llvm::Type* type = b.getIntNTy(ir::bitsOf(member.type));
+  if (arithmetic.floatsKeepBits() && holdsFloat(&member)) {
+    type = member.type == ir::Type::B64 ? b.getDoubleTy() : b.getFloatTy();
+  }
+  return newVariable(shapeOf(&member).isVarying() ? vectorOf(type) : type);
+}
+
+llvm::Value* Emitter::read(const Variable& variable) {
+  llvm::Value* value = b.CreateLoad(variable.slot->getAllocatedType(), variable.slot);
+  return value->getType() == variable.type ? value : b.CreateIsNeg(value);
+}
+
+void Emitter::write(const Variable& variable, llvm::Value* value) {
+  llvm::Type* stored = variable.slot->getAllocatedType();
+  b.CreateStore(
+      stored == variable.type ? b.CreateBitCast(value, stored) : b.CreateSExt(value, stored),
+      variable.slot);
+}
+
+llvm::Value* Emitter::valueFor(const Variable& variable, ir::Value value) {
+  return variable.type->isVectorTy() ? vector(value) : first(value);
+}
+
+void Emitter::promoteVariables() {
+  llvm::Function& function = *b.GetInsertBlock()->getParent();
+  llvm::DominatorTree dominators(function);
+  llvm::PromoteMemToReg(variables_, dominators);
+  llvm::EliminateUnreachableBlocks(function);
+}
+
+void Emitter::emitBody(llvm::Value* activeLanes) {
+  mask_ = activeLanes;
+  emitConstruct(*kernel.body, nullptr);
+}
+
+void Emitter::emitRegion(const ir::Region& region, llvm::BasicBlock* skip) {
+  for (ir::Value node : region) {
+    if (node->has(ir::kPure)) {
+      emitPure(*node);
+    } else if (node->has(ir::kConstruct)) {
+      emitConstruct(*node, skip);
+    } else if (node->op == Op::Exit) {
+      emitExit(*node, skip);
+    } else if (node->op == Op::Repeat) {
+      emitLoopCheck();
+      goRound(*node, constructs_.at(node->owner));
+    } else {
+      emitEffect(*node);
+    }
+  }
+  if (b.GetInsertBlock()->getTerminator() == nullptr) b.CreateUnreachable();
+}
+
+void Emitter::skipIfEmpty(llvm::BasicBlock* skip) {
+  llvm::BasicBlock* active = newBlock("active");
+  b.CreateCondBr(any(mask_), active, skip);
+  b.SetInsertPoint(active);
+}
+
+void Emitter::emitConstruct(const ir::Node& node, llvm::BasicBlock* skip) {
+  Construct& construct = constructs_[&node];
+  construct.after = newBlock("after");
+  construct.loopDepth = loopDepth_;
+  for (ir::Value result : node.results) {
+    construct.results.push_back(variableFor(*result));
+    if (isDivergent(node))
+      write(construct.results.back(), llvm::Constant::getNullValue(construct.results.back().type));
+  }
+  const bool losesLanes = isDivergent(node) && divergence_->isEscaped(node);
+  if (losesLanes) {
+    construct.arrived = newVariable(mask_->getType());
+    write(construct.arrived, llvm::Constant::getNullValue(mask_->getType()));
+  }
+
+  llvm::Value* entering = mask_;
+  if (node.op == Op::If) {
+    emitIf(node, construct);
+  } else if (node.op == Op::Loop) {
+    emitLoop(node, construct);
+  } else {
+    emitRegion(node.regions[0], construct.after);
+  }
+
+  continueIn(construct.after);
+  mask_ = losesLanes ? read(construct.arrived) : entering;
+  for (ir::Value result : node.results) define(result, read(construct.results[result->immediate]));
+  if (losesLanes) skipIfEmpty(skip);
+  constructs_.erase(&node);
+}
+
+void Emitter::emitIf(const ir::Node& node, Construct& construct) {
+  llvm::Value* entering = mask_;
+  llvm::BasicBlock* second = newBlock("else");
+  if (!isDivergent(node)) {
+    llvm::BasicBlock* then = newBlock("then");
+    b.CreateCondBr(first(node.operands[0]), then, second);
+    b.SetInsertPoint(then);
+    emitRegion(node.regions[0], nullptr);
+    continueIn(second);
+    mask_ = entering;
+    return emitRegion(node.regions[1], nullptr);
+  }
+
+  llvm::Value* condition = vector(node.operands[0]);
+  const auto emitArm = [&](size_t arm, llvm::BasicBlock* next) {
+    mask_ = both(entering, arm == 0 ? condition : b.CreateNot(condition));
+    if (!isShort(node.regions[arm])) skipIfEmpty(next);
+    emitRegion(node.regions[arm], next);
+  };
+  emitArm(0, second);
+  continueIn(second);
+  emitArm(1, construct.after);
+}
+
+void Emitter::emitLoop(const ir::Node& node, Construct& construct) {
+  construct.header = newBlock("loop");
+  for (ir::Value parameter : node.parameters)
+    construct.parameters.push_back(variableFor(*parameter));
+  if (isDivergent(node)) construct.goingRound = newVariable(mask_->getType());
+  goRound(node, construct);
+
+  b.SetInsertPoint(construct.header);
+  if (isDivergent(node)) mask_ = read(construct.goingRound);
+  for (ir::Value parameter : node.parameters)
+    define(parameter, read(construct.parameters[parameter->immediate]));
+  ++loopDepth_;
+  emitRegion(node.regions[0], construct.after);
+  --loopDepth_;
+}
+
+// Lanes that have left get junk in their parameters, and never look at them.
+void Emitter::goRound(const ir::Node& supplier, const Construct& construct) {
+  for (size_t number = 0; number < supplier.operands.size(); ++number) {
+    const Variable& parameter = construct.parameters[number];
+    write(parameter, valueFor(parameter, supplier.operands[number]));
+  }
+  if (construct.goingRound.slot != nullptr) write(construct.goingRound, mask_);
+  b.CreateBr(construct.header);
+}
+
+void Emitter::emitExit(const ir::Node& exit, llvm::BasicBlock* skip) {
+  Construct& target = constructs_.at(exit.owner);
+  const bool isMasked = isDivergent(*exit.owner);
+  // The first lanes to leave have nobody's results to spare.
+  const bool sparesOthers = isMasked && (target.hasResults || loopDepth_ > target.loopDepth);
+  target.hasResults = true;
+  for (size_t number = 0; number < exit.operands.size(); ++number) {
+    const Variable& result = target.results[number];
+    llvm::Value* value = valueFor(result, exit.operands[number]);
+    if (sparesOthers && result.type->isVectorTy()) {
+      value =
+          b.CreateSelect(mask_, arithmetic.asInteger(value), arithmetic.asInteger(read(result)));
+    }
+    write(result, value);
+  }
+  if (target.arrived.slot != nullptr)
+    write(target.arrived, b.CreateOr(read(target.arrived), mask_));
+  b.CreateBr(isMasked ? skip : target.after);
+}
+
+}  // namespace ilium::codegen

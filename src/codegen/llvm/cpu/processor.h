@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+namespace ilium::codegen {
+
+enum class InstructionSet { Sse42, Avx2, Avx512, Neon };
+
+/// The processor that code is generated for.
+struct Processor {
+  /// This machine's, held down to ILIUM_CPU_ISA if that is set. Throws if the machine lacks the
+  /// instruction set that is asked for.
+  static Processor host();
+
+  InstructionSet instructionSet = InstructionSet::Sse42;
+  std::string triple, name, features;  ///< As LLVM spells them.
+
+  /// As ILIUM_CPU_ISA spells it.
+  const char* instructionSetName() const;
+
+  unsigned vectorBytes() const {
+    if (instructionSet == InstructionSet::Avx512) return 64;
+    return instructionSet == InstructionSet::Avx2 ? 32 : 16;
+  }
+  unsigned vectorRegisters() const {
+    return instructionSet == InstructionSet::Avx512 || instructionSet == InstructionSet::Neon ? 32
+                                                                                              : 16;
+  }
+  bool hasFma() const { return instructionSet != InstructionSet::Sse42; }
+  bool hasGather() const { return vectorBytes() > 16; }
+};
+
+}  // namespace ilium::codegen

@@ -1,0 +1,21 @@
+// Memory holds whole elements and registers hold one word of every lane. These convert between the
+// two with shuffles of at most two hardware vectors, which LLVM turns into single instructions.
+#pragma once
+
+#include "codegen/llvm/arithmetic.h"
+
+namespace ilium::codegen {
+
+using Vectors = llvm::SmallVector<llvm::Value*, 8>;
+
+/// Cuts a vector into pieces of `length` elements.
+Vectors split(LlvmBuilder& b, llvm::Value* vector, unsigned length);
+/// The reverse; the number of pieces is a power of two.
+llvm::Value* join(LlvmBuilder& b, llvm::ArrayRef<llvm::Value*> pieces);
+
+/// From consecutive pieces of memory to one vector for each of an element's `words`.
+Vectors toWords(LlvmBuilder& b, const Vectors& pieces, unsigned words);
+/// The reverse, giving pieces of `length` words.
+Vectors toPieces(LlvmBuilder& b, const Vectors& words, unsigned length);
+
+}  // namespace ilium::codegen

@@ -1,0 +1,52 @@
+// What generated CPU code and the device that runs it agree on.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "codegen/argument_layout.h"
+#include "codegen/llvm/backend.h"
+#include "codegen/llvm/cpu/processor.h"
+#include "ir/kernel.h"
+#include "ir/passes/passes.h"
+
+namespace ilium::codegen {
+
+/// A run of neighbouring threads: part of a row of pixels, or part of a group.
+struct Work {
+  std::byte* scratch = nullptr;  ///< SimdCode::scratchBytes for this worker alone, 64-byte aligned.
+  uint32_t first = 0;            ///< An x, or a thread's number, which is then a multiple of 64.
+  uint32_t end = 0;
+  uint32_t coordinates[3] = {};  ///< The row in [1], or the group's id.
+  uint32_t streams = 0;          ///< Whether write-only outputs should pass the cache by.
+
+  /// On the way in, where to go on from; on the way out, where all the threads now wait. 0 is the
+  /// start and the end. An odd number is a wavefront's barrier, and an even one a group's.
+  uint32_t barrier = 0;
+  /// On the way in, the outcome of that barrier's vote; on the way out, these threads' own.
+  uint32_t vote = 0;
+};
+
+using SimdEntry = void (*)(const std::byte* arguments, Work* work);
+constexpr const char* kSimdEntryName = "ilium_main";
+
+/// How to run a piece of generated code.
+struct SimdTraits {
+  uint32_t lanes = 0;
+  uint32_t scratchBytes = 0;
+  bool keepsDenormals = false;  ///< The floating-point mode that it needs.
+  bool hasWavefrontBarriers = false;
+};
+
+struct SimdCode {
+  std::string code;
+  SimdTraits traits;
+};
+
+constexpr ir::Target kSimdTarget = {.wavefrontBarriers = ir::WavefrontBarriers::Cheap};
+
+SimdCode generateSimd(const ir::Kernel& kernel, const ArgumentLayout& layout,
+                      const Processor& processor, Output output);
+
+}  // namespace ilium::codegen

@@ -1,0 +1,192 @@
+// SimdMemory: from an address in the IR to pointers and offsets that are safe to use.
+#include <algorithm>
+
+#include "codegen/llvm/cpu/simd_memory.h"
+#include "ir/patterns.h"
+
+namespace ilium::codegen {
+
+namespace intrinsic = llvm::Intrinsic;
+
+/// Between the elements of neighbouring lanes, for an access that still counts as a run.
+constexpr unsigned kMaxStrideBytes = 32;
+
+SimdMemory::SimdMemory(Emitter& emitter, const Processor& processor, Places places)
+    : emitter_(emitter),
+      b(emitter.b),
+      processor_(processor),
+      places_(std::move(places)),
+      lanes_(emitter.lanes),
+      packed_(emitter),
+      dependsOnData_(emitter.kernel),
+      isRead_(emitter.kernel.buffers.size()) {
+  ir::walk(*emitter.kernel.body, [this](const ir::Node& node) {
+    const bool reads = node.op == ir::Op::Load || node.op == ir::Op::Atomic;
+    if (reads) isRead_[node.access.buffer] = true;
+    dependsOnData_[&node] = std::ranges::any_of(
+        node.operands, [this](ir::Value operand) { return dependsOnData_[operand]; });
+    for (ir::Value word : node.results)
+      dependsOnData_[word] = reads && emitter_.shapeOf(word).isVarying();
+  });
+}
+
+llvm::Value* SimdMemory::at(llvm::Value* base, llvm::Value* byteOffset) {
+  return b.CreatePtrAdd(base, b.CreateZExt(byteOffset, b.getInt64Ty()));
+}
+
+llvm::Value* SimdMemory::zeros() {
+  return emitter_.tableOf({.name = "zeros", .words = std::vector<uint32_t>(4)}, 0);
+}
+
+llvm::Type* SimdMemory::wordType(const ir::Node& node) const {
+  ir::Value word = node.op == ir::Op::Load ? node.results[0] : node.data()[0];
+  return b.getIntNTy(std::min(ir::bitsOf(word->type), node.access.elementBytes * 8U));
+}
+
+unsigned SimdMemory::pieceLength(llvm::Type* word) const {
+  return std::min(lanes_, processor_.vectorBytes() * 8 / word->getIntegerBitWidth());
+}
+
+llvm::Value* SimdMemory::confine(const ir::Node& node, llvm::Value* index, llvm::Value* limit,
+                                 llvm::Value*& valid) {
+  const auto shaped = [&](llvm::Value* scalar) {
+    return index->getType()->isVectorTy() ? emitter_.splat(scalar) : scalar;
+  };
+  if (node.access.bounds == ir::Bounds::Checked) {
+    valid = emitter_.both(valid, b.CreateICmpULT(index, shaped(limit)));
+  } else if (node.access.bounds == ir::Bounds::Clamped) {
+    index = b.CreateBinaryIntrinsic(intrinsic::smax, index, shaped(b.getInt32(0)));
+    index =
+        b.CreateBinaryIntrinsic(intrinsic::smin, index, shaped(b.CreateSub(limit, b.getInt32(1))));
+  }
+  return index;
+}
+
+SimdMemory::Row SimdMemory::rowOf(const ir::Node& node) {
+  const ir::Address address = node.address();
+  Row row{places_.baseOf(node.access.buffer), emitter_.firstInteger(address.width)};
+  if (ir::isLinear(address) || !emitter_.shapeOf(address.y).isUniform()) return row;
+
+  llvm::Value* valid = b.getTrue();
+  llvm::Value* y =
+      confine(node, emitter_.firstInteger(address.y), emitter_.firstInteger(address.height), valid);
+  llvm::Value* rowBytes =
+      b.CreateMul(b.CreateZExt(emitter_.firstInteger(address.pitch), b.getInt64Ty()),
+                  b.getInt64(node.access.elementBytes));
+  row.base = at(row.base, b.CreateMul(b.CreateZExt(y, b.getInt64Ty()), rowBytes));
+  if (node.access.bounds != ir::Bounds::Checked) return row;
+  return {b.CreateSelect(valid, row.base, zeros()),
+          b.CreateSelect(valid, row.width, b.getInt32(0))};
+}
+
+llvm::Value* SimdMemory::elementIn(const ir::Node& node, const Row& row, llvm::Value* x) {
+  llvm::Value* valid = b.getTrue();
+  x = b.CreateZExt(confine(node, x, row.width, valid), b.getInt64Ty());
+  llvm::Value* element = at(row.base, b.CreateMul(x, b.getInt64(node.access.elementBytes)));
+  return node.access.bounds == ir::Bounds::Checked ? b.CreateSelect(valid, element, zeros())
+                                                   : element;
+}
+
+unsigned SimdMemory::strideOf(const ir::Node& node) const {
+  const ir::Shape x = emitter_.shapeOf(node.address().x);
+  const bool isRun = !x.isVarying() && emitter_.shapeOf(node.address().y).isUniform() &&
+                     std::has_single_bit(x.stride) &&
+                     x.stride <= kMaxStrideBytes / node.access.elementBytes;
+  return isRun ? x.stride : 0;
+}
+
+std::pair<llvm::Value*, llvm::Value*> SimdMemory::runOf(const ir::Node& node, const Row& row,
+                                                        unsigned elements) {
+  llvm::Value* x = b.CreateZExt(emitter_.firstInteger(node.address().x), b.getInt64Ty());
+  llvm::Value* pointer = at(row.base, b.CreateMul(x, b.getInt64(node.access.elementBytes)));
+  if (node.access.bounds == ir::Bounds::Proven && elements == lanes_) return {pointer, b.getTrue()};
+  llvm::Value* lastStart =
+      b.CreateSub(b.CreateZExt(row.width, b.getInt64Ty()), b.getInt64(elements));
+  return {pointer, b.CreateICmpSLE(x, lastStart)};
+}
+
+SimdMemory::Scatter SimdMemory::scatterOf(const ir::Node& node) {
+  const ir::Address address = node.address();
+  const Row row = rowOf(node);
+  llvm::Type* offsetType = emitter_.kernel.bufferOf(node).large ? b.getInt64Ty() : b.getInt32Ty();
+  const auto widen = [&](llvm::Value* vector) {
+    return b.CreateZExt(vector, emitter_.vectorOf(offsetType));
+  };
+
+  Scatter scatter{row.base, nullptr, emitter_.splat(b.getTrue())};
+  llvm::Value* elements =
+      widen(confine(node, emitter_.integers(address.x), row.width, scatter.valid));
+  if (!emitter_.shapeOf(address.y).isUniform()) {
+    llvm::Value* y = confine(node, emitter_.integers(address.y),
+                             emitter_.firstInteger(address.height), scatter.valid);
+    elements =
+        b.CreateAdd(elements, b.CreateMul(widen(y), widen(emitter_.integers(address.pitch))));
+  }
+  scatter.offsets = b.CreateShl(elements, std::countr_zero(node.access.elementBytes));
+  if (node.access.bounds == ir::Bounds::Checked) {
+    scatter.offsets = b.CreateSelect(scatter.valid, scatter.offsets,
+                                     llvm::Constant::getNullValue(elements->getType()));
+    scatter.base = b.CreateSelect(b.CreateIsNull(row.width), zeros(), row.base);
+  }
+  return scatter;
+}
+
+// Coordinates that come from run-time floats or divisions defeat analysis, yet are mostly in a row.
+llvm::Value* SimdMemory::areNeighbors(const ir::Node& node, const Scatter& scatter) {
+  const ir::Address address = node.address();
+  const ir::Shape x = emitter_.shapeOf(address.x);
+  const ir::Shape y = emitter_.shapeOf(address.y);
+  if (dependsOnData_[address.x] || dependsOnData_[address.y]) return b.getFalse();
+  if ((!x.isVarying() && x.stride != 1) || (!y.isVarying() && y.stride != 0)) return b.getFalse();
+  llvm::Value* firstOffset = b.CreateExtractElement(scatter.offsets, uint64_t{0});
+  llvm::Value* expected =
+      b.CreateAdd(emitter_.splat(firstOffset),
+                  emitter_.steps(firstOffset->getType(), node.access.elementBytes));
+  return emitter_.all(b.CreateICmpEQ(scatter.offsets, expected));
+}
+
+llvm::Value* SimdMemory::firstElement(const Scatter& scatter) {
+  return at(scatter.base, b.CreateExtractElement(scatter.offsets, uint64_t{0}));
+}
+
+// No access keeps anything there, so all can share a few.
+llvm::Value* SimdMemory::stackArea(unsigned area) {
+  llvm::Value*& slot = stackAreas_.at(area);
+  if (slot == nullptr)
+    slot = emitter_.stackSlot(llvm::ArrayType::get(b.getInt8Ty(), lanes_ * kMaxStrideBytes), 64);
+  return slot;
+}
+
+llvm::Value* SimdMemory::spill(const Vectors& vectors, unsigned area) {
+  uint64_t offset = 0;
+  for (llvm::Value* vector : vectors) {
+    b.CreateAlignedStore(vector, at(stackArea(area), offset),
+                         llvm::commonAlignment(llvm::Align(64), offset));
+    offset += vector->getType()->getPrimitiveSizeInBits() / 8;
+  }
+  return stackArea(area);
+}
+
+// Volatile, or LLVM would extract the lane from the register after all, which is slower.
+llvm::Value* SimdMemory::laneOf(llvm::Value* spilled, llvm::Type* type, llvm::Value* lane) {
+  return b.CreateLoad(type, b.CreateGEP(type, spilled, lane), true);
+}
+
+void SimdMemory::forEachLane(llvm::Value* mask, llvm::function_ref<void(llvm::Value*)> emit) {
+  llvm::Value* bits = b.CreateZExt(emitter_.bitsOf(mask), b.getInt64Ty());
+  llvm::BasicBlock* before = b.GetInsertBlock();
+  llvm::BasicBlock* loop = emitter_.newBlock("lane");
+  llvm::BasicBlock* after = emitter_.newBlock("lanes_done");
+  b.CreateCondBr(b.CreateIsNull(bits), after, loop);
+
+  b.SetInsertPoint(loop);
+  llvm::PHINode* left = b.CreatePHI(b.getInt64Ty(), 2);
+  emit(b.CreateIntrinsic(b.getInt64Ty(), intrinsic::cttz, {left, b.getTrue()}));
+  llvm::Value* rest = b.CreateAnd(left, b.CreateSub(left, b.getInt64(1)));
+  left->addIncoming(bits, before);
+  left->addIncoming(rest, b.GetInsertBlock());
+  b.CreateCondBr(b.CreateIsNull(rest), after, loop);
+  b.SetInsertPoint(after);
+}
+
+}  // namespace ilium::codegen

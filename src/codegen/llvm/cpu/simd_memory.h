@@ -1,0 +1,104 @@
+#pragma once
+
+#include <functional>
+
+#include "codegen/llvm/cpu/packed_form.h"
+#include "codegen/llvm/cpu/processor.h"
+#include "codegen/llvm/cpu/shuffles.h"
+#include "codegen/llvm/emitter.h"
+
+namespace ilium::codegen {
+
+/// Emits memory accesses for a vector of threads, choosing by the shape of each address: one scalar
+/// access, wide accesses to a run of elements, or one access for each lane.
+class SimdMemory {
+ public:
+  /// Where things are; each is called at every use.
+  struct Places {
+    std::function<llvm::Value*(uint16_t buffer)> baseOf;
+    std::function<llvm::Value*()> shouldStream;
+  };
+
+  SimdMemory(Emitter& emitter, const Processor& processor, Places places);
+
+  void load(const ir::Node& node);
+  void store(const ir::Node& node);
+  void atomic(const ir::Node& node);
+
+ private:
+  using Results = Emitter::Results;
+  using Odds = Emitter::Odds;
+
+  /// The part of a buffer that x indexes: one row if y is uniform, else all of it.
+  struct Row {
+    llvm::Value* base;
+    llvm::Value* width;  ///< 0 if the row is out of range, and `base` then points at zeros.
+  };
+  /// Where each lane's element lies. Offsets are safe to read, even where they are not `valid`.
+  struct Scatter {
+    llvm::Value* base;
+    llvm::Value* offsets;
+    llvm::Value* valid;
+  };
+
+  // simd_addresses.cpp
+  llvm::Value* at(llvm::Value* base, llvm::Value* byteOffset);
+  llvm::Value* at(llvm::Value* base, uint64_t byteOffset) {
+    return at(base, b.getInt64(byteOffset));
+  }
+  llvm::Value* zeros();
+  /// Brings a scalar or a vector within `limit`, and clears `valid` where a check fails.
+  llvm::Value* confine(const ir::Node& node, llvm::Value* index, llvm::Value* limit,
+                       llvm::Value*& valid);
+  Row rowOf(const ir::Node& node);
+  /// The element at a scalar x, or zeros if it is out of range.
+  llvm::Value* elementIn(const ir::Node& node, const Row& row, llvm::Value* x);
+  /// How many elements apart neighbouring lanes are, if that is small and known; else 0.
+  unsigned strideOf(const ir::Node& node) const;
+  /// The first lane's element, and whether all `elements` from it on are in range.
+  std::pair<llvm::Value*, llvm::Value*> runOf(const ir::Node& node, const Row& row,
+                                              unsigned elements);
+  Scatter scatterOf(const ir::Node& node);
+  /// A test of whether the lanes' elements happen to be neighbours; false if that is not likely.
+  llvm::Value* areNeighbors(const ir::Node& node, const Scatter& scatter);
+  llvm::Value* firstElement(const Scatter& scatter);
+  /// Puts vectors on the stack, one after another, so that single lanes can be read back.
+  llvm::Value* spill(const Vectors& vectors, unsigned area);
+  llvm::Value* stackArea(unsigned area);
+  llvm::Value* laneOf(llvm::Value* spilled, llvm::Type* type, llvm::Value* lane);
+  void forEachLane(llvm::Value* mask, llvm::function_ref<void(llvm::Value* lane)> emit);
+  llvm::Type* wordType(const ir::Node& node) const;
+  /// How many words fill one hardware vector, or fewer if there are fewer lanes.
+  unsigned pieceLength(llvm::Type* word) const;
+
+  // simd_loads.cpp
+  void loadUniform(const ir::Node& node);
+  void loadRun(const ir::Node& node, unsigned stride);
+  void loadScattered(const ir::Node& node);
+  Vectors loadPieces(const ir::Node& node, llvm::Value* pointer, unsigned wordsPerLane);
+  Vectors loadEachLane(const ir::Node& node, const Scatter& scatter);
+  llvm::Value* gatherWord(const ir::Node& node, const Scatter& scatter, unsigned word);
+  void defineWords(const ir::Node& node, const Vectors& words, llvm::Value* valid);
+
+  // simd_stores.cpp
+  Vectors piecesToStore(const ir::Node& node);
+  void storePieces(const ir::Node& node, llvm::Value* pointer, const Vectors& pieces);
+  void storeEveryLane(const ir::Node& node, const Scatter& scatter, const Vectors& pieces);
+  void storeSomeLanes(const ir::Node& node, const Scatter& scatter, const Vectors& pieces);
+  llvm::Value* updateAlone(ir::AtomicOp op, llvm::Value* pointer, const Results& data);
+
+  // simd_private.cpp
+  void accessPrivate(const ir::Node& node);
+
+  Emitter& emitter_;
+  LlvmBuilder& b;
+  const Processor& processor_;
+  Places places_;
+  const unsigned lanes_;
+  PackedForm packed_;
+  ir::NodeMap<bool> dependsOnData_;
+  std::vector<bool> isRead_;  ///< For each buffer.
+  std::array<llvm::Value*, 3> stackAreas_ = {};
+};
+
+}  // namespace ilium::codegen

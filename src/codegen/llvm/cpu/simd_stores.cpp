@@ -1,0 +1,184 @@
+// SimdMemory: stores and atomics.
+#include "codegen/llvm/cpu/simd_memory.h"
+
+namespace ilium::codegen {
+namespace {
+
+bool writesWholeElement(const ir::Node& store) {
+  return store.access.wordMask == (1U << store.data().size()) - 1;
+}
+
+/// Calls `visit(first, count)` for each aligned run of words that a store writes.
+template <typename Visit>
+void forEachRun(const ir::Node& store, const Visit& visit) {
+  for (unsigned mask = store.access.wordMask; mask != 0;) {
+    const unsigned first = std::countr_zero(mask);
+    const unsigned count =
+        first % 2 == 0 ? std::bit_floor<unsigned>(std::countr_one(mask >> first)) : 1;
+    visit(first, count);
+    mask &= ~0U << (first + count);
+  }
+}
+
+}  // namespace
+
+Vectors SimdMemory::piecesToStore(const ir::Node& node) {
+  llvm::Type* word = wordType(node);
+  Vectors pieces = packed_.piecesOf(node.data(), pieceLength(word));
+  for (llvm::Value*& piece : pieces) piece = emitter_.arithmetic.asInteger(piece);
+  if (!pieces.empty()) return pieces;
+  Vectors words;
+  for (ir::Value value : node.data())
+    words.push_back(b.CreateTrunc(emitter_.integers(value), emitter_.vectorOf(word)));
+  return toPieces(b, words, pieceLength(word));
+}
+
+void SimdMemory::storePieces(const ir::Node& node, llvm::Value* pointer, const Vectors& pieces) {
+  const unsigned bytes = pieces[0]->getType()->getPrimitiveSizeInBits() / 8;
+  const auto storeAll = [&](bool streams) {
+    for (size_t piece = 0; piece < pieces.size(); ++piece) {
+      llvm::StoreInst* store = b.CreateAlignedStore(pieces[piece], at(pointer, piece * bytes),
+                                                    llvm::Align(streams ? bytes : 1));
+      if (!streams) continue;
+      store->setMetadata(
+          llvm::LLVMContext::MD_nontemporal,
+          llvm::MDNode::get(b.getContext(), llvm::ValueAsMetadata::get(b.getInt32(1))));
+    }
+    return Results{};
+  };
+  const ir::Buffer& buffer = emitter_.kernel.bufferOf(node);
+  llvm::Value* streams = b.getFalse();
+  if (buffer.space == ir::Space::Global && !buffer.aliased && !isRead_[node.access.buffer] &&
+      bytes >= 16) {
+    llvm::Value* isAligned =
+        b.CreateIsNull(b.CreateAnd(b.CreatePtrToInt(pointer, b.getInt64Ty()), bytes - 1));
+    streams = b.CreateAnd(isAligned, places_.shouldStream());
+  }
+  emitter_.branch(
+      streams, Odds::Even, [&] { return storeAll(true); }, [&] { return storeAll(false); });
+}
+
+void SimdMemory::storeEveryLane(const ir::Node& node, const Scatter& scatter,
+                                const Vectors& pieces) {
+  llvm::Type* word = wordType(node);
+  llvm::Value* offsets = spill({scatter.offsets}, 0);
+  unsigned lane = 0;
+  for (llvm::Value* piece : pieces) {
+    for (llvm::Value* element : split(b, piece, node.data().size())) {
+      llvm::Value* target =
+          at(scatter.base,
+             laneOf(offsets, scatter.offsets->getType()->getScalarType(), b.getInt64(lane++)));
+      forEachRun(node, [&](unsigned first, unsigned count) {
+        b.CreateAlignedStore(split(b, element, count)[first / count],
+                             b.CreateConstGEP1_32(word, target, first), llvm::Align(1));
+      });
+    }
+  }
+}
+
+void SimdMemory::storeSomeLanes(const ir::Node& node, const Scatter& scatter,
+                                const Vectors& pieces) {
+  llvm::Type* word = wordType(node);
+  llvm::Value* offsets = spill({scatter.offsets}, 0);
+  llvm::Value* elements = spill(pieces, 1);
+  forEachLane(emitter_.both(emitter_.mask(), scatter.valid), [&](llvm::Value* lane) {
+    llvm::Value* source = at(elements, b.CreateMul(lane, b.getInt64(node.access.elementBytes)));
+    llvm::Value* target =
+        at(scatter.base, laneOf(offsets, scatter.offsets->getType()->getScalarType(), lane));
+    forEachRun(node, [&](unsigned first, unsigned count) {
+      llvm::Value* run =
+          b.CreateAlignedLoad(llvm::FixedVectorType::get(word, count),
+                              b.CreateConstGEP1_32(word, source, first), llvm::Align(1));
+      b.CreateAlignedStore(run, b.CreateConstGEP1_32(word, target, first), llvm::Align(1));
+    });
+  });
+}
+
+void SimdMemory::store(const ir::Node& node) {
+  if (emitter_.kernel.bufferOf(node).space == ir::Space::Private) return accessPrivate(node);
+  const Vectors pieces = piecesToStore(node);
+  const auto choose = [&](llvm::Value* condition, Odds odds, const auto& ifTrue,
+                          const auto& ifFalse) {
+    emitter_.branch(
+        condition, odds,
+        [&] {
+          ifTrue();
+          return Results{};
+        },
+        [&] {
+          ifFalse();
+          return Results{};
+        });
+  };
+
+  if (writesWholeElement(node) && strideOf(node) == 1) {
+    const auto run = runOf(node, rowOf(node), lanes_);
+    return choose(
+        emitter_.both(run.second, emitter_.all(emitter_.mask())), Odds::Likely,
+        [&] { storePieces(node, run.first, pieces); },
+        [&] { storeSomeLanes(node, scatterOf(node), pieces); });
+  }
+  const Scatter scatter = scatterOf(node);
+  const auto storeAllLanes = [&] {
+    choose(
+        writesWholeElement(node) ? areNeighbors(node, scatter) : b.getFalse(), Odds::Even,
+        [&] { storePieces(node, firstElement(scatter), pieces); },
+        [&] { storeEveryLane(node, scatter, pieces); });
+  };
+  const bool isOnePlace = emitter_.shapeOf(node.address().x).isUniform() &&
+                          emitter_.shapeOf(node.address().y).isUniform();
+  choose(isOnePlace ? b.getFalse() : emitter_.all(emitter_.both(emitter_.mask(), scatter.valid)),
+         Odds::Even, storeAllLanes, [&] { storeSomeLanes(node, scatter, pieces); });
+}
+
+// A group runs on one thread of the host, so its local memory needs no locked instruction.
+llvm::Value* SimdMemory::updateAlone(ir::AtomicOp op, llvm::Value* pointer, const Results& data) {
+  namespace intrinsic = llvm::Intrinsic;
+  llvm::Value* old = b.CreateLoad(b.getInt32Ty(), pointer);
+  const auto updated = [&]() -> llvm::Value* {
+    switch (op) {
+      case ir::AtomicOp::Add: return b.CreateAdd(old, data[0]);
+      case ir::AtomicOp::SMin: return b.CreateBinaryIntrinsic(intrinsic::smin, old, data[0]);
+      case ir::AtomicOp::SMax: return b.CreateBinaryIntrinsic(intrinsic::smax, old, data[0]);
+      case ir::AtomicOp::UMin: return b.CreateBinaryIntrinsic(intrinsic::umin, old, data[0]);
+      case ir::AtomicOp::UMax: return b.CreateBinaryIntrinsic(intrinsic::umax, old, data[0]);
+      case ir::AtomicOp::And: return b.CreateAnd(old, data[0]);
+      case ir::AtomicOp::Or: return b.CreateOr(old, data[0]);
+      case ir::AtomicOp::Xor: return b.CreateXor(old, data[0]);
+      case ir::AtomicOp::Exchange: return data[0];
+      default: return b.CreateSelect(b.CreateICmpEQ(old, data[1]), data[0], old);
+    }
+  };
+  b.CreateStore(updated(), pointer);
+  return old;
+}
+
+void SimdMemory::atomic(const ir::Node& node) {
+  const Scatter scatter = scatterOf(node);
+  llvm::Type* word = b.getInt32Ty();
+  llvm::Type* words = emitter_.vectorOf(word);
+  Vectors operands;
+  for (ir::Value value : node.data()) operands.push_back(emitter_.integers(value));
+  llvm::Value* offsets = spill({scatter.offsets}, 0);
+  llvm::Value* spilled = spill(operands, 1);
+  llvm::Value* olds = spill({llvm::Constant::getNullValue(words)}, 2);
+
+  forEachLane(emitter_.both(emitter_.mask(), scatter.valid), [&](llvm::Value* lane) {
+    Results data;
+    for (ir::Value value : node.data()) {
+      data.push_back(
+          emitter_.shapeOf(value).isUniform()
+              ? emitter_.firstInteger(value)
+              : laneOf(b.CreateConstGEP1_32(word, spilled, data.size() * lanes_), word, lane));
+    }
+    llvm::Value* pointer =
+        at(scatter.base, laneOf(offsets, scatter.offsets->getType()->getScalarType(), lane));
+    llvm::Value* old = emitter_.kernel.bufferOf(node).space == ir::Space::Local
+                           ? updateAlone(node.access.atomic, pointer, data)
+                           : emitter_.atomicUpdate(node.access.atomic, pointer, data);
+    if (node.access.wordMask != 0) b.CreateStore(old, b.CreateGEP(word, olds, lane));
+  });
+  emitter_.define(&node, b.CreateAlignedLoad(words, olds, llvm::Align(64)));
+}
+
+}  // namespace ilium::codegen

@@ -1,0 +1,137 @@
+// The Emitter's values and helpers. Its control flow is in control_flow.cpp.
+#include "codegen/llvm/emitter.h"
+
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/Module.h>
+
+#include "ir/patterns.h"
+
+namespace ilium::codegen {
+
+Emitter::Emitter(const ir::Kernel& kernel, LlvmBuilder& builder, Arithmetic& arithmetic,
+                 const ir::Divergence* divergence, unsigned lanes)
+    : kernel(kernel),
+      b(builder),
+      arithmetic(arithmetic),
+      lanes(lanes),
+      divergence_(divergence),
+      values_(kernel) {}
+
+ir::Shape Emitter::shapeOf(ir::Value value) const {
+  return divergence_ != nullptr ? divergence_->shapeOf(value) : ir::Shape{ir::Shape::Kind::Affine};
+}
+
+llvm::Value* Emitter::first(ir::Value value) {
+  if (value->isConstant()) return b.getIntN(ir::bitsOf(value->type), value->immediate);
+  return value->has(ir::kLeaf) ? emitLeaf(*value) : values_[value];
+}
+
+llvm::Value* Emitter::vector(ir::Value value) {
+  const ir::Shape shape = shapeOf(value);
+  if (shape.isVarying()) return values_[value];
+  if (shape.isUniform()) return splat(first(value));
+  return b.CreateAdd(splat(firstInteger(value)), steps(b.getInt32Ty(), shape.stride));
+}
+
+void Emitter::emitPure(const ir::Node& node) {
+  const bool isVarying = shapeOf(&node).isVarying();
+  llvm::SmallVector<Arithmetic::Operand, 3> operands;
+  for (ir::Value operand : node.operands) {
+    operands.push_back({isVarying ? vector(operand) : first(operand),
+                        operand->type == ir::Type::B64 || ir::isFlushed(operand)});
+  }
+  values_[&node] = arithmetic.emit(node, operands);
+}
+
+llvm::Constant* Emitter::steps(llvm::Type* integer, uint64_t stride) const {
+  llvm::SmallVector<llvm::Constant*, 64> elements;
+  for (unsigned lane = 0; lane < lanes; ++lane) {
+    elements.push_back(llvm::ConstantInt::get(integer, lane * stride));
+  }
+  return llvm::ConstantVector::get(elements);
+}
+
+llvm::Value* Emitter::both(llvm::Value* x, llvm::Value* y) {
+  const auto isTrue = [](llvm::Value* value) {
+    const auto* constant = llvm::dyn_cast<llvm::Constant>(value);
+    return constant != nullptr && constant->isAllOnesValue();
+  };
+  if (isTrue(x)) return y;
+  return isTrue(y) ? x : b.CreateAnd(x, y);
+}
+
+llvm::BasicBlock* Emitter::newBlock(const char* name) {
+  return llvm::BasicBlock::Create(b.getContext(), name, b.GetInsertBlock()->getParent());
+}
+
+llvm::AllocaInst* Emitter::stackSlot(llvm::Type* type, unsigned alignment) {
+  llvm::BasicBlock& entry = b.GetInsertBlock()->getParent()->getEntryBlock();
+  llvm::AllocaInst* slot = LlvmBuilder(&entry, entry.begin()).CreateAlloca(type);
+  slot->setAlignment(llvm::Align(alignment));
+  return slot;
+}
+
+llvm::Value* Emitter::loadInvariant(llvm::Type* type, llvm::Value* pointer, unsigned alignment) {
+  llvm::LoadInst* load = b.CreateAlignedLoad(type, pointer, llvm::Align(alignment));
+  load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(b.getContext(), {}));
+  return load;
+}
+
+llvm::GlobalVariable* Emitter::tableOf(const ir::Buffer& buffer, unsigned addressSpace) {
+  llvm::Module& module = *b.GetInsertBlock()->getModule();
+  if (llvm::GlobalVariable* table = module.getNamedGlobal(buffer.name)) return table;
+  llvm::Constant* words = llvm::ConstantDataArray::get(b.getContext(), buffer.words);
+  auto* table = new llvm::GlobalVariable(module, words->getType(), true,
+                                         llvm::GlobalValue::InternalLinkage, words, buffer.name,
+                                         nullptr, llvm::GlobalValue::NotThreadLocal, addressSpace);
+  table->setAlignment(llvm::Align(16));
+  return table;
+}
+
+llvm::Value* Emitter::atomicUpdate(ir::AtomicOp op, llvm::Value* pointer,
+                                   llvm::ArrayRef<llvm::Value*> data) {
+  using Rmw = llvm::AtomicRMWInst;
+  constexpr auto kOrder = llvm::AtomicOrdering::Monotonic;
+  if (op == ir::AtomicOp::CompareExchange) {
+    return b.CreateExtractValue(
+        b.CreateAtomicCmpXchg(pointer, data[1], data[0], llvm::Align(4), kOrder, kOrder), 0);
+  }
+  constexpr Rmw::BinOp kOperations[] = {Rmw::Add, Rmw::Min, Rmw::Max, Rmw::UMin, Rmw::UMax,
+                                        Rmw::And, Rmw::Or,  Rmw::Xor, Rmw::Xchg};
+  return b.CreateAtomicRMW(kOperations[static_cast<size_t>(op)], pointer, data[0], llvm::Align(4),
+                           kOrder);
+}
+
+Emitter::Results Emitter::branch(llvm::Value* condition, Odds odds, Arm ifTrue, Arm ifFalse) {
+  if (const auto* known = llvm::dyn_cast<llvm::ConstantInt>(condition)) {
+    return known->isOne() ? ifTrue() : ifFalse();
+  }
+  std::array blocks = {newBlock("then"), newBlock("else")};
+  llvm::BasicBlock* join = newBlock("join");
+  b.CreateCondBr(
+      condition, blocks[0], blocks[1],
+      odds == Odds::Likely ? llvm::MDBuilder(b.getContext()).createLikelyBranchWeights() : nullptr);
+  std::array<Results, 2> results;
+  for (size_t arm = 0; arm < 2; ++arm) {
+    b.SetInsertPoint(blocks[arm]);
+    results[arm] = arm == 0 ? ifTrue() : ifFalse();
+    blocks[arm] = b.GetInsertBlock();
+    b.CreateBr(join);
+  }
+  continueIn(join);
+  for (size_t number = 0; number < results[0].size(); ++number) {
+    llvm::PHINode* phi = b.CreatePHI(results[0][number]->getType(), 2);
+    for (size_t arm = 0; arm < 2; ++arm) phi->addIncoming(results[arm][number], blocks[arm]);
+    results[0][number] = phi;
+  }
+  return results[0];
+}
+
+// Keeps blocks in program order, which the register allocator's live ranges follow.
+void Emitter::continueIn(llvm::BasicBlock* block) {
+  llvm::BasicBlock* last = &block->getParent()->back();
+  if (block != last) block->moveAfter(last);
+  b.SetInsertPoint(block);
+}
+
+}  // namespace ilium::codegen

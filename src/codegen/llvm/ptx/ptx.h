@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "codegen/argument_layout.h"
+#include "codegen/llvm/backend.h"
+#include "ir/kernel.h"
+#include "ir/passes/passes.h"
+
+namespace ilium::codegen {
+
+constexpr const char* kPtxEntryName = "ilium_main";
+/// A pixel kernel runs in blocks of this many threads, in any shape, that cover its domain.
+constexpr unsigned kPixelBlockThreads = 256;
+
+ir::Target ptxTarget(uint32_t groupThreads);
+
+/// The kernel takes one block of arguments by value. A compute kernel's groups are one-dimensional
+/// blocks. `output` is Assembly for PTX.
+std::string generatePtx(const ir::Kernel& kernel, const ArgumentLayout& layout, Output output);
+
+}  // namespace ilium::codegen

@@ -1,0 +1,88 @@
+#include "devices/cpu/cpu_device.h"
+
+#include <atomic>
+
+#include "devices/cpu/cpu_kernel.h"
+#include "support/fork.h"
+#include "support/processors.h"
+#include "support/settings.h"
+
+namespace ilium::devices {
+namespace {
+
+/// A pool that is made anew in the child of a fork, where the old one's threads are gone.
+class ForkSafePool {
+ public:
+  explicit ForkSafePool(unsigned threads)
+      : current_(new Generation{forkGeneration(), ThreadPool(threads)}) {}
+  ~ForkSafePool() {
+    if (current_.load()->number == forkGeneration()) delete current_;
+  }
+
+  ThreadPool& get() {
+    Generation* known = current_;
+    if (known->number != forkGeneration()) {
+      auto* fresh = new Generation{forkGeneration(), ThreadPool(known->pool.threads())};
+      if (!current_.compare_exchange_strong(known, fresh)) delete fresh;
+    }
+    return current_.load()->pool;
+  }
+
+ private:
+  struct Generation {
+    uint32_t number;
+    ThreadPool pool;
+  };
+  std::atomic<Generation*> current_;
+};
+
+DeviceInfo describe(const codegen::Processor& processor, unsigned threads) {
+  constexpr unsigned kMaxSimds = 4;  // Programs size their work by this, for a GPU's speed.
+  const ProcessorModel model = processorModel();
+  return {
+      .name = "cpu",
+      .description = fmt::format("{}, {}, {} thread{}", model.name, processor.instructionSetName(),
+                                 threads, threads == 1 ? "" : "s"),
+      .simdCount = std::min(threads, kMaxSimds),
+      .clockMHz = model.clockMHz};
+}
+
+class CpuDevice : public HostDevice {
+ public:
+  CpuDevice(codegen::Processor processor, unsigned threads)
+      : HostDevice(describe(processor, threads)),
+        processor_(std::move(processor)),
+        pool_(std::make_shared<ForkSafePool>(threads)) {}
+
+  std::unique_ptr<HostKernel> compileForHost(std::shared_ptr<const il::Program> program,
+                                             const il::Specialization& specialization) override {
+    return std::make_unique<CpuKernel>(compileForCpu(*program, specialization, processor_),
+                                       [pool = pool_]() -> ThreadPool& { return pool->get(); });
+  }
+
+  std::string disassemble(const il::Program& program,
+                          const il::Specialization& specialization) override {
+    return compileForCpu(program, specialization, processor_, codegen::Output::Assembly).code;
+  }
+
+  void forEach(size_t count, const std::function<void(size_t)>& body) override {
+    std::atomic<size_t> next = 0;
+    pool_->get().share(count > 0 ? count - 1 : 0, [&] {
+      for (size_t number = next++; number < count; number = next++) body(number);
+    });
+  }
+
+ private:
+  codegen::Processor processor_;
+  std::shared_ptr<ForkSafePool> pool_;
+};
+
+}  // namespace
+
+std::shared_ptr<HostDevice> makeCpuDevice() {
+  const auto threads = threadCountSetting();
+  return std::make_shared<CpuDevice>(codegen::Processor::host(),
+                                     threads ? *threads : usableCores());
+}
+
+}  // namespace ilium::devices

@@ -1,0 +1,82 @@
+#include "devices/cpu/thread_pool.h"
+
+#include <chrono>
+
+#include "support/processors.h"
+
+namespace ilium::devices {
+namespace {
+
+/// Waking a sleeper takes about this long, so spinning for as long at most doubles the waste.
+template <typename Test>
+void spinBriefly(const Test& isOver) {
+  using Clock = std::chrono::steady_clock;
+  const auto deadline = Clock::now() + std::chrono::microseconds(50);
+  while (!isOver() && Clock::now() < deadline) relaxCore();
+}
+
+}  // namespace
+
+ThreadPool::~ThreadPool() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  workArrived_.notify_all();
+  helpers_.clear();
+}
+
+void ThreadPool::call(Job& job) {
+  try {
+    job.work();
+  } catch (...) {
+    const std::lock_guard lock(mutex_);
+    job.failure = std::current_exception();
+  }
+}
+
+void ThreadPool::share(size_t helpers, const std::function<void()>& work) {
+  Job job{work, std::min<size_t>(helpers, threads_ - 1)};
+  if (job.wanted == 0) return work();
+
+  std::unique_lock lock(mutex_);
+  helpers_.reserve(threads_);
+  while (helpers_.size() < job.wanted) helpers_.emplace_back("ilium-worker", [this] { help(); });
+  jobs_.push_back(&job);
+  hasJobs_ = true;
+  lock.unlock();
+  workArrived_.notify_all();
+
+  call(job);
+
+  lock.lock();
+  std::erase(jobs_, &job);
+  hasJobs_ = !jobs_.empty();
+  lock.unlock();
+  const auto isDone = [&] { return job.running == 0; };
+  spinBriefly(isDone);
+  lock.lock();
+  helperLeft_.wait(lock, isDone);
+  if (job.failure) std::rethrow_exception(job.failure);
+}
+
+void ThreadPool::help() {
+  while (true) {
+    spinBriefly([this] { return hasJobs_.load(); });
+    std::unique_lock lock(mutex_);
+    workArrived_.wait(lock, [this] { return stopping_ || !jobs_.empty(); });
+    if (stopping_) return;
+    Job& job = *jobs_.front();
+    ++job.running;
+    if (--job.wanted == 0) jobs_.pop_front();
+    hasJobs_ = !jobs_.empty();
+    lock.unlock();
+
+    call(job);
+
+    lock.lock();
+    if (--job.running == 0) helperLeft_.notify_all();
+  }
+}
+
+}  // namespace ilium::devices

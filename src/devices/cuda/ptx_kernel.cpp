@@ -1,0 +1,39 @@
+#include "devices/cuda/ptx_kernel.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "devices/arguments.h"
+#include "lower/lower.h"
+
+namespace ilium::devices {
+
+void PtxKernel::packArguments(const Launch& launch, std::span<std::byte> block) const {
+  devices::packArguments(layout, launch, block);
+}
+
+LaunchShape PtxKernel::shape(const Launch& launch) const {
+  if (groupThreads != 0) return {launch.size, {groupThreads, 1, 1}};
+  constexpr uint32_t kThreads = codegen::kPixelBlockThreads;
+  constexpr uint32_t kTileHeight = 8;
+  const uint32_t width = launch.size[0];
+  const uint32_t height = launch.size[1];
+  const uint32_t rows = workload.sharesReads ? std::min(std::bit_floor(height), kTileHeight) : 1;
+  const uint32_t blockWidth = std::min(std::bit_ceil(width), kThreads / rows);
+  const uint32_t blockHeight = std::min(kThreads / blockWidth, height);
+  return {{(width + blockWidth - 1) / blockWidth, (height + blockHeight - 1) / blockHeight, 1},
+          {blockWidth, blockHeight, 1}};
+}
+
+PtxKernel compilePtx(const il::Program& program, const il::Specialization& specialization,
+                     codegen::Output output) {
+  const auto [x, y, z] = specialization.groupSize;
+  const ir::Kernel kernel = lower::lower(program, specialization, codegen::ptxTarget(x * y * z));
+  PtxKernel result{.layout = codegen::ArgumentLayout::of(kernel),
+                   .workload = ir::workloadOf(kernel),
+                   .groupThreads = kernel.isPixel ? 0 : kernel.groupThreads()};
+  result.text = codegen::generatePtx(kernel, result.layout, output);
+  return result;
+}
+
+}  // namespace ilium::devices

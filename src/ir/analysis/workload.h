@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ir/kernel.h"
+
+namespace ilium::ir {
+
+/// What a device needs to know to divide a launch well.
+struct Workload {
+  uint32_t operations = 0;  ///< In the text, so at most what a thread runs if there is no loop.
+  bool hasLoop = false;
+  /// Threads in different rows are likely to read the same memory, so tiles beat rows.
+  bool sharesReads = false;
+};
+
+Workload workloadOf(const Kernel& kernel);
+
+}  // namespace ilium::ir

@@ -1,0 +1,70 @@
+#include "support/processors.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdlib>
+#include <fstream>
+
+namespace ilium {
+namespace {
+
+/// What follows `separator` on the first line of a file that starts with `prefix`.
+std::string findField(const std::string& path, std::string_view prefix,
+                      std::string_view separator = "") {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    const size_t found = line.starts_with(prefix) ? line.find(separator, prefix.size()) : line.npos;
+    if (found != line.npos) return line.substr(found + separator.size());
+  }
+  return {};
+}
+
+/// `limit` is a quota and a period; no quota is "max" or -1.
+unsigned coresWithin(const std::string& limit) {
+  char* rest = nullptr;
+  const long quota = std::strtol(limit.c_str(), &rest, 10);
+  const long period = std::strtol(rest, nullptr, 10);
+  return quota > 0 && period > 0 ? (quota + period - 1) / period : UINT_MAX;
+}
+
+unsigned cgroupCores() {
+  const std::string root = "/sys/fs/cgroup";
+  unsigned cores = coresWithin(findField(root + "/cpu/cpu.cfs_quota_us", "") + " " +
+                               findField(root + "/cpu/cpu.cfs_period_us", ""));
+  // In version 2, any ancestor may hold the tightest limit.
+  for (std::string group = findField("/proc/self/cgroup", "0::");; group.erase(group.rfind('/'))) {
+    cores = std::min(cores, coresWithin(findField(root + group + "/cpu.max", "")));
+    if (!group.starts_with('/')) return cores;
+  }
+}
+
+}  // namespace
+
+unsigned usableCores() {
+  std::array<cpu_set_t, 8> allowed = {};
+  const long cores = sched_getaffinity(0, sizeof allowed, allowed.data()) == 0
+                         ? CPU_COUNT_S(sizeof allowed, allowed.data())
+                         : sysconf(_SC_NPROCESSORS_ONLN);
+  return std::min<long>(std::max(cores, 1L), cgroupCores());
+}
+
+uint64_t lastLevelCacheBytes() {
+  constexpr long kTypical = 8 << 20;
+  const long bytes = std::max(sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE));
+  return bytes > 0 ? bytes : kTypical;
+}
+
+ProcessorModel processorModel() {
+  ProcessorModel model;
+  if (std::string name = findField("/proc/cpuinfo", "model name", ": "); !name.empty())
+    model.name = std::move(name);
+  const long clock = std::strtol(findField("/proc/cpuinfo", "cpu MHz", ": ").c_str(), nullptr, 10);
+  if (clock > 0) model.clockMHz = clock;
+  return model;
+}
+
+}  // namespace ilium

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace ilium {
+
+/// How many threads can run at once, given the affinity mask and the cgroup's quota.
+unsigned usableCores();
+
+uint64_t lastLevelCacheBytes();
+
+struct ProcessorModel {
+  std::string name = "unknown processor";
+  unsigned clockMHz = 1000;
+};
+
+ProcessorModel processorModel();
+
+/// Tells the core that this thread is spinning.
+inline void relaxCore() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#else
+  asm volatile("yield");
+#endif
+}
+
+/// Orders this thread's cache-bypassing stores before its later ones.
+inline void finishStreamingStores() {
+#if defined(__x86_64__)
+  __builtin_ia32_sfence();
+#endif
+}
+
+}  // namespace ilium
