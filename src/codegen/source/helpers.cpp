@@ -1,0 +1,149 @@
+#include "codegen/source/helpers.h"
+
+#include <fmt/core.h>
+
+namespace ilium::codegen::source {
+namespace {
+
+struct Helper {
+  std::string_view name;
+  std::string_view comment;
+  std::string_view openCl, cuda;  ///< Empty where the dialect has it or never asks for it.
+};
+
+// Helpers that both dialects spell alike.
+constexpr std::string_view kMinDouble = R"(double min_double(double a, double b) {
+  return b != b || a < b || (a == b && signbit(a)) ? a : b;
+})";
+constexpr std::string_view kMaxDouble = R"(double max_double(double a, double b) {
+  return b != b || a > b || (a == b && signbit(b)) ? a : b;
+})";
+
+constexpr std::string_view kOrdering = "A NaN gives the other operand, and -0 is below +0.";
+
+constexpr Helper kHelpers[] = {
+    {"as_uint", "", "", "unsigned as_uint(float a) { return __float_as_uint(a); }"},
+    {"as_float", "", "", "float as_float(unsigned a) { return __uint_as_float(a); }"},
+    {"as_ulong", "", "",
+     "unsigned long long as_ulong(double a) { return __double_as_longlong(a); }"},
+    {"as_double", "", "",
+     "double as_double(unsigned long long a) { return __longlong_as_double(a); }"},
+    {"upsample", "", "", R"(unsigned long long upsample(unsigned high, unsigned low) {
+  return (unsigned long long)high << 32 | low;
+})"},
+    {"ftz", "Flush to zero: IL's floats have no denormals.", R"(float ftz(float a) {
+  const uint bits = as_uint(a);
+  return as_float((bits & 0x7F800000u) != 0 ? bits : bits & 0x80000000u);
+})",
+     R"(float ftz(float a) {
+  const unsigned bits = __float_as_uint(a);
+  return __uint_as_float((bits & 0x7F800000u) != 0 ? bits : bits & 0x80000000u);
+})"},
+    {"plain_mul", "IL's mul and mad: zero times anything, even infinity or NaN, is +0.",
+     R"(float plain_mul(float a, float b) {
+  const float product = a * b;
+  return (a == 0.0f) | (b == 0.0f) ? 0.0f : product;
+})",
+     R"(float plain_mul(float a, float b) {
+  float result;
+  asm("{ .reg .pred zero;\n"
+      "  setp.eq.ftz.f32 zero, %1, 0f00000000;\n"
+      "  setp.eq.or.ftz.f32 zero, %2, 0f00000000, zero;\n"
+      "  mul.rn.ftz.f32 %0, %1, %2;\n"
+      "  selp.f32 %0, 0f00000000, %0, zero; }"
+      : "=f"(result) : "f"(a), "f"(b));
+  return result;
+})"},
+    {"min_float", kOrdering, R"(float min_float(float a, float b) {
+  return a == b ? as_float(as_uint(a) | as_uint(b)) : a < b || b != b ? a : b;
+})",
+     ""},
+    {"max_float", kOrdering, R"(float max_float(float a, float b) {
+  return a == b ? as_float(as_uint(a) & as_uint(b)) : a > b || b != b ? a : b;
+})",
+     ""},
+    {"min_double", kOrdering, kMinDouble, kMinDouble},
+    {"max_double", kOrdering, kMaxDouble, kMaxDouble},
+    {"funnel_shift", "The low word of (high:low) >> count.",
+     R"(uint funnel_shift(uint high, uint low, uint count) {
+  return (uint)(upsample(high, low) >> (count & 31));
+})",
+     R"(unsigned funnel_shift(unsigned high, unsigned low, unsigned count) {
+  return __funnelshift_r(low, high, count);
+})"},
+    {"trailing_zeros", "", "uint trailing_zeros(uint a) { return popcount(~a & (a - 1)); }",
+     "unsigned trailing_zeros(unsigned a) { return __clz(__brev(a)); }"},
+    {"reverse_bits", "", R"(uint reverse_bits(uint a) {
+  a = (a & 0x55555555u) << 1 | (a >> 1 & 0x55555555u);
+  a = (a & 0x33333333u) << 2 | (a >> 2 & 0x33333333u);
+  a = (a & 0x0F0F0F0Fu) << 4 | (a >> 4 & 0x0F0F0F0Fu);
+  a = (a & 0x00FF00FFu) << 8 | (a >> 8 & 0x00FF00FFu);
+  return a << 16 | a >> 16;
+})",
+     ""},
+    {"clamp_index", "The nearest index below `size` to a signed coordinate.",
+     "uint clamp_index(uint i, uint size) { return min((uint)max((int)i, 0), size - 1); }",
+     R"(unsigned clamp_index(unsigned i, unsigned size) {
+  return min((unsigned)max((int)i, 0), size - 1);
+})"},
+    {"group_any", "A barrier that tells whether any work-item passed true.",
+     R"(bool group_any(bool mine, volatile __local uint* tally) {
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  if (get_local_id(0) == 0) *tally = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (mine) atomic_or(tally, 1u);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return *tally != 0;
+})",
+     ""},
+};
+
+/// CUDA C++ flushes only under a compiler flag, so each float operation is one line of PTX.
+struct Instruction {
+  std::string_view name, opcode;
+  unsigned operands;
+};
+
+constexpr Instruction kInstructions[] = {
+    {"f_add", "add.rn", 2},     {"f_sub", "sub.rn", 2},         {"f_mul", "mul.rn", 2},
+    {"f_fma", "fma.rn", 3},     {"f_div", "div.rn", 2},         {"f_sqrt", "sqrt.rn", 1},
+    {"f_min", "min", 2},        {"f_max", "max", 2},            {"f_floor", "cvt.rmi", 1},
+    {"f_ceil", "cvt.rpi", 1},   {"f_rsqrt", "rsqrt.approx", 1}, {"f_exp2", "ex2.approx", 1},
+    {"f_log2", "lg2.approx", 1},
+};
+
+std::string wrap(const Instruction& instruction) {
+  std::string parameters, operands, inputs;
+  for (unsigned number = 0; number < instruction.operands; ++number) {
+    const char* comma = number == 0 ? "" : ", ";
+    parameters += fmt::format("{}float {}", comma, "abc"[number]);
+    operands += fmt::format(", %{}", number + 1);
+    inputs += fmt::format("{}\"f\"({})", comma, "abc"[number]);
+  }
+  return fmt::format(R"(float {}({}) {{
+  float result;
+  asm("{}.ftz.f32{} %0{};" : "=f"(result) : {});
+  return result;
+}})",
+                     instruction.name, parameters, instruction.opcode,
+                     instruction.opcode.starts_with("cvt") ? ".f32" : "", operands, inputs);
+}
+
+}  // namespace
+
+std::optional<std::string> helperDefinition(std::string_view name, Dialect dialect) {
+  const bool isCuda = dialect == Dialect::Cuda;
+  const std::string_view qualifiers = isCuda ? "static __device__ " : "static ";
+  for (const Helper& helper : kHelpers) {
+    const std::string_view text = isCuda ? helper.cuda : helper.openCl;
+    if (helper.name != name || text.empty()) continue;
+    const std::string comment = helper.comment.empty() ? "" : fmt::format("// {}\n", helper.comment);
+    return fmt::format("{}{}{}\n", comment, qualifiers, text);
+  }
+  for (const Instruction& instruction : kInstructions) {
+    if (instruction.name == name) return fmt::format("{}{}\n", qualifiers, wrap(instruction));
+  }
+  return std::nullopt;
+}
+
+}  // namespace ilium::codegen::source

@@ -1,0 +1,209 @@
+// Puts a file together: the header, the helpers, the signature, the thread's ids and the body.
+#include "codegen/source/source.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "codegen/source/header.h"
+#include "codegen/source/memory.h"
+#include "codegen/source/statements.h"
+#include "ir/patterns.h"
+
+namespace ilium::codegen::source {
+namespace {
+
+using ir::Op;
+using ir::Value;
+using ArgumentKind = ir::Argument::Kind;
+
+/// Square groups keep in the cache what neighbours in both directions read; rows stream best.
+std::array<uint32_t, 2> pixelGroupOf(const ir::Kernel& kernel) {
+  const bool readsElsewhere = ir::contains(*kernel.body, [](const ir::Node& node) {
+    if (node.op != Op::Load || ir::isLinear(node.address())) return false;
+    const auto isPosition = [](Value value, uint64_t axis) {
+      return value->op == Op::Position && value->immediate == axis;
+    };
+    return !isPosition(node.address().x, 0) || !isPosition(node.address().y, 1);
+  });
+  return readsElsewhere ? std::array{16U, 16U} : std::array{256U, 1U};
+}
+
+uint32_t largestDivisor(uint32_t number, uint32_t limit) {
+  uint32_t divisor = std::min(number, limit);
+  while (number % divisor != 0) --divisor;
+  return divisor;
+}
+
+class FileWriter {
+ public:
+  FileWriter(const ir::Kernel& kernel, const Options& options)
+      : kernel_(kernel),
+        options_(options),
+        values_(kernel, options),
+        language_(values_.language),
+        memory_(values_) {
+    ir::walk(*kernel.body, [this](const ir::Node& node) {
+      votes_ |= node.op == Op::Vote;
+      readsClock_ |= node.op == Op::Clock;
+      for (Value operand : node.operands) {
+        if (operand->op == Op::Argument) arguments_[operand->immediate] = values_.typing.of(operand);
+        if (operand->op == Op::GroupId) groupAxes_ |= 1U << operand->immediate;
+        readsLocalIndex_ |= operand->op == Op::LocalIndex;
+      }
+    });
+    for (uint32_t axis = 0; kernel.isPixel && axis < 2; ++axis) {
+      for (const ArgumentKind kind : {ArgumentKind::Origin, ArgumentKind::Size}) {
+        arguments_[ir::Argument{kind, 0, axis}.encode()] = Scalar::Uint;
+      }
+    }
+  }
+
+  Source write() {
+    source_.workGroup =
+        kernel_.isPixel
+            ? pixelGroupOf(kernel_)
+            : std::array{largestDivisor(kernel_.groupThreads(), options_.maxGroupThreads), 1U};
+    if (!language_.isCuda()) chooseBuildOptions();
+    for (uint16_t buffer = 0; buffer < kernel_.buffers.size(); ++buffer) declareBuffer(buffer);
+    addWords([](const ir::Argument& argument) { return argument.kind >= ArgumentKind::Origin; });
+    if (!language_.isCuda()) declareState();
+    kernel_.isPixel ? findPixel() : findThread();
+
+    const std::string body = writeStatements(values_, memory_);
+    source_.text = fmt::format("{}{}{}{}\n{}({}) {{\n{}\n{}}}\n",
+                               writeHeader(kernel_, options_, source_), language_.prelude(), tables_,
+                               attributes(), "void " + std::string(kEntryName), signature_, opening_, body);
+    return std::move(source_);
+  }
+
+ private:
+  template <typename... Args>
+  void open(fmt::format_string<Args...> format, Args&&... args) {
+    opening_ += "  " + fmt::format(format, std::forward<Args>(args)...) + "\n";
+  }
+
+  void chooseBuildOptions() {
+    source_.buildOptions = "-cl-std=CL1.2";
+    if (options_.arithmetic.roundsDivision) {
+      source_.buildOptions += " -cl-fp32-correctly-rounded-divide-sqrt";
+    }
+    if (options_.arithmetic.flushesDenormals) source_.buildOptions += " -cl-denorms-are-zero";
+  }
+
+  std::string attributes() const {
+    const uint32_t threads = source_.workGroup[0];
+    if (kernel_.isPixel) return std::string(language_.pick("__kernel", "extern \"C\" __global__"));
+    if (language_.isCuda()) return fmt::format("extern \"C\" __global__ __launch_bounds__({})", threads);
+    return fmt::format("__kernel __attribute__((reqd_work_group_size({}, 1, 1)))", threads);
+  }
+
+  void addParameter(Parameter parameter, const std::string& declaration) {
+    signature_ += (signature_.empty() ? "\n    " : ",\n    ") + declaration;
+    source_.parameters.push_back(std::move(parameter));
+  }
+
+  template <typename Test>
+  void addWords(const Test& isWanted) {
+    for (const auto& [encoded, scalar] : arguments_) {
+      const ir::Argument argument = ir::Argument::decode(encoded);
+      if (!isWanted(argument)) continue;
+      const std::string name = nameOf(kernel_, argument);
+      addParameter({.kind = Parameter::Kind::Word, .name = name, .argument = argument},
+                   language_.typeName(scalar) + " " + name);
+    }
+  }
+
+  void declareBuffer(uint16_t number) {
+    const ir::Buffer& buffer = kernel_.buffers[number];
+    const uint8_t elementBytes = values_.typing.storageOf(number).elementBytes;
+    if (buffer.space == ir::Space::Global) {
+      if (elementBytes != 0) addPointer(number, elementBytes);
+      return addWords([&](const ir::Argument& argument) {
+        return argument.kind < ArgumentKind::Origin && argument.slot == buffer.slot;
+      });
+    }
+    if (elementBytes == 0) return;
+    if (buffer.space == ir::Space::Table) {
+      tables_ += memory_.declaration(number) + ";\n\n";
+      source_.constantBytes += buffer.bytes;
+    } else {
+      open("{};", memory_.declaration(number));
+      if (buffer.space == ir::Space::Local) source_.localBytes += buffer.bytes;
+    }
+  }
+
+  void addPointer(uint16_t number, uint8_t elementBytes) {
+    const ir::Buffer& buffer = kernel_.buffers[number];
+    const std::string name = nameOf(buffer);
+    addParameter({Parameter::Kind::Buffer, name, buffer.slot}, memory_.declaration(number));
+    if (!options_.bufferOffsets) return;
+    addParameter({Parameter::Kind::BufferOffset, name + "_offset", buffer.slot, elementBytes},
+                 fmt::format("ulong {}_offset", name));
+    open("{0} += {0}_offset;", name);
+  }
+
+  void declareState() {
+    if (votes_) {
+      open("__local uint {};", kVoteTally);
+      source_.localBytes += 4;
+    }
+    if (readsClock_) open("ulong {} = 0;", kClockTicks);
+  }
+
+  void define(std::string_view name, const Expression& value) {
+    open("const {} {} = {};", language_.typeName(Scalar::Uint), name, value.text);
+  }
+
+  Expression builtIn(std::string_view openCl, std::string_view cuda, unsigned axis) const {
+    return {language_.isCuda() ? fmt::format("{}.{}", cuda, "xyz"[axis])
+                               : fmt::format("(uint){}({})", openCl, axis)};
+  }
+
+  void findPixel() {
+    for (unsigned axis = 0; axis < 2; ++axis) {
+      define(axis == 0 ? "column" : "row",
+             {language_.isCuda() ? fmt::format("blockIdx.{0} * blockDim.{0} + threadIdx.{0}", "xy"[axis])
+                                 : fmt::format("(uint)get_global_id({})", axis)});
+    }
+    open("if (column >= domain_width || row >= domain_height) return;");
+    define("x", {"domain_x + column"});
+    define("y", {"domain_y + row"});
+  }
+
+  void findThread() {
+    const uint32_t threads = source_.workGroup[0];
+    const uint32_t parts = kernel_.groupThreads() / threads;
+    Expression thread = builtIn("get_local_id", "threadIdx", 0);
+    if (parts > 1) {
+      thread.text = fmt::format("(uint)(get_global_id(0) % {})", kernel_.groupThreads());
+    }
+    if (readsLocalIndex_) define("thread", thread);
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      Expression group = builtIn("get_group_id", "blockIdx", axis);
+      if (parts > 1 && axis == 0) group.text = fmt::format("(uint)(get_group_id(0) / {})", parts);
+      if ((groupAxes_ >> axis & 1) != 0) define(fmt::format("group_{}", "xyz"[axis]), group);
+    }
+  }
+
+  const ir::Kernel& kernel_;
+  const Options& options_;
+  Values values_;
+  Language& language_;
+  MemoryWriter memory_;
+
+  std::map<uint64_t, Scalar> arguments_;  ///< By their encoding.
+  unsigned groupAxes_ = 0;
+  bool readsLocalIndex_ = false, votes_ = false, readsClock_ = false;
+
+  Source source_;
+  std::string tables_, signature_, opening_;
+};
+
+}  // namespace
+
+Source emit(const ir::Kernel& kernel, const Options& options) {
+  return FileWriter(kernel, options).write();
+}
+
+}  // namespace ilium::codegen::source

@@ -1,0 +1,79 @@
+// Writes a kernel as OpenCL C 1.2 or CUDA C++, for a driver to compile or a person to keep.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/kernel.h"
+#include "ir/passes/passes.h"
+
+namespace ilium::codegen::source {
+
+enum class Dialect : uint8_t { OpenCl, Cuda };
+
+/// What to lower a kernel for.
+constexpr ir::Target kTarget = {.wavefrontBarriers = ir::WavefrontBarriers::Absent,
+                                .hasExp2AndLog2 = true,
+                                .hasTrigonometry = true};
+
+constexpr const char* kEntryName = "ilium_kernel";
+
+/// The arithmetic of an OpenCL device. The source makes up for what it lacks.
+struct Arithmetic {
+  /// With -cl-denorms-are-zero it flushes every float denormal and no double one.
+  bool flushesDenormals = false;
+  /// Besides that, its fmin and fmax on floats are the IR's FMin and FMax.
+  bool hasExactMinMax = false;
+  /// It accepts -cl-fp32-correctly-rounded-divide-sqrt.
+  bool roundsDivision = true;
+  bool hasDoubles = true;
+};
+
+/// Text for comments, which may hold anything.
+struct Commentary {
+  std::string_view fileName;
+  std::string_view ilText;
+  std::vector<std::string> formats;  ///< Of each slot, or empty where it has none.
+};
+
+struct Options {
+  Dialect dialect = Dialect::OpenCl;
+  Arithmetic arithmetic;
+  /// Every buffer comes with a BufferOffset parameter. OpenCL only.
+  bool bufferOffsets = false;
+  /// A larger group runs as several work-groups, which is right only if its threads never meet.
+  uint32_t maxGroupThreads = UINT32_MAX;
+  Commentary commentary;
+};
+
+struct Parameter {
+  enum class Kind : uint8_t {
+    Buffer,        ///< A pointer to the memory of `slot`.
+    BufferOffset,  ///< 64 bits: where that memory starts, in units of `elementBytes`.
+    Word,          ///< The 32 bits of `argument`.
+  };
+
+  Kind kind = Kind::Buffer;
+  std::string name;
+  uint16_t slot = 0;
+  uint8_t elementBytes = 0;
+  ir::Argument argument;
+};
+
+struct Source {
+  std::string text;
+  std::string buildOptions;  ///< For clBuildProgram. CUDA needs none.
+  std::vector<Parameter> parameters;
+  /// For a pixel kernel, advice: any shape works. A compute kernel requires it, and its y is 1.
+  std::array<uint32_t, 2> workGroup = {1, 1};
+  uint32_t localBytes = 0;
+  uint32_t constantBytes = 0;
+};
+
+/// Needs a large stack.
+Source emit(const ir::Kernel& kernel, const Options& options);
+
+}  // namespace ilium::codegen::source
