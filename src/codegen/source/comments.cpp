@@ -11,8 +11,8 @@ std::string commentSafe(std::string_view text) {
   std::string safe;
   for (const char letter : text) {
     // A backslash joins lines, and so does the trigraph that starts with two question marks.
-    const bool isPlain = letter > ' ' && letter <= '~' && letter != '\\' &&
-                         !(letter == '?' && safe.ends_with('?'));
+    const bool isPlain =
+        letter > ' ' && letter <= '~' && letter != '\\' && !(letter == '?' && safe.ends_with('?'));
     if (isPlain) safe += letter;
     if (!isPlain && !safe.empty() && !safe.ends_with(' ')) safe += ' ';
     if (safe.size() > kMaxLength) return safe + "...";

@@ -27,7 +27,8 @@ std::string describeWord(const ir::Kernel& kernel, const ir::Argument& argument)
     case Kind::Width: return fmt::format("the width of {} in elements, at least 1", buffer());
     case Kind::Height: return fmt::format("the height of {} in rows, at least 1", buffer());
     case Kind::Pitch: return fmt::format("the elements from one row of {} to the next", buffer());
-    case Kind::Elements: return fmt::format("the size of {} in bytes, divided by {}", buffer(), detail);
+    case Kind::Elements:
+      return fmt::format("the size of {} in bytes, divided by {}", buffer(), detail);
     case Kind::ConstantWord: return fmt::format("{}[{}].{}", buffer(), detail / 4, lane);
     case Kind::Origin: return fmt::format("the first pixel's {}, usually 0", lane);
     case Kind::Size:
@@ -48,17 +49,19 @@ std::string describeLaunch(const ir::Kernel& kernel, bool isCuda, const Source& 
   const auto [x, y] = source.workGroup;
   if (kernel.isPixel) {
     return fmt::format(
-        "// Launch one thread for each pixel, in 2D. {0} of any shape will do, and ({1}, {2}) suits\n"
+        "// Launch one thread for each pixel, in 2D. {0} of any shape will do, and ({1}, {2}) "
+        "suits\n"
         "// this kernel. Round domain_width and domain_height up to whole {3}.\n",
         isCuda ? "Blocks" : "Work-groups", x, y, isCuda ? "blocks" : "work-groups");
   }
   const auto [width, height, depth] = kernel.groupSize;
-  const std::string intro =
-      fmt::format("// A group's {} x {} x {} threads lie in one row. For X x Y x Z groups, launch\n",
-                  width, height, depth);
+  const std::string intro = fmt::format(
+      "// A group's {} x {} x {} threads lie in one row. For X x Y x Z groups, launch\n", width,
+      height, depth);
   if (isCuda) return intro + fmt::format("// {}<<<dim3(X, Y, Z), {}>>>(...).\n", kEntryName, x);
-  return intro + fmt::format("// with the global size ({} * X, Y, Z) and the local size ({}, 1, 1).\n",
-                             kernel.groupThreads(), x);
+  return intro +
+         fmt::format("// with the global size ({} * X, Y, Z) and the local size ({}, 1, 1).\n",
+                     kernel.groupThreads(), x);
 }
 
 }  // namespace
@@ -66,20 +69,24 @@ std::string describeLaunch(const ir::Kernel& kernel, bool isCuda, const Source& 
 std::string writeHeader(const ir::Kernel& kernel, const Options& options, const Source& source) {
   const bool isCuda = options.dialect == Dialect::Cuda;
   const std::string fileName = commentSafe(options.commentary.fileName);
-  std::string text = fmt::format("// {}, translated by Ilium from AMD IL to {}.\n//\n",
-                                 fileName.empty() ? "A kernel" : fileName,
-                                 isCuda ? "CUDA C++" : "OpenCL C 1.2");
+  std::string text =
+      fmt::format("// {}, translated by Ilium from AMD IL to {}.\n//\n",
+                  fileName.empty() ? "A kernel" : fileName, isCuda ? "CUDA C++" : "OpenCL C 1.2");
   text += isCuda ? "// Build with nvcc or NVRTC, without --use_fast_math or --ftz=true.\n"
                  : fmt::format("// Build with: {}\n", source.buildOptions);
 
   text += fmt::format("//\n// The parameters of {}, in order:\n", kEntryName);
   size_t width = 0;
-  for (const Parameter& parameter : source.parameters) width = std::max(width, parameter.name.size());
+  for (const Parameter& parameter : source.parameters)
+    width = std::max(width, parameter.name.size());
   for (const Parameter& parameter : source.parameters) {
-    text += fmt::format("//   {:{}}  {}\n", parameter.name, width, describe(kernel, options, parameter));
+    text += fmt::format("//   {:{}}  {}\n", parameter.name, width,
+                        describe(kernel, options, parameter));
   }
 
-  const auto any = [&](bool ir::Buffer::* flag) { return std::ranges::any_of(kernel.buffers, flag); };
+  const auto any = [&](bool ir::Buffer::* flag) {
+    return std::ranges::any_of(kernel.buffers, flag);
+  };
   text += fmt::format("// Each buffer starts at a multiple of 16 bytes{}.{}\n//\n",
                       any(&ir::Buffer::large) ? "" : " and is under 2 GiB",
                       any(&ir::Buffer::aliased) ? "" : " None overlaps a writable one.");

@@ -105,10 +105,18 @@ struct Instruction {
 };
 
 constexpr Instruction kInstructions[] = {
-    {"f_add", "add.rn", 2},     {"f_sub", "sub.rn", 2},         {"f_mul", "mul.rn", 2},
-    {"f_fma", "fma.rn", 3},     {"f_div", "div.rn", 2},         {"f_sqrt", "sqrt.rn", 1},
-    {"f_min", "min", 2},        {"f_max", "max", 2},            {"f_floor", "cvt.rmi", 1},
-    {"f_ceil", "cvt.rpi", 1},   {"f_rsqrt", "rsqrt.approx", 1}, {"f_exp2", "ex2.approx", 1},
+    {"f_add", "add.rn", 2},
+    {"f_sub", "sub.rn", 2},
+    {"f_mul", "mul.rn", 2},
+    {"f_fma", "fma.rn", 3},
+    {"f_div", "div.rn", 2},
+    {"f_sqrt", "sqrt.rn", 1},
+    {"f_min", "min", 2},
+    {"f_max", "max", 2},
+    {"f_floor", "cvt.rmi", 1},
+    {"f_ceil", "cvt.rpi", 1},
+    {"f_rsqrt", "rsqrt.approx", 1},
+    {"f_exp2", "ex2.approx", 1},
     {"f_log2", "lg2.approx", 1},
 };
 
@@ -137,7 +145,8 @@ std::optional<std::string> helperDefinition(std::string_view name, Dialect diale
   for (const Helper& helper : kHelpers) {
     const std::string_view text = isCuda ? helper.cuda : helper.openCl;
     if (helper.name != name || text.empty()) continue;
-    const std::string comment = helper.comment.empty() ? "" : fmt::format("// {}\n", helper.comment);
+    const std::string comment =
+        helper.comment.empty() ? "" : fmt::format("// {}\n", helper.comment);
     return fmt::format("{}{}{}\n", comment, qualifiers, text);
   }
   for (const Instruction& instruction : kInstructions) {

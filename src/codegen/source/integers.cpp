@@ -23,7 +23,8 @@ class IntegerWriter {
 
   Expression asSigned(size_t number) {
     const auto value = static_cast<int32_t>(operand(number)->immediate);
-    if (type_ == ir::Type::B64) return prefix(language_.pick("(long)", "(long long)"), plain(number));
+    if (type_ == ir::Type::B64)
+      return prefix(language_.pick("(long)", "(long long)"), plain(number));
     if (!operand(number)->isConstant() || value == INT32_MIN) return prefix("(int)", plain(number));
     return {std::to_string(value), Binding::Unary};
   }

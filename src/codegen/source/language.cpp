@@ -21,7 +21,8 @@ std::optional<Expression> decimal(Float value, std::string_view suffix) {
 
 std::string Language::typeName(Scalar scalar, unsigned count) {
   constexpr std::string_view kOpenCl[] = {"bool", "uint", "float", "ulong", "double"};
-  constexpr std::string_view kCuda[] = {"bool", "unsigned", "float", "unsigned long long", "double"};
+  constexpr std::string_view kCuda[] = {"bool", "unsigned", "float", "unsigned long long",
+                                        "double"};
   constexpr std::string_view kCudaVectors[] = {"", "uint", "float", "ulonglong", "double"};
   const auto index = static_cast<size_t>(scalar);
   namesDoubles_ |= scalar == Scalar::Double;

@@ -66,12 +66,15 @@ std::string MemoryWriter::declaration(uint16_t buffer) {
     return fmt::format("{}{} {}", pointerTo(buffer, type),
                        isSole ? language_.pick(" restrict", " __restrict__") : "", nameOf(memory));
   }
-  const std::string array = fmt::format("{} {}[{}]", type, nameOf(memory),
-                                        std::max((memory.bytes + elementBytes - 1) / elementBytes, 1U));
+  const std::string array =
+      fmt::format("{} {}[{}]", type, nameOf(memory),
+                  std::max((memory.bytes + elementBytes - 1) / elementBytes, 1U));
   if (memory.space == Space::Private) return array;
-  if (memory.space == Space::Local) return fmt::format("{} {}", language_.pick("__local", "__shared__"), array);
+  if (memory.space == Space::Local)
+    return fmt::format("{} {}", language_.pick("__local", "__shared__"), array);
 
-  std::string text = fmt::format("{} {} = {{\n", language_.pick("__constant", "static __device__ const"), array);
+  std::string text =
+      fmt::format("{} {} = {{\n", language_.pick("__constant", "static __device__ const"), array);
   for (size_t first = 0; first < memory.words.size(); first += 4) {
     const uint32_t* words = &memory.words[first];
     const std::string list =
@@ -107,7 +110,8 @@ Expression MemoryWriter::element(const ir::Node& node, const Place& place) {
   const uint16_t buffer = node.access.buffer;
   Expression array = {nameOf(values_.kernel.bufferOf(node))};
   if (node.access.elementBytes != values_.typing.storageOf(buffer).elementBytes) {
-    array = prefix("(" + pointerTo(buffer, elementType(buffer, node.access.elementBytes)) + ")", array);
+    array =
+        prefix("(" + pointerTo(buffer, elementType(buffer, node.access.elementBytes)) + ")", array);
   }
   return subscript(array, place.index);
 }
@@ -189,7 +193,8 @@ std::vector<std::string> MemoryWriter::store(const ir::Node& node, const Place& 
     }
     const Expression whole = values_.asInteger(value);
     for (const Expression& half : {whole, infix(whole, ">>", {"32"})}) {
-      words.push_back(language_.reinterpret(language_.convert(half, Scalar::Uint), Scalar::Uint, word));
+      words.push_back(
+          language_.reinterpret(language_.convert(half, Scalar::Uint), Scalar::Uint, word));
     }
   }
 
@@ -222,8 +227,9 @@ Expression MemoryWriter::atomic(const ir::Node& node, const Place& place) {
     return call(function, {address, values_.asInteger(node.data()[1]), value});
   }
   if (op != ir::AtomicOp::SMin && op != ir::AtomicOp::SMax) return call(function, {address, value});
-  const Expression old = call(function, {prefix("(" + pointerTo(node.access.buffer, "int") + ")", address),
-                                         prefix("(int)", value)});
+  const Expression old = call(
+      function,
+      {prefix("(" + pointerTo(node.access.buffer, "int") + ")", address), prefix("(int)", value)});
   return values_.folding.isUsed(&node) ? language_.convert(old, Scalar::Uint) : old;
 }
 

@@ -35,7 +35,8 @@ class RealWriter {
   Expression write() {
     switch (node_.op) {
       case Op::Xor: return prefix("-", raw(operand(0)));
-      case Op::And: return call(language_.pick("fabs", isFloat() ? "fabsf" : "fabs"), {raw(operand(0))});
+      case Op::And:
+        return call(language_.pick("fabs", isFloat() ? "fabsf" : "fabs"), {raw(operand(0))});
       case Op::FEq: return compare("==");
       case Op::FNe: return compare("!=");
       case Op::FLt: return compare("<");
@@ -144,7 +145,8 @@ class RealWriter {
     return flush(prefix("(float)", inOpenCl(spelling, wide)));
   }
 
-  Expression extreme(const Spelling& native, std::string_view onFloats, std::string_view onDoubles) {
+  Expression extreme(const Spelling& native, std::string_view onFloats,
+                     std::string_view onDoubles) {
     if (isFloat() && (language_.isCuda() || arithmetic_.hasExactMinMax)) {
       return apply(native, inputs());
     }

@@ -5,10 +5,10 @@
 
 #include <map>
 
+#include "codegen/pixel_block.h"
 #include "codegen/source/header.h"
 #include "codegen/source/memory.h"
 #include "codegen/source/statements.h"
-#include "ir/patterns.h"
 
 namespace ilium::codegen::source {
 namespace {
@@ -16,18 +16,6 @@ namespace {
 using ir::Op;
 using ir::Value;
 using ArgumentKind = ir::Argument::Kind;
-
-/// Square groups keep in the cache what neighbours in both directions read; rows stream best.
-std::array<uint32_t, 2> pixelGroupOf(const ir::Kernel& kernel) {
-  const bool readsElsewhere = ir::contains(*kernel.body, [](const ir::Node& node) {
-    if (node.op != Op::Load || ir::isLinear(node.address())) return false;
-    const auto isPosition = [](Value value, uint64_t axis) {
-      return value->op == Op::Position && value->immediate == axis;
-    };
-    return !isPosition(node.address().x, 0) || !isPosition(node.address().y, 1);
-  });
-  return readsElsewhere ? std::array{16U, 16U} : std::array{256U, 1U};
-}
 
 uint32_t largestDivisor(uint32_t number, uint32_t limit) {
   uint32_t divisor = std::min(number, limit);
@@ -47,7 +35,8 @@ class FileWriter {
       votes_ |= node.op == Op::Vote;
       readsClock_ |= node.op == Op::Clock;
       for (Value operand : node.operands) {
-        if (operand->op == Op::Argument) arguments_[operand->immediate] = values_.typing.of(operand);
+        if (operand->op == Op::Argument)
+          arguments_[operand->immediate] = values_.typing.of(operand);
         if (operand->op == Op::GroupId) groupAxes_ |= 1U << operand->immediate;
         readsLocalIndex_ |= operand->op == Op::LocalIndex;
       }
@@ -62,7 +51,7 @@ class FileWriter {
   Source write() {
     source_.workGroup =
         kernel_.isPixel
-            ? pixelGroupOf(kernel_)
+            ? pixelBlock(ir::workloadOf(kernel_), ir::kMaxPosition, ir::kMaxPosition)
             : std::array{largestDivisor(kernel_.groupThreads(), options_.maxGroupThreads), 1U};
     if (!language_.isCuda()) chooseBuildOptions();
     for (uint16_t buffer = 0; buffer < kernel_.buffers.size(); ++buffer) declareBuffer(buffer);
@@ -71,9 +60,10 @@ class FileWriter {
     kernel_.isPixel ? findPixel() : findThread();
 
     const std::string body = writeStatements(values_, memory_);
-    source_.text = fmt::format("{}{}{}{}\n{}({}) {{\n{}\n{}}}\n",
-                               writeHeader(kernel_, options_, source_), language_.prelude(), tables_,
-                               attributes(), "void " + std::string(kEntryName), signature_, opening_, body);
+    source_.text =
+        fmt::format("{}{}{}{}\n{}({}) {{\n{}\n{}}}\n", writeHeader(kernel_, options_, source_),
+                    language_.prelude(), tables_, attributes(), "void " + std::string(kEntryName),
+                    signature_, opening_, body);
     return std::move(source_);
   }
 
@@ -94,7 +84,8 @@ class FileWriter {
   std::string attributes() const {
     const uint32_t threads = source_.workGroup[0];
     if (kernel_.isPixel) return std::string(language_.pick("__kernel", "extern \"C\" __global__"));
-    if (language_.isCuda()) return fmt::format("extern \"C\" __global__ __launch_bounds__({})", threads);
+    if (language_.isCuda())
+      return fmt::format("extern \"C\" __global__ __launch_bounds__({})", threads);
     return fmt::format("__kernel __attribute__((reqd_work_group_size({}, 1, 1)))", threads);
   }
 
@@ -163,8 +154,9 @@ class FileWriter {
   void findPixel() {
     for (unsigned axis = 0; axis < 2; ++axis) {
       define(axis == 0 ? "column" : "row",
-             {language_.isCuda() ? fmt::format("blockIdx.{0} * blockDim.{0} + threadIdx.{0}", "xy"[axis])
-                                 : fmt::format("(uint)get_global_id({})", axis)});
+             {language_.isCuda()
+                  ? fmt::format("blockIdx.{0} * blockDim.{0} + threadIdx.{0}", "xy"[axis])
+                  : fmt::format("(uint)get_global_id({})", axis)});
     }
     open("if (column >= domain_width || row >= domain_height) return;");
     define("x", {"domain_x + column"});

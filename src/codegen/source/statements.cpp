@@ -114,9 +114,10 @@ class StatementWriter {
                                           "__syncthreads()"));
       case Op::Vote: {
         const Expression mine = values_.as(node.operands[0], Scalar::Bool);
-        return name(node, language_.isCuda()
-                              ? call("__syncthreads_or", {mine})
-                              : language_.invoke("group_any", {mine, {fmt::format("&{}", kVoteTally)}}));
+        return name(node,
+                    language_.isCuda()
+                        ? call("__syncthreads_or", {mine})
+                        : language_.invoke("group_any", {mine, {fmt::format("&{}", kVoteTally)}}));
       }
       default:  // OpenCL has no clock, so each reading counts as a tick.
         return name(node, {language_.isCuda() ? "clock64()" : fmt::format("++{}", kClockTicks)});
@@ -166,7 +167,8 @@ class StatementWriter {
     if (Value loop = loopOf_[target]) {
       ir::Values next = loop->repeat()->operands;
       for (Value& value : next) {
-        if (value->op == Op::Result && value->owner == target) value = node.operands[value->immediate];
+        if (value->op == Op::Result && value->owner == target)
+          value = node.operands[value->immediate];
       }
       assign(loop->parameters, next);
     } else {
@@ -254,7 +256,8 @@ class StatementWriter {
 
 std::string writeStatements(Values& values, MemoryWriter& memory) {
   std::string text;
-  for (const std::string& line : StatementWriter(values, memory).write()) text += "  " + line + "\n";
+  for (const std::string& line : StatementWriter(values, memory).write())
+    text += "  " + line + "\n";
   return text;
 }
 

@@ -6,7 +6,9 @@ namespace ilium::codegen::source {
 
 using ir::Op;
 
-std::string nameOf(const ir::Buffer& buffer) { return buffer.name.substr(0, buffer.name.find('[')); }
+std::string nameOf(const ir::Buffer& buffer) {
+  return buffer.name.substr(0, buffer.name.find('['));
+}
 
 std::string nameOf(const ir::Kernel& kernel, const ir::Argument& argument) {
   using Kind = ir::Argument::Kind;

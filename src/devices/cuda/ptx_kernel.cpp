@@ -1,8 +1,6 @@
 #include "devices/cuda/ptx_kernel.h"
 
-#include <algorithm>
-#include <bit>
-
+#include "codegen/pixel_block.h"
 #include "devices/arguments.h"
 #include "lower/lower.h"
 
@@ -14,13 +12,9 @@ void PtxKernel::packArguments(const Launch& launch, std::span<std::byte> block) 
 
 LaunchShape PtxKernel::shape(const Launch& launch) const {
   if (groupThreads != 0) return {launch.size, {groupThreads, 1, 1}};
-  constexpr uint32_t kThreads = codegen::kPixelBlockThreads;
-  constexpr uint32_t kTileHeight = 8;
   const uint32_t width = launch.size[0];
   const uint32_t height = launch.size[1];
-  const uint32_t rows = workload.sharesReads ? std::min(std::bit_floor(height), kTileHeight) : 1;
-  const uint32_t blockWidth = std::min(std::bit_ceil(width), kThreads / rows);
-  const uint32_t blockHeight = std::min(kThreads / blockWidth, height);
+  const auto [blockWidth, blockHeight] = codegen::pixelBlock(workload, width, height);
   return {{(width + blockWidth - 1) / blockWidth, (height + blockHeight - 1) / blockHeight, 1},
           {blockWidth, blockHeight, 1}};
 }

@@ -4,14 +4,13 @@
 
 #include "codegen/argument_layout.h"
 #include "codegen/llvm/backend.h"
+#include "codegen/pixel_block.h"
 #include "ir/kernel.h"
 #include "ir/passes/passes.h"
 
 namespace ilium::codegen {
 
 constexpr const char* kPtxEntryName = "ilium_main";
-/// A pixel kernel runs in blocks of this many threads, in any shape, that cover its domain.
-constexpr unsigned kPixelBlockThreads = 256;
 
 ir::Target ptxTarget(uint32_t groupThreads);
 
