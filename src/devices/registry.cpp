@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "devices/cpu/cpu_device.h"
+#include "devices/cuda/cuda_device.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -19,6 +20,7 @@ struct Kind {
 /// In order of preference.
 const std::vector<Kind>& kinds() {
   static const auto* const list = new std::vector<Kind>{
+      {"cuda", makeCudaDevice, countCudaDevices},
       {"cpu", [](unsigned) -> std::shared_ptr<Device> { return makeCpuDevice(); }},
   };
   return *list;

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "devices/cuda/gpu.h"
+#include "devices/cuda/ptx_kernel.h"
+
+namespace ilium::devices::cuda {
+
+/// PTX that the driver has turned into machine code.
+class LoadedKernel final : public Kernel {
+ public:
+  LoadedKernel(Gpu& gpu, PtxKernel ptx);
+  ~LoadedKernel() override;
+  LoadedKernel(const LoadedKernel&) = delete;
+  LoadedKernel& operator=(const LoadedKernel&) = delete;
+
+  bool needsDeviceCopy(size_t slot) const { return ptx_.needsDeviceCopy(slot); }
+
+  /// The context is current, and the bindings have their addresses.
+  void launch(const Launch& launch, StreamHandle stream) const;
+
+ private:
+  Gpu& gpu_;
+  PtxKernel ptx_;
+  ModuleHandle module_ = nullptr;
+  FunctionHandle function_ = nullptr;
+};
+
+}  // namespace ilium::devices::cuda
