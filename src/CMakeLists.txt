@@ -14,4 +14,8 @@ target_link_options(ilium PRIVATE
   LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed LINKER:--no-undefined
   LINKER:-Bsymbolic-functions LINKER:--build-id)
 
+# Queued work and pooled threads may still be running when a client calls dlclose.
+target_link_options(ilium PRIVATE LINKER:-z,nodelete)
+
+add_subdirectory(cal)
 add_subdirectory(cli)

@@ -101,6 +101,8 @@ std::span<std::byte> Resource::map(MapAccess access) {
 
 void Resource::unmap() { storage_->unmap(); }
 
+void Resource::revoke() { storage_->revoke(); }
+
 void Resource::finish() const { storage_->finish(); }
 
 }  // namespace ilium::runtime

@@ -81,6 +81,10 @@ class Resource {
   /// Waits for queued work on the resource.
   void finish() const;
 
+  /// Gives wrapped host memory back to its owner, once queued work is done with it. Whatever still
+  /// holds the resource can no longer launch on it, copy it or map it.
+  void revoke();
+
   const std::shared_ptr<Storage>& storage() const { return storage_; }
   uint64_t offset() const { return offset_; }
 

@@ -49,6 +49,7 @@ bool Storage::isUsableOn(const devices::Device& device) const {
 std::byte* Storage::map(MapAccess access) {
   finish();
   std::unique_lock lock(mutex_);
+  checkNotRevoked();
   if (!host_.memory) {
     allocateHost();
   } else if (mappings_ == 0 && std::exchange(pinOnNextMap_, false)) {
@@ -101,6 +102,21 @@ void Storage::finish() {
   for (const Marker& marker : markers) marker.wait();
 }
 
+void Storage::revoke() {
+  if (kind_ != Kind::ForeignHost) return;
+  std::shared_ptr<devices::Memory> memory;
+  {
+    const std::lock_guard lock(mutex_);
+    memory.swap(host_.memory);
+  }
+  finish();
+}
+
+void Storage::checkNotRevoked() const {
+  if (kind_ != Kind::ForeignHost || host_.memory) return;
+  fail(ErrorKind::InvalidArgument, "a resource over user memory is used after it was freed");
+}
+
 bool Storage::tryRead(uint64_t offset, std::span<std::byte> into) {
   const std::lock_guard lock(mutex_);
   if (!host_.current || !host_.memory) return false;
@@ -125,6 +141,7 @@ bool Storage::usesHostBlock(const devices::Device& device, const Access& access)
 }
 
 const Block& Storage::prepare(Lanes& lanes, const Access& access) {
+  checkNotRevoked();
   if (usesHostBlock(*lanes.device(), access)) {
     if (!access.overwritesAll) refreshHost(lanes);
     return host_;

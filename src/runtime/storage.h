@@ -43,6 +43,9 @@ class Storage {
   /// Waits for the queued commands that use it.
   void finish();
 
+  /// As Resource::revoke.
+  void revoke();
+
   /// Copies bytes out now, if the host has them and no queued command writes them.
   bool tryRead(uint64_t offset, std::span<std::byte> into);
 
@@ -64,6 +67,7 @@ class Storage {
   /// Whether the client may be reading and writing the host block right now.
   bool isShared() const { return mappings_ > 0 || kind_ == Kind::ForeignHost; }
 
+  void checkNotRevoked() const;
   bool usesHostBlock(const devices::Device& device, const Access& access);
   Replica* findMirror(const devices::Device& device);
   Replica& mirrorOn(const std::shared_ptr<devices::Device>& device);

@@ -1,0 +1,41 @@
+// Compiled objects and images, which pass between the two libraries.
+#pragma once
+
+#include <CAL/cal.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/program.h"
+
+namespace ilium::cal {
+
+struct Object {
+  CALuint target = 0;
+  std::string source;
+  std::shared_ptr<runtime::Program> program;
+
+  /// Throws InvalidKernel.
+  static std::shared_ptr<const Object> compile(std::string source, CALuint target);
+};
+
+/// Never empty.
+using Image = std::vector<std::shared_ptr<const Object>>;
+
+/// The object that was compiled for `target`, or else the first.
+const Object& objectFor(const Image& image, CALuint target);
+
+/// The saved form that docs/api.md describes.
+std::string serialize(const Image& image);
+Image deserialize(std::string_view bytes);
+
+// A handle is a number that is never used twice, so a stale one is always refused.
+CALobject addObject(std::shared_ptr<const Object> object);
+CALimage addImage(Image image);
+std::shared_ptr<const Object> findObject(CALobject handle);
+Image findImage(CALimage handle);
+void freeObject(CALobject handle);
+void freeImage(CALimage handle);
+
+}  // namespace ilium::cal

@@ -1,0 +1,189 @@
+// Launches, copies and their events.
+#include <cstring>
+
+#include "cal/rt/handles.h"
+#include "cal/rt/procedures.h"
+#include "runtime/formats.h"
+
+using namespace ilium;
+using namespace ilium::cal;
+using runtime::Event;
+
+namespace {
+
+/// A client that spins would take a core from the kernel, so a repeated poll waits this long.
+constexpr std::chrono::microseconds kPollWait{100};
+
+/// From AMD's private header.
+constexpr CALuint kCopySynchronously = 1;
+
+/// A CALevent counts from 1 to this, and then from 1 again.
+constexpr Event kEventPeriod = UINT32_MAX;
+
+CALevent toCal(Event event) { return static_cast<CALevent>((event - 1) % kEventPeriod + 1); }
+
+/// The latest event with that number.
+Event fromCal(CALevent event, const runtime::Context& context) {
+  if (event == CAL_EVENT_INVALID) return 0;
+  const Event last = context.lastEvent();
+  if (event > last) refuse(CAL_RESULT_BAD_HANDLE, "this context has not issued event {}", event);
+  return last - (last - event) % kEventPeriod;
+}
+
+/// Runs `queue` on the context, and gives out the event that it returns.
+template <typename Queue>
+void issue(CALevent* event, CALcontext context, const Queue& queue) {
+  CALevent& result = output(event, "event");
+  result = toCal(queue(find<ContextEntry>(context)->context));
+}
+
+void runDomain(CALevent* event, CALcontext context, CALfunc func, const CALdomain* domain,
+               std::span<const devices::InputCorners> corners) {
+  issue(event, context, [&](runtime::Context& queue) {
+    const auto entry = find<FuncEntry>(func, context);
+    const auto [x, y, width, height] = *required(domain, "domain");
+    return queue.launch(entry->of->module, runtime::Domain{x, y, width, height, corners});
+  });
+}
+
+Event runGrid(runtime::Context& queue, CALcontext context, const CALprogramGrid& grid) {
+  const auto extent = [](const CALdomain3D& size) {
+    return il::Extent{size.width, size.height, size.depth};
+  };
+  return queue.launch(find<FuncEntry>(grid.func, context)->of->module,
+                      runtime::Grid{extent(grid.gridSize), extent(grid.gridBlock)});
+}
+
+/// As `issue`, for a copy between the resources of two mems.
+template <typename Copy>
+void issueCopy(CALevent* event, CALcontext context, CALmem source, CALmem destination,
+               CALuint flags, const Copy& copy) {
+  issue(event, context, [&](runtime::Context& queue) {
+    const auto from = find<MemEntry>(source, context)->of;
+    const Event copied = copy(queue, *from, *find<MemEntry>(destination, context)->of);
+    if (flags == kCopySynchronously) queue.wait(copied);
+    return copied;
+  });
+}
+
+void copyBytes(CALevent* event, CALcontext context, CALmem source, CALuint sourceOffset,
+               CALmem destination, CALuint destinationOffset, CALuint size, CALuint flags) {
+  issueCopy(event, context, source, destination, flags,
+            [&](runtime::Context& queue, const ResourceEntry& from, const ResourceEntry& to) {
+              return queue.copy(*from.resource, sourceOffset, *to.resource, destinationOffset,
+                                size);
+            });
+}
+
+}  // namespace
+
+CALresult calCtxRunProgram(CALevent* event, CALcontext context, CALfunc func,
+                           const CALdomain* domain) {
+  return call(__func__, {event, context, func, domain},
+              [&] { runDomain(event, context, func, domain, {}); });
+}
+
+CALresult cal::calCtxRunProgramParams(CALevent* event, CALcontext context, CALfunc func,
+                                      const CALdomain* domain, const CALdomainparam* params) {
+  return call(__func__, {event, context, func, domain, params}, [&] {
+    output(event, "event");
+    devices::InputCorners corners[8];
+    static_assert(sizeof corners == sizeof *params);
+    std::memcpy(corners, required(params, "params"), sizeof corners);
+    runDomain(event, context, func, domain, corners);
+  });
+}
+
+CALresult calCtxRunProgramGrid(CALevent* event, CALcontext context, CALprogramGrid* grid) {
+  return call(__func__, {event, context, grid}, [&] {
+    issue(event, context, [&](runtime::Context& queue) {
+      return runGrid(queue, context, *required(grid, "grid"));
+    });
+  });
+}
+
+CALresult calCtxRunProgramGridArray(CALevent* event, CALcontext context,
+                                    CALprogramGridArray* grids) {
+  return call(__func__, {event, context, grids}, [&] {
+    issue(event, context, [&](runtime::Context& queue) {
+      const CALuint count = required(grids, "grids")->num;
+      if (count == 0) refuse(CAL_RESULT_INVALID_PARAMETER, "the array has no grids");
+      const std::span all(required(grids->gridArray, "gridArray"), count);
+      for (const CALprogramGrid& grid : all) find<FuncEntry>(grid.func, context);
+      Event last = 0;
+      for (const CALprogramGrid& grid : all) last = runGrid(queue, context, grid);
+      return last;
+    });
+  });
+}
+
+CALresult calMemCopy(CALevent* event, CALcontext context, CALmem source, CALmem destination,
+                     CALuint flags) {
+  return call(__func__, {event, context, source, destination, flags}, [&] {
+    issueCopy(event, context, source, destination, flags,
+              [](runtime::Context& queue, const ResourceEntry& from, const ResourceEntry& to) {
+                if (from.format != to.format) {
+                  fail(ErrorKind::InvalidArgument, "the source is {} and the destination is {}",
+                       runtime::calFormats()[from.format].name,
+                       runtime::calFormats()[to.format].name);
+                }
+                return queue.copy(*from.resource, *to.resource);
+              });
+  });
+}
+
+CALresult cal::calMemCopyRaw(CALevent* event, CALcontext context, CALmem source,
+                             CALuint sourceOffset, CALmem destination, CALuint destinationOffset,
+                             CALuint size, CALuint flags) {
+  return call(__func__,
+              {event, context, source, sourceOffset, destination, destinationOffset, size, flags},
+              [&] {
+                copyBytes(event, context, source, sourceOffset, destination, destinationOffset,
+                          size, flags);
+              });
+}
+
+CALresult cal::calMemCopyPartial(CALevent* event, CALcontext context, CALmem source,
+                                 const CALuint* sourceOffset, CALmem destination,
+                                 const CALuint* destinationOffset, const CALuint* size,
+                                 CALuint flags) {
+  return call(__func__,
+              {event, context, source, sourceOffset, destination, destinationOffset, size, flags},
+              [&] {
+                output(event, "event");
+                copyBytes(event, context, source, *required(sourceOffset, "sourceOffset"),
+                          destination, *required(destinationOffset, "destinationOffset"),
+                          *required(size, "size"), flags);
+              });
+}
+
+CALresult calCtxIsEventDone(CALcontext context, CALevent event) {
+  return call(__func__, {context, event}, [&] {
+    const auto entry = find<ContextEntry>(context);
+    const Event awaited = fromCal(event, entry->context);
+    if (entry->context.wait(awaited, {})) return CAL_RESULT_OK;
+    const bool repeated = entry->polls.isRepeat(awaited);
+    return repeated && entry->context.wait(awaited, kPollWait) ? CAL_RESULT_OK : CAL_RESULT_PENDING;
+  });
+}
+
+CALresult cal::calCtxWaitForEvents(CALcontext context, const CALevent* events, CALuint count,
+                                   CALuint flags) {
+  return call(__func__, {context, events, count, flags}, [&] {
+    const auto entry = find<ContextEntry>(context);
+    Event latest = 0;
+    for (CALuint index = 0; index < count; ++index) {
+      latest = std::max(latest, fromCal(required(events, "events")[index], entry->context));
+    }
+    entry->context.wait(latest);
+  });
+}
+
+// Work starts when it is queued and ends with its results visible, so these two have nothing to do.
+CALresult calCtxFlush(CALcontext context) {
+  return call(__func__, {context}, [&] { find<ContextEntry>(context); });
+}
+
+CALresult cal::calCtxFlushCache(CALcontext context, CALuint flags) {
+  return call(__func__, {context, flags}, [&] { find<ContextEntry>(context); });
+}
