@@ -8,6 +8,7 @@
 
 namespace ilium::codegen {
 
+/// A pixel kernel runs in blocks of up to this many threads, in any shape, that cover its domain.
 constexpr unsigned kPixelBlockThreads = 256;
 
 /// The width and height of the blocks, of at most `threads`, in which a GPU runs a domain.

@@ -4,6 +4,7 @@
 
 #include "devices/cpu/cpu_device.h"
 #include "devices/cuda/cuda_device.h"
+#include "devices/opencl/opencl_device.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -15,12 +16,19 @@ struct Kind {
   std::shared_ptr<Device> (*open)(unsigned ordinal);
   /// Set for GPUs, which are numbered. Throws, with the reason, if there are none.
   unsigned (*count)() = nullptr;
+  /// Set where not every one is a GPU, or drivers can be left out.
+  bool (*isGpu)(unsigned ordinal) = nullptr;
+  std::vector<std::string> (*skipped)() = nullptr;
 };
 
 /// In order of preference.
 const std::vector<Kind>& kinds() {
   static const auto* const list = new std::vector<Kind>{
       {"cuda", makeCudaDevice, countCudaDevices},
+      {"opencl", [](unsigned ordinal) { return OpenClDevices::ofSystem().open(ordinal); },
+       [] { return OpenClDevices::ofSystem().count(); },
+       [](unsigned ordinal) { return OpenClDevices::ofSystem().isGpu(ordinal); },
+       [] { return OpenClDevices::ofSystem().skipped(); }},
       {"cpu", [](unsigned) -> std::shared_ptr<Device> { return makeCpuDevice(); }},
   };
   return *list;
@@ -52,6 +60,29 @@ std::shared_ptr<Device> openGpu(const Kind& kind, unsigned ordinal) {
     fail(ErrorKind::NotSupported, "the last one is {}", numberedName(kind, count - 1));
   }
   return kind.open(ordinal);
+}
+
+/// Those of its GPUs that open. Throws, with the reason, if the kind has no device at all.
+std::vector<std::string> workingGpus(const Kind& kind) {
+  std::vector<std::string> names;
+  for (unsigned ordinal = 0, count = kind.count(); ordinal < count; ++ordinal) {
+    try {
+      if (kind.isGpu && !(kind.isGpu(ordinal) && kind.open(ordinal))) continue;
+      names.push_back(numberedName(kind, ordinal));
+    } catch (const Error& error) {
+      log(LogLevel::Warning, "{} is skipped: {}", numberedName(kind, ordinal), error.what());
+    }
+  }
+  return names;
+}
+
+Availability tryToOpen(const Kind& kind, unsigned ordinal) {
+  const std::string name = kind.count ? numberedName(kind, ordinal) : std::string(kind.name);
+  try {
+    return {name, kind.open(ordinal), {}};
+  } catch (const Error& error) {
+    return {name, nullptr, error.what()};
+  }
 }
 
 std::vector<std::string> splitList(std::string_view list) {
@@ -90,9 +121,7 @@ std::vector<std::string> selectedDeviceNames() {
   for (const Kind& kind : kinds()) {
     if (!kind.count) continue;
     try {
-      std::vector<std::string> names(kind.count());
-      for (unsigned n = 0; n < names.size(); ++n) names[n] = numberedName(kind, n);
-      return names;
+      if (auto names = workingGpus(kind); !names.empty()) return names;
     } catch (const Error& error) {
       log(LogLevel::Info, "no {} device: {}", kind.name, error.what());
     }
@@ -103,13 +132,14 @@ std::vector<std::string> selectedDeviceNames() {
 std::vector<Availability> surveyDevices() {
   std::vector<Availability> found;
   for (const Kind& kind : kinds()) {
-    std::string name(kind.name);
+    const std::string name(kind.name);
     try {
       const unsigned count = kind.count ? kind.count() : 1;
       for (unsigned ordinal = 0; ordinal < count; ++ordinal) {
-        if (kind.count) name = numberedName(kind, ordinal);
-        found.push_back({name, kind.open(ordinal), {}});
+        found.push_back(tryToOpen(kind, ordinal));
       }
+      if (!kind.skipped) continue;
+      for (const std::string& reason : kind.skipped()) found.push_back({name, nullptr, reason});
     } catch (const Error& error) {
       found.push_back({name, nullptr, error.what()});
     }

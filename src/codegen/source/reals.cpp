@@ -49,8 +49,8 @@ class RealWriter {
       case Op::Sqrt: return correctlyRounded(kSqrt);
       case Op::FMin: return extreme({"fmin", "f_min"}, "min_float", "min_double");
       case Op::FMax: return extreme({"fmax", "f_max"}, "max_float", "max_double");
-      case Op::Floor: return apply({"floor", "f_floor", "floor"}, inputs());
-      case Op::Ceil: return apply({"ceil", "f_ceil", "ceil"}, inputs());
+      case Op::Floor: return apply({"floor", "f_floor", "floor"}, {libraryInput()});
+      case Op::Ceil: return apply({"ceil", "f_ceil", "ceil"}, {libraryInput()});
       case Op::Trunc: return apply({"trunc", "truncf", "trunc"}, {raw(operand(0))});
       case Op::RoundEven: return apply({"rint", "rintf", "rint"}, {raw(operand(0))});
       case Op::Flush: return flushed(operand(0));
@@ -78,6 +78,9 @@ class RealWriter {
   }
   /// An operand of something that flushes by itself where the device can.
   Expression input(Value value) { return flushesInSoftware() ? flushed(value) : raw(value); }
+
+  /// A library function need not flush, whatever the device's instructions do.
+  Expression libraryInput() { return language_.isCuda() ? raw(operand(0)) : flushed(operand(0)); }
 
   Expressions inputs() {
     Expressions all;
@@ -159,7 +162,6 @@ class RealWriter {
     return node_.op == Op::FToS ? language_.convert(integer, Scalar::Uint) : integer;
   }
 
-  // A library function need not flush, whatever the device's instructions do.
   Expression elementary() {
     const auto library = [&](std::string_view openCl, std::string_view cuda) {
       return flush(call(language_.pick(openCl, cuda), {flushed(operand(0))}));

@@ -53,7 +53,7 @@ class FileWriter {
         kernel_.isPixel
             ? pixelBlock(ir::workloadOf(kernel_), ir::kMaxPosition, ir::kMaxPosition)
             : std::array{largestDivisor(kernel_.groupThreads(), options_.maxGroupThreads), 1U};
-    if (!language_.isCuda()) chooseBuildOptions();
+    if (!language_.isCuda()) source_.buildOptions = buildOptionsFor(options_.arithmetic);
     for (uint16_t buffer = 0; buffer < kernel_.buffers.size(); ++buffer) declareBuffer(buffer);
     addWords([](const ir::Argument& argument) { return argument.kind >= ArgumentKind::Origin; });
     if (!language_.isCuda()) declareState();
@@ -71,14 +71,6 @@ class FileWriter {
   template <typename... Args>
   void open(fmt::format_string<Args...> format, Args&&... args) {
     opening_ += "  " + fmt::format(format, std::forward<Args>(args)...) + "\n";
-  }
-
-  void chooseBuildOptions() {
-    source_.buildOptions = "-cl-std=CL1.2";
-    if (options_.arithmetic.roundsDivision) {
-      source_.buildOptions += " -cl-fp32-correctly-rounded-divide-sqrt";
-    }
-    if (options_.arithmetic.flushesDenormals) source_.buildOptions += " -cl-denorms-are-zero";
   }
 
   std::string attributes() const {
@@ -193,6 +185,12 @@ class FileWriter {
 };
 
 }  // namespace
+
+std::string buildOptionsFor(const Arithmetic& arithmetic) {
+  return fmt::format("-cl-std=CL1.2{}{}",
+                     arithmetic.roundsDivision ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
+                     arithmetic.flushesDenormals ? " -cl-denorms-are-zero" : "");
+}
 
 Source emit(const ir::Kernel& kernel, const Options& options) {
   return FileWriter(kernel, options).write();

@@ -73,6 +73,9 @@ struct Source {
   uint32_t constantBytes = 0;
 };
 
+/// What clBuildProgram needs for source that was written for this arithmetic.
+std::string buildOptionsFor(const Arithmetic& arithmetic);
+
 /// Needs a large stack.
 Source emit(const ir::Kernel& kernel, const Options& options);
 

@@ -1,0 +1,43 @@
+// Finds the OpenCL devices, and what each can do.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "devices/device.h"
+#include "devices/opencl/api.h"
+
+namespace ilium::devices::opencl {
+
+struct Limits {
+  uint32_t groupThreads = 1;                ///< In one work-group,
+  std::array<uint32_t, 2> groupEdges = {};  ///< and along its x and y.
+  uint64_t localBytes = 0;
+  uint64_t allocationBytes = 0;
+  uint64_t constantBytes = 0;
+  uint64_t parameterBytes = 0;
+  bool hasDoubles = false;
+  bool roundsDivision = false;
+};
+
+/// A device that says it has what Ilium needs.
+struct Candidate {
+  cl_platform_id platform = nullptr;
+  cl_device_id id = nullptr;
+  bool isGpu = false;
+  bool sharesHostMemory = false;
+  DeviceInfo info;  ///< Without its name.
+  Limits limits;
+};
+
+struct Inventory {
+  std::vector<Candidate> candidates;  ///< GPUs first, and each card once.
+  std::vector<std::string> skipped;   ///< For each driver or device that was left out, why.
+};
+
+/// Throws NotSupported if no driver is installed.
+Inventory discover(const Api& api);
+
+}  // namespace ilium::devices::opencl

@@ -1,0 +1,122 @@
+#include "devices/opencl/opencl_device.h"
+
+#include <fmt/format.h>
+
+#include "devices/opencl/built_kernel.h"
+#include "devices/opencl/opencl_stream.h"
+#include "support/thread.h"
+
+namespace ilium::devices {
+namespace {
+
+using namespace opencl;
+
+class OpenClDevice final : public Device {
+ public:
+  // A CPU has one switch for floats and doubles, and its compiler is slow: it gets no trial.
+  explicit OpenClDevice(std::shared_ptr<Session> session)
+      : session_(std::move(session)),
+        trial_(session_->candidate().isGpu ? tryFlushing(*session_) : FlushingTrial()) {}
+
+  const DeviceInfo& info() const override { return session_->candidate().info; }
+  uint64_t freeMemoryBytes() override { return session_->freeBytes(); }
+
+  /// Queued work may be all that holds memory that the client has freed.
+  std::shared_ptr<Memory> allocate(uint64_t bytes) override {
+    if (bytes > session_->freeBytes()) waitForStreams();
+    return session_->allocate(bytes);
+  }
+
+  std::shared_ptr<Memory> allocatePinned(uint64_t bytes) override {
+    auto pinned = session_->allocatePinned(bytes);
+    return pinned ? pinned : allocateHostMemory(bytes);
+  }
+
+  std::shared_ptr<Memory> wrap(void* /*address*/, uint64_t /*bytes*/) override {
+    fail(ErrorKind::NotSupported, "OpenCL's memory has no addresses, so none can be wrapped");
+  }
+
+  bool canBind(const Memory& memory) const override {
+    return session_->bufferOf(memory) != nullptr;
+  }
+
+  std::shared_ptr<Stream> createStream() override {
+    auto stream = makeStream(session_);
+    const std::lock_guard lock(mutex_);
+    std::erase_if(streams_, [](const auto& known) { return known.expired(); });
+    streams_.push_back(stream);
+    return stream;
+  }
+
+  std::shared_ptr<const Kernel> compile(std::shared_ptr<const il::Program> program,
+                                        const il::Specialization& specialization) override {
+    return std::make_shared<BuiltKernel>(
+        session_, writeVariant(*program, specialization, session_->limits(), trial_));
+  }
+
+  std::string disassemble(const il::Program& program,
+                          const il::Specialization& specialization) override {
+    return writeVariant(program, specialization, session_->limits(), trial_).source.text;
+  }
+
+ private:
+  void waitForStreams() {
+    std::unique_lock lock(mutex_);
+    const auto streams = streams_;
+    lock.unlock();
+    for (const auto& known : streams) {
+      if (const auto stream = known.lock()) stream->finishStarted();
+    }
+  }
+
+  std::shared_ptr<Session> session_;
+  FlushingTrial trial_;
+  std::mutex mutex_;
+  std::vector<std::weak_ptr<DriverStream>> streams_;
+};
+
+}  // namespace
+
+// It is never destroyed, because at exit a driver may be gone first.
+OpenClDevices& OpenClDevices::ofSystem() {
+  const Api& api = systemApi();
+  static auto* const devices = new OpenClDevices(api);
+  return *devices;
+}
+
+// Drivers start up, and compile, on whatever stack they are called from.
+OpenClDevices::OpenClDevices(const Api& api) : api_(std::make_unique<Api>(api)) {
+  runOnLargeStack([&] { inventory_ = std::make_unique<Inventory>(discover(api)); });
+  opened_.resize(inventory_->candidates.size());
+}
+
+OpenClDevices::~OpenClDevices() = default;
+
+unsigned OpenClDevices::count() const {
+  if (opened_.empty()) fail(ErrorKind::NotSupported, "{}", fmt::join(skipped(), "; "));
+  return opened_.size();
+}
+
+bool OpenClDevices::isGpu(unsigned ordinal) const {
+  return inventory_->candidates.at(ordinal).isGpu;
+}
+
+const std::vector<std::string>& OpenClDevices::skipped() const { return inventory_->skipped; }
+
+std::shared_ptr<Device> OpenClDevices::open(unsigned ordinal) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<Device>& device = opened_.at(ordinal);
+  if (device) return device;
+  Candidate candidate = inventory_->candidates[ordinal];
+  candidate.info.name = fmt::format("opencl:{}", ordinal);
+  try {
+    runOnLargeStack([&] {
+      device = std::make_shared<OpenClDevice>(std::make_shared<Session>(*api_, candidate));
+    });
+  } catch (const Error& error) {
+    fail(error.kind(), "{}: {}", candidate.info.description, error.what());
+  }
+  return device;
+}
+
+}  // namespace ilium::devices

@@ -1,0 +1,220 @@
+// A command passes two stages. A CommandLine hands it to the driver in order, or runs it on the
+// host once all before it have ended; then its event is polled. User events and callbacks could do
+// both, but drivers are least reliable there, and some spin in clWaitForEvents.
+#include "devices/opencl/opencl_stream.h"
+
+#include "devices/command_line.h"
+#include "devices/opencl/built_kernel.h"
+#include "devices/opencl/copying.h"
+#include "devices/polling.h"
+
+namespace ilium::devices::opencl {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Holdings = std::vector<std::shared_ptr<const void>>;
+
+/// The commands that the driver has been given, until they end.
+class InFlight {
+ public:
+  explicit InFlight(const Session& session) : session_(session) {}
+
+  void add(Ticket ticket, Owned<cl_event> event, Holdings holdings) {
+    const std::lock_guard lock(mutex_);
+    entries_.push_back({ticket, std::move(event), std::move(holdings), Clock::now()});
+  }
+
+  bool wait(Ticket ticket, Timeout timeout) {
+    const auto start = Clock::now();
+    while (const auto since = oldestRunning(ticket)) {
+      const auto now = Clock::now();
+      if (now - start >= timeout) return false;
+      pauseBetweenPolls(now - *since, timeout - (now - start));
+    }
+    return true;
+  }
+
+  std::optional<Error> takeFailure(Ticket ticket) {
+    const std::lock_guard lock(mutex_);
+    if (failures_.empty() || failures_.front().first > ticket) return std::nullopt;
+    const Error failure = failures_.front().second;
+    failures_.pop_front();
+    return failure;
+  }
+
+ private:
+  struct Entry {
+    Ticket ticket;
+    Owned<cl_event> event;
+    Holdings holdings;
+    Clock::time_point queued;
+  };
+
+  bool hasEnded(const Entry& entry) {
+    try {
+      const auto status = valueOf<cl_int>(session_.api().clGetEventInfo, entry.event.get(),
+                                          CL_EVENT_COMMAND_EXECUTION_STATUS);
+      if (status > CL_COMPLETE) return false;
+      check(status, "finish work on the OpenCL device");
+    } catch (const Error& error) {
+      failures_.emplace_back(entry.ticket, error);
+    }
+    return true;
+  }
+
+  /// Drops the commands up to `ticket` that have ended. If one has not, tells when it was queued.
+  std::optional<Clock::time_point> oldestRunning(Ticket ticket) {
+    const std::lock_guard lock(mutex_);
+    for (; !entries_.empty() && entries_.front().ticket <= ticket; entries_.pop_front()) {
+      if (!hasEnded(entries_.front())) return entries_.front().queued;
+    }
+    return std::nullopt;
+  }
+
+  const Session& session_;
+  std::mutex mutex_;
+  std::deque<Entry> entries_;
+  std::deque<std::pair<Ticket, Error>> failures_;
+};
+
+class OpenClStream final : public DriverStream {
+ public:
+  explicit OpenClStream(std::shared_ptr<Session> session)
+      : session_(std::move(session)), queue_(*session_), inFlight_(*session_) {}
+
+  ~OpenClStream() override {
+    if (isForkedChild()) {
+      std::ignore = line_.release();  // Its worker is gone, and cannot be joined.
+      return;
+    }
+    line_->flush();
+    line_.reset();
+    inFlight_.wait(started_, kForever);
+  }
+
+  Ticket launch(std::shared_ptr<const Kernel> kernel, Launch launch) override {
+    Holdings holdings = {kernel, launch.hostCopies};
+    for (const Binding& binding : launch.bindings) holdings.push_back(binding.memory);
+    const auto& code = static_cast<const BuiltKernel&>(*kernel);
+    return onDevice(true, std::move(holdings),
+                    [this, &code, launch = std::move(launch)](cl_event* event) mutable {
+                      uploadConstants(code, launch);
+                      code.enqueue(queue_.get(), launch, event);
+                    });
+  }
+
+  // A driver may block whoever queues a copy to or from the host, so the worker does that.
+  Ticket copy(Transfer transfer) override {
+    const bool fromHost = transfer.from.memory->host() != nullptr;
+    const bool toHost = transfer.to.memory->host() != nullptr;
+    if (fromHost && toHost) return call([transfer] { copyOnHost(transfer); });
+    return onDevice(!fromHost && !toHost, {transfer.from.memory, transfer.to.memory},
+                    [this, transfer](cl_event* event) {
+                      enqueueCopy(*session_, queue_.get(), transfer, event);
+                    });
+  }
+
+  Ticket clear(std::shared_ptr<Memory> memory) override {
+    return onDevice(true, {memory}, [this, memory](cl_event* event) {
+      static constexpr std::byte kZeros[16] = {};
+      const size_t pattern = size_t{1} << std::countr_zero(memory->bytes() | sizeof(kZeros));
+      check(session_->api().clEnqueueFillBuffer(queue_.get(), session_->bufferOf(*memory), kZeros,
+                                                pattern, 0, memory->bytes(), 0, nullptr, event),
+            "clear memory on the OpenCL device");
+    });
+  }
+
+  Ticket call(std::function<void()> function) override {
+    return add(false, [this, function = std::move(function)] {
+      inFlight_.wait(started_, kForever);
+      function();
+    });
+  }
+
+  void follow(const std::shared_ptr<Stream>& other, Ticket ticket) override {
+    if (!other->wait(ticket, Timeout::zero()))
+      add(false, [other, ticket] { other->wait(ticket, kForever); });
+  }
+
+  void flush() override {
+    if (!isForkedChild()) line_->flush();
+  }
+
+  bool wait(Ticket ticket, Timeout timeout) override {
+    if (isForkedChild()) return true;
+    const auto start = Clock::now();
+    if (!line_->wait(ticket, timeout)) return false;
+    return inFlight_.wait(ticket, timeout - (Clock::now() - start));
+  }
+
+  void finishStarted() override {
+    if (!isForkedChild()) inFlight_.wait(started_, kForever);
+  }
+
+  std::optional<Error> takeFailure(Ticket ticket) override {
+    if (isForkedChild()) return std::nullopt;
+    auto failure = line_->takeFailure(ticket);
+    return failure ? failure : inFlight_.takeFailure(ticket);
+  }
+
+ private:
+  Ticket add(bool brief, std::function<void()> run) {
+    session_->api();  // Throws in the child of a fork.
+    return line_->add({[this, run = std::move(run)] {
+                         ++started_;
+                         run();
+                       },
+                       brief});
+  }
+
+  Ticket onDevice(bool brief, Holdings holdings, std::function<void(cl_event*)> enqueue) {
+    return add(
+        brief, [this, holdings = std::move(holdings), enqueue = std::move(enqueue)]() mutable {
+          const Api& api = session_->api();
+          cl_event event = nullptr;
+          try {
+            enqueue(&event);
+          } catch (...) {
+            api.clFinish(queue_.get());  // The steps that were queued still use the holdings.
+            throw;
+          }
+          inFlight_.add(started_, {event, api.clReleaseEvent}, std::move(holdings));
+          check(api.clFlush(queue_.get()), "start work on the OpenCL device");
+          // For the sake of clients that never wait.
+          constexpr Ticket kCollectStep = 64;
+          if (started_ % kCollectStep == 0) inFlight_.wait(started_, Timeout::zero());
+        });
+  }
+
+  /// Launches in one queue take turns, so the same few buffers serve the constants of them all.
+  void uploadConstants(const BuiltKernel& code, Launch& launch) {
+    size_t used = 0;
+    for (size_t slot = 0; slot < launch.bindings.size(); ++slot) {
+      Binding& binding = launch.bindings[slot];
+      if (binding.hostCopy.empty() || !code.needsBuffer(slot)) continue;
+      if (used == constantBuffers_.size())
+        constantBuffers_.push_back(session_->allocate(kMaxConstantBytes));
+      binding.memory = constantBuffers_[used++];
+      binding.offset = 0;
+      check(session_->api().clEnqueueWriteBuffer(queue_.get(), session_->bufferOf(*binding.memory),
+                                                 CL_FALSE, 0, binding.hostCopy.size(),
+                                                 binding.hostCopy.data(), 0, nullptr, nullptr),
+            "copy constants to the OpenCL device");
+    }
+  }
+
+  std::shared_ptr<Session> session_;
+  QueueLease queue_;
+  InFlight inFlight_;
+  std::atomic<Ticket> started_ = 0;
+  std::vector<std::shared_ptr<Memory>> constantBuffers_;  ///< Only the running command's to use.
+  std::unique_ptr<CommandLine> line_ = std::make_unique<CommandLine>();
+};
+
+}  // namespace
+
+std::shared_ptr<DriverStream> makeStream(std::shared_ptr<Session> session) {
+  return std::make_shared<OpenClStream>(std::move(session));
+}
+
+}  // namespace ilium::devices::opencl
