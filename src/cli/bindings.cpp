@@ -1,8 +1,8 @@
 #include "cli/bindings.h"
 
 #include <algorithm>
-#include <map>
 
+#include "cli/named_values.h"
 #include "cli/png_file.h"
 #include "cli/values.h"
 
@@ -21,49 +21,6 @@ auto concerning(std::string_view name, std::string_view data, Work work) {
     fail(error.kind(), "{}{}{}: {}", name, data.empty() ? "" : "=", data, error.what());
   }
 }
-
-/// The values of arguments of the form NAME=VALUE.
-class NamedValues {
- public:
-  NamedValues(const runtime::Program& program, const std::vector<std::string>& arguments,
-              std::string_view option) {
-    for (const std::string& argument : arguments) {
-      const size_t equals = argument.find('=');
-      const bool named = equals != std::string::npos;
-      if ((!named && option.empty()) || equals + 1 == argument.size()) {
-        fail(ErrorKind::InvalidArgument, "expected NAME=VALUE, as in i0=a.npy, not '{}'", argument);
-      }
-      const std::string name = named ? slotName(program, argument.substr(0, equals)) : "";
-      if (!values_.emplace(name, argument.substr(equals + 1)).second) {
-        fail(ErrorKind::InvalidArgument, "{}{}{} is given twice", option,
-             named && !option.empty() ? " for " : "", name);
-      }
-    }
-  }
-
-  /// A value with no name stands for every array that starts as zeros.
-  std::optional<std::string> find(const il::Slot& slot, bool startsAsZeros = false) const {
-    auto found = values_.find(slot.name());
-    if (found == values_.end() && startsAsZeros) found = values_.find("");
-    return found == values_.end() ? std::nullopt : std::optional(found->second);
-  }
-
- private:
-  static std::string slotName(const runtime::Program& program, const std::string& given) {
-    const std::vector<il::Slot>& slots = program.interface().slots;
-    // Shells take the brackets of g[] for a pattern.
-    if (const auto found = program.findSlot(given == "g" ? "g[]" : given))
-      return slots[*found].name();
-    std::string names;
-    for (const il::Slot& slot : slots) {
-      if (formOf(program.parsed(), slot) != SlotForm::Internal) names += " " + slot.name();
-    }
-    fail(ErrorKind::InvalidArgument, "{} has nothing named '{}'; its names are:{}",
-         program.parsed().fileName, given, names.empty() ? " none" : names);
-  }
-
-  std::map<std::string, std::string> values_;
-};
 
 /// Either may be empty: a slot with no source starts as zeros, and one with no file is printed.
 struct Route {

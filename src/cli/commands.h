@@ -25,6 +25,17 @@ struct RunOptions {
 
 int runKernel(const RunOptions& options);
 
+struct TranslateOptions {
+  std::string kernel;
+  std::string language;
+  std::vector<std::string> types;     ///< [NAME=]TYPE
+  std::vector<std::string> samplers;  ///< [N=]WORD,WORD...
+  std::optional<std::string> output, math, group;
+  bool large = false, aliased = false, deviceFlushes = false;
+};
+
+int translateKernel(const TranslateOptions& options);
+
 int checkKernels(const std::vector<std::string>& paths, bool warningsFail, bool json);
 
 int describeKernel(const std::string& path, bool json);

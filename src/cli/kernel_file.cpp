@@ -33,16 +33,18 @@ const il::BufferDeclaration& bufferOf(const il::Program& program, const il::Slot
 
 }  // namespace
 
-il::Program parseKernelFile(const std::string& path, std::vector<il::Diagnostic>& warnings) {
-  const std::string text = InputFile(path).readRest(il::kMaxSourceBytes);
+il::Program parseKernelFile(const std::string& path, std::vector<il::Diagnostic>& warnings,
+                            std::string* text) {
+  std::string contents = InputFile(path).readRest(il::kMaxSourceBytes);
   il::Program program;
-  runOnLargeStack([&] { program = il::parse(text, path, &warnings); });
+  runOnLargeStack([&] { program = il::parse(contents, path, &warnings); });
+  if (text != nullptr) *text = std::move(contents);
   return program;
 }
 
-std::shared_ptr<const il::Program> loadKernel(const std::string& path) {
+std::shared_ptr<const il::Program> loadKernel(const std::string& path, std::string* text) {
   std::vector<il::Diagnostic> warnings;
-  auto program = std::make_shared<const il::Program>(parseKernelFile(path, warnings));
+  auto program = std::make_shared<const il::Program>(parseKernelFile(path, warnings, text));
   printDiagnostics(warnings);
   return program;
 }

@@ -11,10 +11,11 @@
 namespace ilium::cli {
 
 /// Throws il::KernelError if the text has errors.
-il::Program parseKernelFile(const std::string& path, std::vector<il::Diagnostic>& warnings);
+il::Program parseKernelFile(const std::string& path, std::vector<il::Diagnostic>& warnings,
+                            std::string* text = nullptr);
 
-/// Likewise, and prints the warnings.
-std::shared_ptr<const il::Program> loadKernel(const std::string& path);
+/// Likewise, and prints the warnings. `text` receives the file's contents.
+std::shared_ptr<const il::Program> loadKernel(const std::string& path, std::string* text = nullptr);
 
 struct KernelFacts {
   size_t instructions = 0;  ///< With macros expanded, and each function counted once.

@@ -80,6 +80,38 @@ Examples:
   };
 }
 
+Action describeTranslate(CLI::App& command) {
+  command.description("Write a kernel as OpenCL C or CUDA C++, or show a stage of its compilation");
+  command.footer(R"(
+The file's first comment says how to build, bind and launch the kernel.
+
+Examples:
+  ilium translate multiply.il --to cuda -o multiply.cu
+  ilium translate stencil.il --to opencl --type unorm8x4 --sampler 0=linear,repeat
+  ilium translate multiply.il --to asm)");
+  auto options = std::make_shared<TranslateOptions>();
+  command.add_option("kernel", options->kernel, "The IL file")->required()->type_name("FILE");
+  command.add_option("--to", options->language, "opencl, cuda, ir, llvm, ptx or asm")
+      ->required()
+      ->type_name("LANGUAGE");
+  addText(command, "-o,--output", "FILE", options->output, "In place of standard output");
+  command
+      .add_option("--type", options->types, "The images' type, or one array's; float32x4 if not")
+      ->type_name("[NAME=]TYPE")
+      ->allow_extra_args(false);
+  command
+      .add_option("--sampler", options->samplers, "The filter and wrapping, as in linear,repeat")
+      ->type_name("[N=]WORDS")
+      ->allow_extra_args(false);
+  addText(command, "--group", "XxYxZ", options->group, "A group's threads, if it does not say");
+  addText(command, "--math", "exact|fast", options->math, "As ILIUM_MATH");
+  command.add_flag("--large", options->large, "Buffers may span 2 GiB or more");
+  command.add_flag("--aliased", options->aliased, "Buffers may overlap");
+  command.add_flag("--device-flushes", options->deviceFlushes,
+                   "Leave denormals to OpenCL's -cl-denorms-are-zero, for speed");
+  return [options] { return translateKernel(*options); };
+}
+
 Action describeCheck(CLI::App& command) {
   command.description("Report all the errors and warnings in kernels");
   command.footer("\nExample:\n  ilium check kernels/*.il");
@@ -143,6 +175,7 @@ int parseAndRun(std::vector<std::string> words) {
       {"run", describeRun(*app.add_subcommand("run"))},
       {"check", describeCheck(*app.add_subcommand("check"))},
       {"info", describeInfo(*app.add_subcommand("info"))},
+      {"translate", describeTranslate(*app.add_subcommand("translate"))},
       {"exec", describeExec(*app.add_subcommand("exec"), afterDashes)},
       {"devices", describeDevices(*app.add_subcommand("devices"))},
   };

@@ -145,4 +145,10 @@ void ReplacementFile::commit() {
 
 bool pathExists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
+bool isSameFile(const std::string& path, const std::string& other) {
+  struct stat first = {}, second = {};
+  return stat(path.c_str(), &first) == 0 && stat(other.c_str(), &second) == 0 &&
+         S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 }  // namespace ilium

@@ -66,4 +66,7 @@ class ReplacementFile {
 
 bool pathExists(const std::string& path);
 
+/// Whether both paths lead to one regular file.
+bool isSameFile(const std::string& path, const std::string& other);
+
 }  // namespace ilium
