@@ -138,9 +138,9 @@ Value Builder::compute(Op op, Values operands, uint64_t immediate) {
 }
 
 Node Builder::memoryNode(Op op, Access access, const Address& address) {
-  if (isWithin(address.x, address.width) && isWithin(address.y, address.height)) {
-    access.bounds = Bounds::Proven;
-  }
+  if (isWithin(address.x, address.width)) access.provenAxes |= kAxisX;
+  if (isWithin(address.y, address.height)) access.provenAxes |= kAxisY;
+  if (access.provenAxes == (kAxisX | kAxisY)) access.bounds = Bounds::Proven;
   Node node{.op = op, .access = access};
   node.operands = {address.x, address.y, address.width, address.height, address.pitch};
   return node;
@@ -204,8 +204,9 @@ void Builder::beginElse() {
 
 Node* Builder::beginBlock() { return begin(Op::Block, {}); }
 
-Node* Builder::beginLoop(Values initial) {
+Node* Builder::beginLoop(Values initial, uint64_t immediate) {
   Node* loop = begin(Op::Loop, std::move(initial));
+  loop->immediate = immediate;
   for (Value value : loop->operands) {
     loop->parameters.push_back(
         createMember(Op::Parameter, value->type, loop, loop->parameters.size()));

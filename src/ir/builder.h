@@ -63,7 +63,7 @@ class Builder {
   /// Moves on to the second arm. A first arm that is still open exits with no values.
   void beginElse();
   Node* beginBlock();
-  Node* beginLoop(Values initial = {});
+  Node* beginLoop(Values initial = {}, uint64_t immediate = 0);
   void exit(Node* construct, Values results = {});
   void repeat(Values next = {});
   /// Ends the innermost construct and gives its results, or none if nothing exits it.

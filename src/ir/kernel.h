@@ -25,6 +25,9 @@ constexpr uint32_t kMaxPosition = 65535;
 /// The `immediate` of an FAdd or FMul that need not be rounded on its own.
 constexpr uint64_t kMayFuse = 1;
 
+/// The `immediate` of a Loop that is the fall-back for a faster copy, and seldom runs.
+constexpr uint64_t kCold = 1;
+
 enum class Scope : uint8_t { Wavefront, Group };
 
 enum class AtomicOp : uint8_t {
@@ -91,12 +94,18 @@ enum class Bounds : uint8_t {
   Proven,   ///< The coordinates are inside the limits.
 };
 
+constexpr uint8_t kAxisX = 1;
+constexpr uint8_t kAxisY = 2;
+
 struct Access {
   uint16_t buffer = 0;
   uint8_t elementBytes = 16;  ///< 1, 2, 4, 8 or 16. Less than a word is zero-extended.
   uint8_t wordMask = 0;       ///< The words that a store writes, or that the users of a read need.
   Bounds bounds = Bounds::Checked;
+  uint8_t provenAxes = 0;  ///< Those on which the bounds are Proven, whatever `bounds` says.
   AtomicOp atomic = AtomicOp::Add;
+
+  Bounds boundsOn(uint8_t axis) const { return (provenAxes & axis) != 0 ? Bounds::Proven : bounds; }
   bool operator==(const Access&) const = default;
 };
 

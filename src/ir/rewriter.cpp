@@ -88,8 +88,7 @@ void Rewriter::copyConstruct(const Node& old) {
       build.beginElse();
     }
   } else if (old.op == Op::Loop && old.repeat() != nullptr) {
-    Node* loop = constructs_[&old] = build.beginLoop(supply(old));
-    receive(old, Op::Parameter, {loop->parameters.begin(), loop->parameters.end()});
+    beginLoopInPlaceOf(old, supply(old));
   } else {
     if (old.op == Op::Loop) receive(old, Op::Parameter, supply(old));
     beginBlockInPlaceOf(old);
@@ -98,9 +97,36 @@ void Rewriter::copyConstruct(const Node& old) {
   endInPlaceOf(old);
 }
 
+Node* Rewriter::beginLoopInPlaceOf(const Node& old, Values initial) {
+  Node* loop = constructs_[&old] =
+      build.beginLoop(std::move(initial), isCold_ ? kCold : old.immediate);
+  receive(old, Op::Parameter, {loop->parameters.begin(), loop->parameters.end()});
+  return loop;
+}
+
+void Rewriter::copyAsCold(const Node& loop) {
+  isCold_ = true;
+  copy(loop);
+  isCold_ = false;
+}
+
 void Rewriter::endInPlaceOf(const Node& old) {
   const Values results = build.end();
   if (build.isReachable()) receive(old, Op::Result, results);
+}
+
+bool canDuplicateLoop(const Node& node) {
+  constexpr size_t kMaxNodes = 8192;
+  if (node.op != Op::Loop || node.immediate == kCold || node.repeat() == nullptr) return false;
+  size_t nodes = 0;
+  size_t exits = 0;
+  size_t ownExits = 0;
+  walk(node, [&](const Node& inner) {
+    ++nodes;
+    exits += inner.op == Op::Exit ? 1 : 0;
+    ownExits += inner.exits.size();
+  });
+  return nodes <= kMaxNodes && !node.exits.empty() && exits == ownExits;
 }
 
 }  // namespace ilium::ir

@@ -29,7 +29,11 @@ class Rewriter {
   void copy(const Node& old);
   /// Begins the Block that the exits of `old` will leave. `endInPlaceOf` ends it.
   void beginBlockInPlaceOf(const Node& old) { constructs_[&old] = build.beginBlock(); }
+  /// Likewise a loop, which may have further parameters after those of `old`.
+  Node* beginLoopInPlaceOf(const Node& old, Values initial);
   void endInPlaceOf(const Node& old);
+  /// Copies a loop, and marks it and the loops inside it with kCold.
+  void copyAsCold(const Node& loop);
 
   Value mapped(Value old);
   Values mapped(std::span<const Value> old);
@@ -46,6 +50,11 @@ class Rewriter {
 
   NodeMap<Value> values_;
   NodeMap<Node*> constructs_;
+  bool isCold_ = false;
 };
+
+/// Whether a node is a loop of which a pass may make two versions: hot, not huge, and left only
+/// through its own exits.
+bool canDuplicateLoop(const Node& node);
 
 }  // namespace ilium::ir

@@ -67,6 +67,7 @@ void Backend::cleanUp() {
   passes.add(llvm::createTargetTransformInfoWrapperPass(machine_->getTargetIRAnalysis()));
   passes.add(llvm::createEarlyCSEPass());
   passes.add(llvm::createDeadCodeEliminationPass());
+  passes.add(llvm::createLICMPass());
   passes.run(*module_);
 }
 

@@ -1,6 +1,7 @@
 // The Emitter's control flow. A uniform construct becomes branches. A divergent one runs its
 // regions in turn, each under the mask of the lanes that take it.
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
@@ -21,6 +22,17 @@ bool isShort(const ir::Region& arm) {
   };
   return arm.size() + arm.back()->operands.size() <= kMaxOperations &&
          std::ranges::all_of(arm, isCheap);
+}
+
+bool isCold(const ir::Region& arm) {
+  return std::ranges::any_of(
+      arm, [](ir::Value node) { return node->op == Op::Loop && node->immediate == ir::kCold; });
+}
+
+llvm::MDNode* oddsOf(LlvmBuilder& b, bool takenIsCold, bool otherIsCold) {
+  if (takenIsCold == otherIsCold) return nullptr;
+  llvm::MDBuilder weights(b.getContext());
+  return takenIsCold ? weights.createUnlikelyBranchWeights() : weights.createLikelyBranchWeights();
 }
 
 bool holdsFloat(ir::Value member, unsigned depth = 3) {
@@ -100,9 +112,9 @@ void Emitter::emitRegion(const ir::Region& region, llvm::BasicBlock* skip) {
   if (b.GetInsertBlock()->getTerminator() == nullptr) b.CreateUnreachable();
 }
 
-void Emitter::skipIfEmpty(llvm::BasicBlock* skip) {
+void Emitter::skipIfEmpty(llvm::BasicBlock* skip, bool mostlySkips) {
   llvm::BasicBlock* active = newBlock("active");
-  b.CreateCondBr(any(mask_), active, skip);
+  b.CreateCondBr(any(mask_), active, skip, oddsOf(b, mostlySkips, false));
   b.SetInsertPoint(active);
 }
 
@@ -142,7 +154,8 @@ void Emitter::emitIf(const ir::Node& node, Construct& construct) {
   llvm::BasicBlock* second = newBlock("else");
   if (!isDivergent(node)) {
     llvm::BasicBlock* then = newBlock("then");
-    b.CreateCondBr(first(node.operands[0]), then, second);
+    b.CreateCondBr(first(node.operands[0]), then, second,
+                   oddsOf(b, isCold(node.regions[0]), isCold(node.regions[1])));
     b.SetInsertPoint(then);
     emitRegion(node.regions[0], nullptr);
     continueIn(second);
@@ -153,7 +166,7 @@ void Emitter::emitIf(const ir::Node& node, Construct& construct) {
   llvm::Value* condition = vector(node.operands[0]);
   const auto emitArm = [&](size_t arm, llvm::BasicBlock* next) {
     mask_ = both(entering, arm == 0 ? condition : b.CreateNot(condition));
-    if (!isShort(node.regions[arm])) skipIfEmpty(next);
+    if (!isShort(node.regions[arm])) skipIfEmpty(next, isCold(node.regions[arm]));
     emitRegion(node.regions[arm], next);
   };
   emitArm(0, second);

@@ -33,6 +33,16 @@ llvm::Value* Emitter::vector(ir::Value value) {
   return b.CreateAdd(splat(firstInteger(value)), steps(b.getInt32Ty(), shape.stride));
 }
 
+// A coordinate is only Proven if its last addition does not overflow.
+llvm::Value* Emitter::wideCoordinate(ir::Value value) {
+  const auto widen = [this](ir::Value part) {
+    return b.CreateSExt(firstInteger(part), b.getInt64Ty());
+  };
+  if (value->op != ir::Op::IAdd) return widen(value);
+  llvm::Value* first = widen(value->operands[0]);
+  return b.CreateAdd(first, widen(value->operands[1]));
+}
+
 void Emitter::emitPure(const ir::Node& node) {
   const bool isVarying = shapeOf(&node).isVarying();
   llvm::SmallVector<Arithmetic::Operand, 3> operands;

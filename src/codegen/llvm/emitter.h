@@ -25,6 +25,9 @@ class Emitter {
   llvm::Value* vector(ir::Value value);
   llvm::Value* firstInteger(ir::Value value) { return arithmetic.asInteger(first(value)); }
   llvm::Value* integers(ir::Value value) { return arithmetic.asInteger(vector(value)); }
+  /// A Proven coordinate in 64 bits, in a form whose step round a loop LLVM can see.
+  llvm::Value* wideCoordinate(ir::Value value);
+  bool isInLoop() const { return loopDepth_ > 0; }
   void define(ir::Value value, llvm::Value* emitted) { values_[value] = emitted; }
 
   /// The active lanes; never empty where an effect is emitted.
@@ -107,7 +110,7 @@ class Emitter {
   void emitLoop(const ir::Node& node, Construct& construct);
   void emitExit(const ir::Node& exit, llvm::BasicBlock* skip);
   void goRound(const ir::Node& supplier, const Construct& construct);
-  void skipIfEmpty(llvm::BasicBlock* skip);
+  void skipIfEmpty(llvm::BasicBlock* skip, bool mostlySkips = false);
   void continueIn(llvm::BasicBlock* block);
 
   const ir::Divergence* divergence_;

@@ -87,10 +87,9 @@ std::string MemoryWriter::declaration(uint16_t buffer) {
 MemoryWriter::Place MemoryWriter::placeOf(const ir::Node& node) {
   const ir::Address address = node.address();
   Place place;
-  const auto coordinate = [&](Value position, Value limit) {
+  const auto coordinate = [&](uint8_t axis, Value position, Value limit) {
     const Expression value = values_.asInteger(position);
-    const bool isProven = position->facts.min >= 0 && position->facts.max < limit->facts.min;
-    if (isProven || node.access.bounds == ir::Bounds::Proven) return value;
+    if (node.access.boundsOn(axis) == ir::Bounds::Proven) return value;
     if (node.access.bounds == ir::Bounds::Clamped) {
       return language_.invoke("clamp_index", {value, values_.asInteger(limit)});
     }
@@ -98,9 +97,9 @@ MemoryWriter::Place MemoryWriter::placeOf(const ir::Node& node) {
     place.isInside = place.isInside ? infix(*place.isInside, "&&", test) : test;
     return value;
   };
-  place.index = coordinate(address.x, address.width);
+  place.index = coordinate(ir::kAxisX, address.x, address.width);
   if (ir::isLinear(address)) return place;
-  Expression row = coordinate(address.y, address.height);
+  Expression row = coordinate(ir::kAxisY, address.y, address.height);
   if (values_.kernel.bufferOf(node).large) row = language_.convert(row, Scalar::Ulong);
   place.index = infix(infix(row, "*", values_.asInteger(address.pitch)), "+", place.index);
   return place;

@@ -23,7 +23,7 @@ struct alignas(64) CacheLine {
 
 CpuBinary compileForCpu(const il::Program& program, const il::Specialization& specialization,
                         const codegen::Processor& processor, codegen::Output output) {
-  const ir::Kernel kernel = lower::lower(program, specialization, codegen::kSimdTarget);
+  const ir::Kernel kernel = lower::lower(program, specialization, codegen::simdTarget(processor));
   codegen::ArgumentLayout layout = codegen::ArgumentLayout::of(kernel);
   auto [code, traits] = codegen::generateSimd(kernel, layout, processor, output);
   return {std::move(code), std::move(layout), traits, ir::workloadOf(kernel),

@@ -13,10 +13,11 @@ Kernel optimize(Kernel kernel, const Target& target) {
   };
 
   kernel = simplify(buildSsa(kernel));
-  if (has([](const Node& node) { return node.op == Op::Loop; })) {
-    kernel = simplify(unrollLoops(kernel));
-  }
+  const bool hasLoops = has([](const Node& node) { return node.op == Op::Loop; });
+  if (hasLoops && target.duplicatesLoops && target.hasFma) kernel = speculateProducts(kernel);
+  if (hasLoops) kernel = simplify(unrollLoops(kernel));
   kernel = pairWords(useIntegerCoordinates(kernel));
+  if (hasLoops && target.duplicatesLoops) kernel = proveLoopBounds(kernel);
   if (has(usesLocalMemory)) kernel = clearLocalMemory(keepLockStep(kernel));
   if (has([](const Node& node) { return node.synchronizes(); })) {
     kernel = simplify(buildSsa(convergeAtBarriers(kernel, target.wavefrontBarriers)));

@@ -15,8 +15,11 @@ enum class WavefrontBarriers {
 /// What a back end can do for itself.
 struct Target {
   WavefrontBarriers wavefrontBarriers = WavefrontBarriers::Absent;
+  bool hasFma = true;
   bool hasExp2AndLog2 = false;
   bool hasTrigonometry = false;
+  /// Whether a loop may get a second, faster copy. Source that people read is better without.
+  bool duplicatesLoops = true;
 };
 
 /// Runs all the passes that lie between lowering and a back end.
@@ -24,9 +27,11 @@ Kernel optimize(Kernel kernel, const Target& target);
 
 Kernel buildSsa(const Kernel& kernel);
 Kernel simplify(Kernel kernel);
+Kernel speculateProducts(const Kernel& kernel);
 Kernel unrollLoops(const Kernel& kernel);
 Kernel useIntegerCoordinates(const Kernel& kernel);
 Kernel pairWords(Kernel kernel);
+Kernel proveLoopBounds(const Kernel& kernel);
 Kernel keepLockStep(const Kernel& kernel);
 Kernel clearLocalMemory(const Kernel& kernel);
 /// Leaves variables, for buildSsa.

@@ -94,7 +94,7 @@ class Unroller : public Rewriter {
   }
 
   void rewrite(const Node& old) override {
-    if (old.op != Op::Loop || old.repeat() == nullptr) return copy(old);
+    if (old.op != Op::Loop || old.immediate == kCold || old.repeat() == nullptr) return copy(old);
     Values parameters = supply(old);
     const auto turns = TurnCounter::count(old, parameters, turnLimit(old));
     if (!turns) return copy(old);

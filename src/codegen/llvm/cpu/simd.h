@@ -44,7 +44,9 @@ struct SimdCode {
   SimdTraits traits;
 };
 
-constexpr ir::Target kSimdTarget = {.wavefrontBarriers = ir::WavefrontBarriers::Cheap};
+inline ir::Target simdTarget(const Processor& processor) {
+  return {.wavefrontBarriers = ir::WavefrontBarriers::Cheap, .hasFma = processor.hasFma()};
+}
 
 SimdCode generateSimd(const ir::Kernel& kernel, const ArgumentLayout& layout,
                       const Processor& processor, Output output);

@@ -8,8 +8,18 @@ namespace ilium::codegen {
 
 namespace intrinsic = llvm::Intrinsic;
 
+namespace {
+
 /// Between the elements of neighbouring lanes, for an access that still counts as a run.
 constexpr unsigned kMaxStrideBytes = 32;
+
+/// A row that fails its check gets a width of 0, which x must then heed.
+ir::Bounds boundsInRow(const ir::Node& node) {
+  const bool checksRow = node.access.boundsOn(ir::kAxisY) == ir::Bounds::Checked;
+  return checksRow ? ir::Bounds::Checked : node.access.boundsOn(ir::kAxisX);
+}
+
+}  // namespace
 
 SimdMemory::SimdMemory(Emitter& emitter, const Processor& processor, Places places)
     : emitter_(emitter),
@@ -47,14 +57,14 @@ unsigned SimdMemory::pieceLength(llvm::Type* word) const {
   return std::min(lanes_, processor_.vectorBytes() * 8 / word->getIntegerBitWidth());
 }
 
-llvm::Value* SimdMemory::confine(const ir::Node& node, llvm::Value* index, llvm::Value* limit,
+llvm::Value* SimdMemory::confine(ir::Bounds bounds, llvm::Value* index, llvm::Value* limit,
                                  llvm::Value*& valid) {
   const auto shaped = [&](llvm::Value* scalar) {
     return index->getType()->isVectorTy() ? emitter_.splat(scalar) : scalar;
   };
-  if (node.access.bounds == ir::Bounds::Checked) {
+  if (bounds == ir::Bounds::Checked) {
     valid = emitter_.both(valid, b.CreateICmpULT(index, shaped(limit)));
-  } else if (node.access.bounds == ir::Bounds::Clamped) {
+  } else if (bounds == ir::Bounds::Clamped) {
     index = b.CreateBinaryIntrinsic(intrinsic::smax, index, shaped(b.getInt32(0)));
     index =
         b.CreateBinaryIntrinsic(intrinsic::smin, index, shaped(b.CreateSub(limit, b.getInt32(1))));
@@ -68,20 +78,20 @@ SimdMemory::Row SimdMemory::rowOf(const ir::Node& node) {
   if (ir::isLinear(address) || !emitter_.shapeOf(address.y).isUniform()) return row;
 
   llvm::Value* valid = b.getTrue();
-  llvm::Value* y =
-      confine(node, emitter_.firstInteger(address.y), emitter_.firstInteger(address.height), valid);
+  llvm::Value* y = confine(node.access.boundsOn(ir::kAxisY), emitter_.firstInteger(address.y),
+                           emitter_.firstInteger(address.height), valid);
   llvm::Value* rowBytes =
       b.CreateMul(b.CreateZExt(emitter_.firstInteger(address.pitch), b.getInt64Ty()),
                   b.getInt64(node.access.elementBytes));
   row.base = at(row.base, b.CreateMul(b.CreateZExt(y, b.getInt64Ty()), rowBytes));
-  if (node.access.bounds != ir::Bounds::Checked) return row;
+  if (node.access.boundsOn(ir::kAxisY) != ir::Bounds::Checked) return row;
   return {b.CreateSelect(valid, row.base, zeros()),
           b.CreateSelect(valid, row.width, b.getInt32(0))};
 }
 
 llvm::Value* SimdMemory::elementIn(const ir::Node& node, const Row& row, llvm::Value* x) {
   llvm::Value* valid = b.getTrue();
-  x = b.CreateZExt(confine(node, x, row.width, valid), b.getInt64Ty());
+  x = b.CreateZExt(confine(boundsInRow(node), x, row.width, valid), b.getInt64Ty());
   llvm::Value* element = at(row.base, b.CreateMul(x, b.getInt64(node.access.elementBytes)));
   return node.access.bounds == ir::Bounds::Checked ? b.CreateSelect(valid, element, zeros())
                                                    : element;
@@ -99,7 +109,7 @@ std::pair<llvm::Value*, llvm::Value*> SimdMemory::runOf(const ir::Node& node, co
                                                         unsigned elements) {
   llvm::Value* x = b.CreateZExt(emitter_.firstInteger(node.address().x), b.getInt64Ty());
   llvm::Value* pointer = at(row.base, b.CreateMul(x, b.getInt64(node.access.elementBytes)));
-  if (node.access.bounds == ir::Bounds::Proven && elements == lanes_) return {pointer, b.getTrue()};
+  if (boundsInRow(node) == ir::Bounds::Proven && elements == lanes_) return {pointer, b.getTrue()};
   llvm::Value* lastStart =
       b.CreateSub(b.CreateZExt(row.width, b.getInt64Ty()), b.getInt64(elements));
   return {pointer, b.CreateICmpSLE(x, lastStart)};
@@ -115,9 +125,9 @@ SimdMemory::Scatter SimdMemory::scatterOf(const ir::Node& node) {
 
   Scatter scatter{row.base, nullptr, emitter_.splat(b.getTrue())};
   llvm::Value* elements =
-      widen(confine(node, emitter_.integers(address.x), row.width, scatter.valid));
+      widen(confine(boundsInRow(node), emitter_.integers(address.x), row.width, scatter.valid));
   if (!emitter_.shapeOf(address.y).isUniform()) {
-    llvm::Value* y = confine(node, emitter_.integers(address.y),
+    llvm::Value* y = confine(node.access.boundsOn(ir::kAxisY), emitter_.integers(address.y),
                              emitter_.firstInteger(address.height), scatter.valid);
     elements =
         b.CreateAdd(elements, b.CreateMul(widen(y), widen(emitter_.integers(address.pitch))));

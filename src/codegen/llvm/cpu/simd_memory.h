@@ -48,7 +48,7 @@ class SimdMemory {
   }
   llvm::Value* zeros();
   /// Brings a scalar or a vector within `limit`, and clears `valid` where a check fails.
-  llvm::Value* confine(const ir::Node& node, llvm::Value* index, llvm::Value* limit,
+  llvm::Value* confine(ir::Bounds bounds, llvm::Value* index, llvm::Value* limit,
                        llvm::Value*& valid);
   Row rowOf(const ir::Node& node);
   /// The element at a scalar x, or zeros if it is out of range.

@@ -177,11 +177,11 @@ class PtxEmitter : public Emitter {
                            llvm::function_ref<llvm::Value*(llvm::Value*)> access) {
     const ir::Address address = node.address();
     llvm::Value* inRange = b.getTrue();
-    const auto coordinate = [&](ir::Value value, ir::Value limit) {
+    const auto coordinate = [&](uint8_t axis, ir::Value value, ir::Value limit) {
       llvm::Value* index = firstInteger(value);
-      if (node.access.bounds == ir::Bounds::Checked) {
+      if (node.access.boundsOn(axis) == ir::Bounds::Checked) {
         inRange = both(inRange, b.CreateICmpULT(index, firstInteger(limit)));
-      } else if (node.access.bounds == ir::Bounds::Clamped) {
+      } else if (node.access.boundsOn(axis) == ir::Bounds::Clamped) {
         if (value->facts.min < 0)
           index = b.CreateBinaryIntrinsic(intrinsic::smax, index, b.getInt32(0));
         index = b.CreateBinaryIntrinsic(intrinsic::umin, index,
@@ -189,10 +189,20 @@ class PtxEmitter : public Emitter {
       }
       return index;
     };
-    llvm::Type* offsetType = kernel.bufferOf(node).large ? b.getInt64Ty() : b.getInt32Ty();
-    llvm::Value* element = b.CreateZExt(coordinate(address.x, address.width), offsetType);
+    // 32-bit arithmetic is cheaper, unless a loop can turn it into a pointer that moves.
+    const bool isWalked = (node.access.provenAxes &
+                           (ir::isLinear(address) ? ir::kAxisX : ir::kAxisX | ir::kAxisY)) != 0 &&
+                          isInLoop() && kernel.bufferOf(node).space == ir::Space::Global;
+    llvm::Type* offsetType =
+        kernel.bufferOf(node).large || isWalked ? b.getInt64Ty() : b.getInt32Ty();
+    const auto index = [&](uint8_t axis, ir::Value value, ir::Value limit) {
+      if (isWalked && node.access.boundsOn(axis) == ir::Bounds::Proven)
+        return wideCoordinate(value);
+      return b.CreateZExt(coordinate(axis, value, limit), offsetType);
+    };
+    llvm::Value* element = index(ir::kAxisX, address.x, address.width);
     if (!ir::isLinear(address)) {
-      llvm::Value* row = b.CreateZExt(coordinate(address.y, address.height), offsetType);
+      llvm::Value* row = index(ir::kAxisY, address.y, address.height);
       element = b.CreateAdd(b.CreateMul(row, b.CreateZExt(firstInteger(address.pitch), offsetType)),
                             element);
     }

@@ -1,0 +1,298 @@
+// A loop that walks along a resource converts, clamps and checks a coordinate at every turn. If the
+// number of turns is known on entry, one test of the first and last coordinates does for all. This
+// makes a second copy of such a loop, with integer counters and no checks, for when that test
+// passes.
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <unordered_map>
+
+#include "ir/analysis/divergence.h"
+#include "ir/passes/passes.h"
+#include "ir/patterns.h"
+#include "ir/rewriter.h"
+
+namespace ilium::ir {
+namespace {
+
+/// Floats within twice this that are multiples of a quarter add exactly.
+constexpr int32_t kLimit = 1 << 20;
+
+/// A value that is `first + turn * step`, provided that `holds`.
+struct Progression {
+  Value first;
+  int32_t step;
+  bool isFloat;
+  Value holds;
+};
+
+std::optional<int32_t> smallInteger(Value constant, bool isFloat) {
+  if (!constant->isConstant()) return std::nullopt;
+  const double value = isFloat ? constant->asFloat()
+                               : static_cast<double>(static_cast<int32_t>(constant->immediate));
+  if (!(std::abs(value) <= kLimit) || value != std::floor(value)) return std::nullopt;
+  return static_cast<int32_t>(value);
+}
+
+class BoundsProver : public Rewriter {
+ public:
+  explicit BoundsProver(const Kernel& kernel)
+      : Rewriter(kernel), divergence_(Divergence::inGroup(kernel)), loopOf_(kernel) {}
+
+ private:
+  /// The If that ends the loop after a known number of turns.
+  struct Ending {
+    Value test = nullptr;
+    bool leavesIfTrue = true;
+    Value turns = nullptr;
+  };
+
+  void rewrite(const Node& old) override {
+    if (turn_ != nullptr) return rewriteInFastLoop(old);
+    const auto isObstacle = [&](const Node& node) {
+      return node.synchronizes() || (node.op == Op::Loop && &node != &old);
+    };
+    if (!canDuplicateLoop(old) || contains(old, isObstacle)) return copy(old);
+
+    loop_ = &old;
+    walk(old, [&](const Node& node) {
+      loopOf_[&node] = &old;
+      for (Value result : node.results) loopOf_[result] = &old;
+      for (Value parameter : node.parameters) loopOf_[parameter] = &old;
+    });
+    progressions_.clear();
+    provenAxes_.clear();
+    holds_ = build.boolean(true);
+    if (findEnding()) findCoordinates();
+    if (provenAxes_.empty() || holds_->isConstant(0)) return copy(old);
+
+    const Values results(old.results.begin(), old.results.end());
+    const auto resultsAfter = [&](auto emit) {
+      return [&, emit] {
+        emit();
+        return build.isReachable() ? mapped(results) : Values();
+      };
+    };
+    const Values chosen = build.choose(holds_, resultsAfter([&] { copyFast(); }),
+                                       resultsAfter([&] { copyAsCold(old); }));
+    if (build.isReachable()) define(old.results, chosen);
+  }
+
+  // The test must be the same for all threads, since a SIMD machine loads for idle lanes too.
+  bool isFixed(Value value) const {
+    return loopOf_[value] != loop_ && divergence_.shapeOf(value).isUniform();
+  }
+  Value both(Value a, Value b) { return build(Op::And, a, b); }
+
+  Value isExact(Value real) {
+    Value quarters = build(Op::FMul, real, build.f32(4));
+    return both(build(Op::FGe, build.f32(kLimit), build.absFloat(real)),
+                build(Op::FEq, build(Op::Floor, quarters), quarters));
+  }
+
+  Value valueAt(const Progression& value, Value turn) {
+    Value distance = build.with(Op::IMul, turn, static_cast<uint32_t>(value.step));
+    return value.isFloat ? build(Op::FAdd, value.first, build(Op::SToF, distance))
+                         : build(Op::IAdd, value.first, distance);
+  }
+
+  std::optional<Progression> progressionOf(Value old) {
+    if (loopOf_[old] != loop_ || old->type != Type::B32) return std::nullopt;
+    if (const auto known = progressions_.find(old); known != progressions_.end())
+      return known->second;
+    std::optional<Progression> found = old->op == Op::Parameter ? counterOf(*old) : derive(*old);
+    if (found && (found->step == 0 || std::abs(found->step) > kLimit)) found.reset();
+    if (found && found->isFloat) found->holds = both(found->holds, isExact(found->first));
+    if (found) largestStep_[old] = std::max(largestStep_[old], std::abs(found->step));
+    return progressions_[old] = found;
+  }
+
+  std::optional<Progression> counterOf(const Node& parameter) {
+    Value first = loop_->operands[parameter.immediate];
+    if (!isFixed(first)) return std::nullopt;
+    Value next = loop_->repeat()->operands[parameter.immediate];
+    const Op add = next->op;
+    int64_t step = 0;
+    for (; next != &parameter; next = next->operands[0]) {
+      if (next->op != add || (add != Op::FAdd && add != Op::IAdd)) return std::nullopt;
+      const auto part = smallInteger(next->operands[1], add == Op::FAdd);
+      if (!part || *part * step < 0 || std::abs(step += *part) > kLimit) return std::nullopt;
+    }
+    return Progression{mapped(first), static_cast<int32_t>(step), add == Op::FAdd,
+                       build.boolean(true)};
+  }
+
+  std::optional<Progression> derive(const Node& node) {
+    if (!node.has(kPure) || node.operands.size() > 2) return std::nullopt;
+    const size_t moving = node.has(kCommutative) && isFixed(node.operands[0]) ? 1 : 0;
+    Value other = node.operands.size() == 2 ? node.operands[1 - moving] : nullptr;
+    std::optional<Progression> result = progressionOf(node.operands[moving]);
+    if (!result || result->isFloat != node.has(kReadsFloat) ||
+        (other != nullptr && !isFixed(other)))
+      return std::nullopt;
+
+    Value operandFirst = result->first;
+    std::optional<int64_t> factor = 1;
+    switch (node.op) {
+      case Op::IAdd:
+      case Op::Floor: break;
+      case Op::FAdd: result->holds = both(result->holds, isExact(mapped(other))); break;
+      case Op::IMul:
+      case Op::FMul:
+      case Op::PlainMul: factor = smallInteger(other, result->isFloat); break;
+      case Op::Shl: factor = other->isConstant() ? int64_t{1} << other->immediate : 0; break;
+      case Op::FToS:
+        if (node.operands[0]->op != Op::Floor) return std::nullopt;
+        break;
+      case Op::SToF:
+        result->holds = both(result->holds, isExact(build(Op::SToF, operandFirst)));
+        break;
+      case Op::SMin:
+      case Op::SMax: {  // Sampling guards its offsets with limits that no such counter reaches.
+        if (!other->isConstant()) return std::nullopt;
+        Value reach = build.with(Op::IAdd, operandFirst,
+                                 static_cast<uint32_t>(node.op == Op::SMin ? kLimit : -kLimit));
+        result->holds = both(both(result->holds, isExact(build(Op::SToF, operandFirst))),
+                             build(Op::IEq, build(node.op, reach, mapped(other)), reach));
+        break;
+      }
+      default: return std::nullopt;
+    }
+    if (!factor || std::abs(*factor * result->step) > kLimit) return std::nullopt;
+    result->first = other != nullptr ? build(node.op, operandFirst, mapped(other))
+                                     : build(node.op, operandFirst);
+    result->step *= static_cast<int32_t>(*factor);
+    result->isFloat = node.has(kWritesFloat);
+    largestStep_[&node] = largestStep_[node.operands[moving]];
+    return result;
+  }
+
+  /// Adds to the entry test what a progression needs in order to hold through all turns.
+  void rely(Value old) {
+    Value fewEnough = build.with(Op::ULt, ending_.turns, kLimit / largestStep_[old]);
+    holds_ = both(holds_, both(progressions_.at(old)->holds, fewEnough));
+  }
+
+  bool findEnding() {
+    for (Value node : loop_->regions[0]) {
+      for (size_t arm = 0; node->op == Op::If && arm < 2; ++arm) {
+        const Region& region = node->regions[arm];
+        const bool onlyLeaves =
+            std::ranges::none_of(region, [](Value inner) { return inner->has(kConstruct); });
+        if (onlyLeaves && region.back()->owner == loop_ && countTurns(*node, arm == 0)) return true;
+      }
+    }
+    return false;
+  }
+
+  // Division guesses the count, and the comparison itself confirms it.
+  bool countTurns(const Node& test, bool leavesIfTrue) {
+    Value comparison = test.operands[0];
+    Value opposite = operandBeside(comparison, Op::Xor, 1);
+    if (opposite != nullptr) comparison = opposite;
+    if (!comparison->has(kComparison)) return false;
+    const size_t moving = isFixed(comparison->operands[0]) ? 1 : 0;
+    const auto counter = progressionOf(comparison->operands[moving]);
+    if (!counter || counter->isFloat != comparison->has(kReadsFloat) ||
+        !isFixed(comparison->operands[1 - moving]))
+      return false;
+
+    Value limit = mapped(comparison->operands[1 - moving]);
+    const auto leavesAt = [&](Value turn) {
+      Value value = valueAt(*counter, turn);
+      Value outcome =
+          moving == 0 ? build(comparison->op, value, limit) : build(comparison->op, limit, value);
+      return leavesIfTrue == (opposite == nullptr) ? outcome : build.invert(outcome);
+    };
+    Value distance = counter->isFloat ? build(Op::FToS, build.subtractFloat(limit, counter->first))
+                                      : build(Op::ISub, limit, counter->first);
+    if (counter->step < 0) distance = build.negateInteger(distance);
+    Value guess = build.with(Op::UDiv, distance, std::abs(counter->step));
+    Value turns = build.select(leavesAt(guess), guess, build.with(Op::IAdd, guess, 1));
+    Value leavesEarlier =
+        build(Op::Or, leavesAt(build.u32(0)), leavesAt(build.with(Op::ISub, turns, 1)));
+    holds_ =
+        both(both(leavesAt(turns), build.invert(leavesEarlier)), build.with(Op::INe, turns, 0));
+    ending_ = {&test, leavesIfTrue, turns};
+    rely(comparison->operands[moving]);
+    return true;
+  }
+
+  void findCoordinates() {
+    Value lastTurn = ending_.turns;
+    for (Value statement : loop_->regions[0]) {
+      if (statement == ending_.test) {
+        lastTurn = build.with(Op::ISub, lastTurn, 1);
+        continue;
+      }
+      walk(*statement, [&](const Node& node) {
+        if (node.op != Op::Load) return;
+        const Address address = node.address();
+        prove(node, kAxisX, address.x, address.width, lastTurn);
+        prove(node, kAxisY, address.y, address.height, lastTurn);
+      });
+    }
+  }
+
+  void prove(const Node& load, uint8_t axis, Value coordinate, Value limit, Value lastTurn) {
+    const auto walked = progressionOf(coordinate);
+    if (!walked || walked->isFloat || (load.access.provenAxes & axis) != 0) return;
+    rely(coordinate);
+    Value end = build.with(Op::UMin, mapped(limit), INT32_MAX);
+    holds_ = both(holds_, both(build(Op::ULt, walked->first, end),
+                               build(Op::ULt, valueAt(*walked, lastTurn), end)));
+    provenAxes_[&load] |= axis;
+  }
+
+  void copyFast() {
+    Values initial = mapped(loop_->operands);
+    initial.push_back(build.u32(0));
+    turn_ = beginLoopInPlaceOf(*loop_, std::move(initial))->parameters.back();
+    rewriteRegion(loop_->regions[0]);
+    turn_ = nullptr;
+    endInPlaceOf(*loop_);
+  }
+
+  void rewriteInFastLoop(const Node& old) {
+    if (old.op == Op::Repeat) {
+      Values next = mapped(old.operands);
+      next.push_back(build.with(Op::IAdd, turn_, 1));
+      return build.repeat(std::move(next));
+    }
+    if (&old == ending_.test) {
+      Value condition = mapped(old.operands[0]);
+      define(old.operands[0],
+             build(ending_.leavesIfTrue ? Op::SGe : Op::SLt, turn_, ending_.turns));
+      copy(old);
+      return define(old.operands[0], condition);
+    }
+    const auto proven = provenAxes_.find(&old);
+    if (proven == provenAxes_.end()) return copy(old);
+    Access access = old.access;
+    access.provenAxes |= proven->second;
+    Address address = mapped(old.address());
+    if ((proven->second & kAxisX) != 0)
+      address.x = valueAt(*progressions_.at(old.address().x), turn_);
+    if ((proven->second & kAxisY) != 0)
+      address.y = valueAt(*progressions_.at(old.address().y), turn_);
+    define(old.results, build.load(access, address, old.results[0]->type));
+  }
+
+  Divergence divergence_;
+  NodeMap<Value> loopOf_;
+
+  // Of the loop at hand.
+  Value loop_ = nullptr;
+  std::unordered_map<Value, std::optional<Progression>> progressions_;
+  std::unordered_map<Value, int32_t> largestStep_;  ///< On the way from the counter to a value.
+  std::unordered_map<Value, uint8_t> provenAxes_;
+  Ending ending_;
+  Value holds_ = nullptr;
+  Value turn_ = nullptr;  ///< Set inside its fast copy.
+};
+
+}  // namespace
+
+Kernel proveLoopBounds(const Kernel& kernel) { return BoundsProver(kernel).run(); }
+
+}  // namespace ilium::ir
