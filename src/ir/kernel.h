@@ -25,7 +25,7 @@ constexpr uint32_t kMaxPosition = 65535;
 /// The `immediate` of an FAdd or FMul that need not be rounded on its own.
 constexpr uint64_t kMayFuse = 1;
 
-/// The `immediate` of a Loop that is the fall-back for a faster copy, and seldom runs.
+/// The `immediate` of a Loop that only runs what a faster copy of it leaves undone.
 constexpr uint64_t kCold = 1;
 
 enum class Scope : uint8_t { Wavefront, Group };

@@ -88,20 +88,14 @@ void Rewriter::copyConstruct(const Node& old) {
       build.beginElse();
     }
   } else if (old.op == Op::Loop && old.repeat() != nullptr) {
-    beginLoopInPlaceOf(old, supply(old));
+    Node* loop = constructs_[&old] = build.beginLoop(supply(old), isCold_ ? kCold : old.immediate);
+    receive(old, Op::Parameter, {loop->parameters.begin(), loop->parameters.end()});
   } else {
     if (old.op == Op::Loop) receive(old, Op::Parameter, supply(old));
     beginBlockInPlaceOf(old);
   }
   rewriteRegion(old.regions[region]);
   endInPlaceOf(old);
-}
-
-Node* Rewriter::beginLoopInPlaceOf(const Node& old, Values initial) {
-  Node* loop = constructs_[&old] =
-      build.beginLoop(std::move(initial), isCold_ ? kCold : old.immediate);
-  receive(old, Op::Parameter, {loop->parameters.begin(), loop->parameters.end()});
-  return loop;
 }
 
 void Rewriter::copyAsCold(const Node& loop) {

@@ -29,8 +29,6 @@ class Rewriter {
   void copy(const Node& old);
   /// Begins the Block that the exits of `old` will leave. `endInPlaceOf` ends it.
   void beginBlockInPlaceOf(const Node& old) { constructs_[&old] = build.beginBlock(); }
-  /// Likewise a loop, which may have further parameters after those of `old`.
-  Node* beginLoopInPlaceOf(const Node& old, Values initial);
   void endInPlaceOf(const Node& old);
   /// Copies a loop, and marks it and the loops inside it with kCold.
   void copyAsCold(const Node& loop);

@@ -25,8 +25,8 @@ bool isShort(const ir::Region& arm) {
 }
 
 bool isCold(const ir::Region& arm) {
-  return std::ranges::any_of(
-      arm, [](ir::Value node) { return node->op == Op::Loop && node->immediate == ir::kCold; });
+  const auto loop = std::ranges::find(arm, Op::Loop, &ir::Node::op);
+  return loop != arm.end() && (*loop)->immediate == ir::kCold;
 }
 
 llvm::MDNode* oddsOf(LlvmBuilder& b, bool takenIsCold, bool otherIsCold) {

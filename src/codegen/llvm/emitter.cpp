@@ -33,14 +33,14 @@ llvm::Value* Emitter::vector(ir::Value value) {
   return b.CreateAdd(splat(firstInteger(value)), steps(b.getInt32Ty(), shape.stride));
 }
 
-// A coordinate is only Proven if its last addition does not overflow.
+// Only values that cannot have overflowed are Proven: those with a known range, and a loop's
+// `first + turn * step + constant`, whose every part stays near the bounds.
 llvm::Value* Emitter::wideCoordinate(ir::Value value) {
-  const auto widen = [this](ir::Value part) {
-    return b.CreateSExt(firstInteger(part), b.getInt64Ty());
-  };
-  if (value->op != ir::Op::IAdd) return widen(value);
-  llvm::Value* first = widen(value->operands[0]);
-  return b.CreateAdd(first, widen(value->operands[1]));
+  const bool isSum = value->op == ir::Op::IAdd;
+  const bool addsConstant = isSum && value->operands[1]->isConstant();
+  if (!addsConstant) return b.CreateSExt(firstInteger(value), b.getInt64Ty());
+  llvm::Value* rest = b.CreateSExt(firstInteger(value->operands[0]), b.getInt64Ty());
+  return b.CreateAdd(rest, b.CreateSExt(firstInteger(value->operands[1]), b.getInt64Ty()));
 }
 
 void Emitter::emitPure(const ir::Node& node) {

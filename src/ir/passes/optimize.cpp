@@ -17,7 +17,7 @@ Kernel optimize(Kernel kernel, const Target& target) {
   if (hasLoops && target.duplicatesLoops && target.hasFma) kernel = speculateProducts(kernel);
   if (hasLoops) kernel = simplify(unrollLoops(kernel));
   kernel = pairWords(useIntegerCoordinates(kernel));
-  if (hasLoops && target.duplicatesLoops) kernel = proveLoopBounds(kernel);
+  if (hasLoops && target.duplicatesLoops) kernel = simplify(proveLoopBounds(kernel, target));
   if (has(usesLocalMemory)) kernel = clearLocalMemory(keepLockStep(kernel));
   if (has([](const Node& node) { return node.synchronizes(); })) {
     kernel = simplify(buildSsa(convergeAtBarriers(kernel, target.wavefrontBarriers)));

@@ -20,6 +20,8 @@ struct Target {
   bool hasTrigonometry = false;
   /// Whether a loop may get a second, faster copy. Source that people read is better without.
   bool duplicatesLoops = true;
+  /// How far to unroll such a copy. A GPU needs many loads in flight.
+  size_t unrolledNodes = 512;
 };
 
 /// Runs all the passes that lie between lowering and a back end.
@@ -31,7 +33,7 @@ Kernel speculateProducts(const Kernel& kernel);
 Kernel unrollLoops(const Kernel& kernel);
 Kernel useIntegerCoordinates(const Kernel& kernel);
 Kernel pairWords(Kernel kernel);
-Kernel proveLoopBounds(const Kernel& kernel);
+Kernel proveLoopBounds(const Kernel& kernel, const Target& target);
 Kernel keepLockStep(const Kernel& kernel);
 Kernel clearLocalMemory(const Kernel& kernel);
 /// Leaves variables, for buildSsa.

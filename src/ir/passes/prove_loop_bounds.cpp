@@ -1,11 +1,13 @@
 // A loop that walks along a resource converts, clamps and checks a coordinate at every turn. If the
-// number of turns is known on entry, one test of the first and last coordinates does for all. This
-// makes a second copy of such a loop, with integer counters and no checks, for when that test
-// passes.
+// number of turns is known on entry, one test of the first and last coordinates does for all. So
+// an unrolled copy with an integer counter and no checks goes first, and the loop itself takes
+// the turns that are left over: all of them, if the test fails.
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
+#include <utility>
 
 #include "ir/analysis/divergence.h"
 #include "ir/passes/passes.h"
@@ -24,6 +26,8 @@ struct Progression {
   int32_t step;
   bool isFloat;
   Value holds;
+  Value counter;        ///< The loop parameter that it comes from.
+  int32_t largestStep;  ///< On the way from there.
 };
 
 std::optional<int32_t> smallInteger(Value constant, bool isFloat) {
@@ -36,8 +40,11 @@ std::optional<int32_t> smallInteger(Value constant, bool isFloat) {
 
 class BoundsProver : public Rewriter {
  public:
-  explicit BoundsProver(const Kernel& kernel)
-      : Rewriter(kernel), divergence_(Divergence::inGroup(kernel)), loopOf_(kernel) {}
+  BoundsProver(const Kernel& kernel, const Target& target)
+      : Rewriter(kernel),
+        target_(target),
+        divergence_(Divergence::inGroup(kernel)),
+        loopOf_(kernel) {}
 
  private:
   /// The If that ends the loop after a known number of turns.
@@ -48,7 +55,7 @@ class BoundsProver : public Rewriter {
   };
 
   void rewrite(const Node& old) override {
-    if (turn_ != nullptr) return rewriteInFastLoop(old);
+    if (firstTurn_ != nullptr) return rewriteInFastLoop(old);
     const auto isObstacle = [&](const Node& node) {
       return node.synchronizes() || (node.op == Op::Loop && &node != &old);
     };
@@ -62,20 +69,15 @@ class BoundsProver : public Rewriter {
     });
     progressions_.clear();
     provenAxes_.clear();
+    counters_.clear();
     holds_ = build.boolean(true);
     if (findEnding()) findCoordinates();
     if (provenAxes_.empty() || holds_->isConstant(0)) return copy(old);
 
-    const Values results(old.results.begin(), old.results.end());
-    const auto resultsAfter = [&](auto emit) {
-      return [&, emit] {
-        emit();
-        return build.isReachable() ? mapped(results) : Values();
-      };
-    };
-    const Values chosen = build.choose(holds_, resultsAfter([&] { copyFast(); }),
-                                       resultsAfter([&] { copyAsCold(old); }));
-    if (build.isReachable()) define(old.results, chosen);
+    beginBlockInPlaceOf(old);
+    const Values rest = runFastTurns();
+    if (build.isReachable()) runRemainingTurns(rest);
+    endInPlaceOf(old);
   }
 
   // The test must be the same for all threads, since a SIMD machine loads for idle lanes too.
@@ -103,7 +105,7 @@ class BoundsProver : public Rewriter {
     std::optional<Progression> found = old->op == Op::Parameter ? counterOf(*old) : derive(*old);
     if (found && (found->step == 0 || std::abs(found->step) > kLimit)) found.reset();
     if (found && found->isFloat) found->holds = both(found->holds, isExact(found->first));
-    if (found) largestStep_[old] = std::max(largestStep_[old], std::abs(found->step));
+    if (found) found->largestStep = std::max(found->largestStep, std::abs(found->step));
     return progressions_[old] = found;
   }
 
@@ -118,8 +120,9 @@ class BoundsProver : public Rewriter {
       const auto part = smallInteger(next->operands[1], add == Op::FAdd);
       if (!part || *part * step < 0 || std::abs(step += *part) > kLimit) return std::nullopt;
     }
-    return Progression{mapped(first), static_cast<int32_t>(step), add == Op::FAdd,
-                       build.boolean(true)};
+    return Progression{mapped(first),   static_cast<int32_t>(step),
+                       add == Op::FAdd, build.boolean(true),
+                       &parameter,      0};
   }
 
   std::optional<Progression> derive(const Node& node) {
@@ -163,14 +166,14 @@ class BoundsProver : public Rewriter {
                                      : build(node.op, operandFirst);
     result->step *= static_cast<int32_t>(*factor);
     result->isFloat = node.has(kWritesFloat);
-    largestStep_[&node] = largestStep_[node.operands[moving]];
     return result;
   }
 
   /// Adds to the entry test what a progression needs in order to hold through all turns.
-  void rely(Value old) {
-    Value fewEnough = build.with(Op::ULt, ending_.turns, kLimit / largestStep_[old]);
-    holds_ = both(holds_, both(progressions_.at(old)->holds, fewEnough));
+  void rely(const Progression& value) {
+    Value fewEnough = build.with(Op::ULt, ending_.turns, kLimit / value.largestStep);
+    holds_ = both(holds_, both(value.holds, fewEnough));
+    counters_.insert(value.counter);
   }
 
   bool findEnding() {
@@ -214,55 +217,84 @@ class BoundsProver : public Rewriter {
     holds_ =
         both(both(leavesAt(turns), build.invert(leavesEarlier)), build.with(Op::INe, turns, 0));
     ending_ = {&test, leavesIfTrue, turns};
-    rely(comparison->operands[moving]);
+    rely(*counter);
     return true;
   }
 
   void findCoordinates() {
-    Value lastTurn = ending_.turns;
-    for (Value statement : loop_->regions[0]) {
-      if (statement == ending_.test) {
-        lastTurn = build.with(Op::ISub, lastTurn, 1);
-        continue;
-      }
-      walk(*statement, [&](const Node& node) {
-        if (node.op != Op::Load) return;
-        const Address address = node.address();
-        prove(node, kAxisX, address.x, address.width, lastTurn);
-        prove(node, kAxisY, address.y, address.height, lastTurn);
-      });
-    }
+    walk(*loop_, [this](const Node& node) {
+      if (node.op != Op::Load) return;
+      prove(node, kAxisX, node.address().x, node.address().width);
+      prove(node, kAxisY, node.address().y, node.address().height);
+    });
   }
 
-  void prove(const Node& load, uint8_t axis, Value coordinate, Value limit, Value lastTurn) {
+  void prove(const Node& load, uint8_t axis, Value coordinate, Value limit) {
     const auto walked = progressionOf(coordinate);
     if (!walked || walked->isFloat || (load.access.provenAxes & axis) != 0) return;
-    rely(coordinate);
+    rely(*walked);
+    Value lastTurn = build.with(Op::ISub, ending_.turns, 1);
     Value end = build.with(Op::UMin, mapped(limit), INT32_MAX);
     holds_ = both(holds_, both(build(Op::ULt, walked->first, end),
                                build(Op::ULt, valueAt(*walked, lastTurn), end)));
     provenAxes_[&load] |= axis;
   }
 
-  void copyFast() {
-    Values initial = mapped(loop_->operands);
-    initial.push_back(build.u32(0));
-    turn_ = beginLoopInPlaceOf(*loop_, std::move(initial))->parameters.back();
-    rewriteRegion(loop_->regions[0]);
-    turn_ = nullptr;
-    endInPlaceOf(*loop_);
+  uint32_t copiesPerRound() const {
+    constexpr size_t kMaxCopies = 16;
+    size_t nodes = 0;
+    walk(*loop_, [&](const Node&) { ++nodes; });
+    return std::bit_floor(std::clamp<size_t>(target_.unrolledNodes / nodes, 1, kMaxCopies));
+  }
+
+  /// Emits the loop's region without its Repeat, and gives what that would pass on.
+  Values runTurn(const Values& parameters) {
+    define(loop_->parameters, parameters);
+    rewriteRegion(Region(loop_->regions[0].begin(), loop_->regions[0].end() - 1));
+    return build.isReachable() ? mapped(loop_->repeat()->operands) : parameters;
+  }
+
+  /// Gives the parameters for the turn after the last.
+  Values runFastTurns() {
+    const uint32_t copies = copiesPerRound();
+    Value turns =
+        build.select(holds_, build.with(Op::And, ending_.turns, ~(copies - 1)), build.u32(0));
+    Values values = mapped(loop_->operands);
+    values.push_back(build.u32(0));
+    Node* fast = build.beginLoop(values);
+    values.assign(fast->parameters.begin(), fast->parameters.end() - 1);
+    firstTurn_ = fast->parameters.back();
+    build.when(build(Op::SGe, firstTurn_, turns), [&] { build.exit(fast, values); });
+    for (copy_ = 0; copy_ < copies; ++copy_) values = runTurn(values);
+    values.push_back(build.with(Op::IAdd, std::exchange(firstTurn_, nullptr), copies));
+    build.repeat(values);
+    values = build.end();
+
+    for (size_t number = 0; number < values.size(); ++number) {
+      if (!counters_.contains(loop_->parameters[number])) continue;
+      const Progression& counter = *progressions_.at(loop_->parameters[number]);
+      values[number] =
+          build.select(build.with(Op::IEq, turns, 0), counter.first, valueAt(counter, turns));
+    }
+    return values;
+  }
+
+  void runRemainingTurns(const Values& first) {
+    const Node* loop = build.beginLoop(first, kCold);
+    build.repeat(runTurn({loop->parameters.begin(), loop->parameters.end()}));
+    build.end();
+  }
+
+  Value fastCoordinate(Value old) {
+    const Progression& coordinate = *progressions_.at(old);
+    return build.with(Op::IAdd, valueAt(coordinate, firstTurn_),
+                      copy_ * static_cast<uint32_t>(coordinate.step));
   }
 
   void rewriteInFastLoop(const Node& old) {
-    if (old.op == Op::Repeat) {
-      Values next = mapped(old.operands);
-      next.push_back(build.with(Op::IAdd, turn_, 1));
-      return build.repeat(std::move(next));
-    }
     if (&old == ending_.test) {
       Value condition = mapped(old.operands[0]);
-      define(old.operands[0],
-             build(ending_.leavesIfTrue ? Op::SGe : Op::SLt, turn_, ending_.turns));
+      define(old.operands[0], build.boolean(!ending_.leavesIfTrue));
       copy(old);
       return define(old.operands[0], condition);
     }
@@ -271,28 +303,30 @@ class BoundsProver : public Rewriter {
     Access access = old.access;
     access.provenAxes |= proven->second;
     Address address = mapped(old.address());
-    if ((proven->second & kAxisX) != 0)
-      address.x = valueAt(*progressions_.at(old.address().x), turn_);
-    if ((proven->second & kAxisY) != 0)
-      address.y = valueAt(*progressions_.at(old.address().y), turn_);
+    if ((proven->second & kAxisX) != 0) address.x = fastCoordinate(old.address().x);
+    if ((proven->second & kAxisY) != 0) address.y = fastCoordinate(old.address().y);
     define(old.results, build.load(access, address, old.results[0]->type));
   }
 
+  Target target_;
   Divergence divergence_;
   NodeMap<Value> loopOf_;
 
   // Of the loop at hand.
   Value loop_ = nullptr;
   std::unordered_map<Value, std::optional<Progression>> progressions_;
-  std::unordered_map<Value, int32_t> largestStep_;  ///< On the way from the counter to a value.
+  std::unordered_set<Value> counters_;  ///< Those that the entry test covers.
   std::unordered_map<Value, uint8_t> provenAxes_;
   Ending ending_;
   Value holds_ = nullptr;
-  Value turn_ = nullptr;  ///< Set inside its fast copy.
+  Value firstTurn_ = nullptr;  ///< Of the current round; set inside the fast loop.
+  uint32_t copy_ = 0;
 };
 
 }  // namespace
 
-Kernel proveLoopBounds(const Kernel& kernel) { return BoundsProver(kernel).run(); }
+Kernel proveLoopBounds(const Kernel& kernel, const Target& target) {
+  return BoundsProver(kernel, target).run();
+}
 
 }  // namespace ilium::ir

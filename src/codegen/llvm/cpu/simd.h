@@ -45,7 +45,9 @@ struct SimdCode {
 };
 
 inline ir::Target simdTarget(const Processor& processor) {
-  return {.wavefrontBarriers = ir::WavefrontBarriers::Cheap, .hasFma = processor.hasFma()};
+  return {.wavefrontBarriers = ir::WavefrontBarriers::Cheap,
+          .hasFma = processor.hasFma(),
+          .unrolledNodes = 64};
 }
 
 SimdCode generateSimd(const ir::Kernel& kernel, const ArgumentLayout& layout,
