@@ -16,4 +16,7 @@ ilium_add_tests(il)
 target_compile_definitions(il_tests PRIVATE DOCS_FOLDER="${PROJECT_SOURCE_DIR}/docs")
 ilium_add_tests(random)
 
+ilium_add_tests(runtime)
+add_subdirectory(cal)
+
 include(ScriptTests.cmake)

@@ -1,0 +1,50 @@
+# These go through the C interface alone. The fixtures are compiled in, so that the programs can be
+# carried to a machine with a GPU.
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+foreach(name image-v1.bin tutorial.il)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fixtures/${name})
+  file(READ fixtures/${name} hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped ${hex})
+  file(CONFIGURE OUTPUT ${embedded}/${name}.inc CONTENT "\"@escaped@\"\n" @ONLY)
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(cal_tests ${sources})
+target_include_directories(cal_tests PRIVATE ${embedded})
+target_compile_options(cal_tests PRIVATE -O0)
+target_link_libraries(cal_tests PRIVATE aticalrt aticalcl GTest::gmock GTest::gtest_main)
+gtest_discover_tests(cal_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER "-*Long*")
+gtest_discover_tests(cal_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER "*Long*"
+  PROPERTIES LABELS long)
+
+# The headers give the recorded figures, in the oldest languages that clients are written in.
+configure_file(programs/abi.c abi.cc COPYONLY)
+add_executable(cal_abi_c89 programs/abi.c)
+add_executable(cal_abi_cxx98 ${CMAKE_CURRENT_BINARY_DIR}/abi.cc)
+set_target_properties(cal_abi_c89 PROPERTIES C_STANDARD 90 C_EXTENSIONS OFF)
+set_target_properties(cal_abi_cxx98 PROPERTIES CXX_STANDARD 98)
+foreach(target cal_abi_c89 cal_abi_cxx98)
+  target_include_directories(${target} PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+  target_compile_options(${target} PRIVATE -pedantic-errors)
+  add_test(NAME ${target} COMMAND ${target})
+endforeach()
+
+foreach(library aticalrt aticalcl)
+  add_test(NAME cal_exports_${library} COMMAND ${CMAKE_COMMAND} -DNAME=${library}
+    -DLIBRARY=$<TARGET_FILE:${library}> -DNM=${CMAKE_NM}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/CheckExports.cmake)
+endforeach()
+
+add_executable(cal_guest programs/guest.c)
+target_include_directories(cal_guest PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(cal_guest PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(cal_guest aticalrt aticalcl)
+foreach(scenario detect reload exit)
+  add_test(NAME cal_guest_${scenario} COMMAND cal_guest ${scenario})
+  set_tests_properties(cal_guest_${scenario} PROPERTIES
+    ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:aticalrt>)
+endforeach()
+
+add_executable(multiply ${PROJECT_SOURCE_DIR}/examples/multiply/multiply.c)
+target_link_libraries(multiply PRIVATE aticalrt aticalcl)
+add_test(NAME example_multiply COMMAND multiply 301 77)

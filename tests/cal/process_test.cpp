@@ -1,0 +1,200 @@
+// Ilium as a guest in a process: threads, stacks, forks, processor time and memory.
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <ctime>
+#include <fstream>
+#include <future>
+#include <thread>
+
+#include "client.h"
+
+namespace client {
+namespace {
+
+ON_EVERY_DEVICE(Guest);
+ON_EVERY_DEVICE(Long);
+
+double secondsOn(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+}
+
+int64_t residentMegabytes() {
+  int64_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * sysconf(_SC_PAGESIZE) >> 20;
+}
+
+/// Compiles, launches, copies and frees, and checks the result.
+void exercise(Client& client, uint32_t launches) {
+  const Buffer counts = client.allocate(16384);
+  const Buffer copied = client.allocate(16384, 1, CAL_FORMAT_FLOAT_4, Place::Remote);
+  const Kernel kernel = client.load(kIncrement).bind("g[]", counts);
+  for (uint32_t launch = 0; launch < launches; ++launch) kernel.runGrid(launch % 2 == 0 ? 1 : 256);
+  const CALevent event = client.copy(counts, copied);
+  OK(calModuleUnload(client.context, kernel.module));
+  client.release(counts);
+  client.spin(event);
+  EXPECT_EQ(copied.read<uint32_t>(256), Words(256, launches));
+  client.release(copied);
+}
+
+TEST_P(Guest, EightThreadsShareTwoDevices) {
+  OK(start(std::string(GetParam()) + ",cpu"));
+  const Buffer shared = allocate(64);
+  const Kernel common = load(kIncrement).bind("g[]", shared);
+  std::vector<std::future<void>> threads;
+  threads.reserve(8);
+  for (CALuint thread = 0; thread < 8; ++thread) {
+    threads.push_back(std::async(std::launch::async, [&, thread] {
+      Client own;
+      own.open(thread % 2);
+      for (int round = 0; round < 3; ++round) {
+        exercise(own, 6);
+        for (int launch = 0; launch < 10; ++launch) spin(common.runGrid(1));
+      }
+      OK(calDeviceClose(own.device));
+    }));
+  }
+  for (auto& thread : threads) thread.get();
+  EXPECT_EQ(shared.read<uint32_t>(256), Words(256, 240));
+}
+
+TEST_P(Guest, ContextsOverlapUnlessTheyShareAWrite) {
+  Client other{device};
+  OK(calCtxCreate(&other.context, device));
+  const Buffer slow = allocate(1);
+  const Buffer small = other.allocate(1);
+  const Buffer copied = other.allocate(1);
+  const Kernel kernel = slowKernel(slow);
+  other.wait(other.copy(small, copied));
+  kernel.run(1);
+  const CALevent event = kernel.run(1);
+  other.wait(other.copy(small, copied));
+  if (!is("opencl")) {  // There it is up to the driver.
+    EXPECT_EQ(calCtxIsEventDone(context, event), CAL_RESULT_PENDING);
+  }
+  other.copy(other.use(slow.resource), copied);
+  EXPECT_EQ(copied.read<uint32_t>(4), slowResult());
+}
+
+TEST_P(Guest, NeitherWaitingNorSpinningNorIdlingBurnsACore) {
+  const Kernel kernel = slowKernel(allocate(1));
+  wait(kernel.run(1));
+  for (const auto await : {&Client::wait, &Client::spin}) {
+    kernel.run(1);
+    const CALevent event = kernel.run(1);
+    const double wall = secondsOn(CLOCK_MONOTONIC);
+    const double used = secondsOn(CLOCK_THREAD_CPUTIME_ID);
+    (this->*await)(event);
+    EXPECT_LT(secondsOn(CLOCK_THREAD_CPUTIME_ID) - used, (secondsOn(CLOCK_MONOTONIC) - wall) / 2);
+  }
+  const double used = secondsOn(CLOCK_PROCESS_CPUTIME_ID);
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  EXPECT_LT(secondsOn(CLOCK_PROCESS_CPUTIME_ID) - used, 0.05);
+}
+
+TEST_P(Guest, ASmallClientStackIsEnough) {
+  const auto body = [](void* pointer) -> void* {
+    exercise(*static_cast<Client*>(pointer), 2);
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, size_t{256} << 10);
+  pthread_t thread{};
+  ASSERT_EQ(pthread_create(&thread, &attributes, body, static_cast<Client*>(this)), 0);
+  pthread_join(thread, nullptr);
+}
+
+TEST_P(Guest, ShutdownFinishesQueuedWork) {
+  Words memory(4);
+  slowKernel(wrap(memory.data(), 1)).run(1);
+  OK(calShutdown());
+  EXPECT_EQ(memory, slowResult());
+}
+
+TEST_P(Guest, AfterAForkTheCpuWorksAndAGpuExplains) {
+  exercise(*this, 2);
+  const Kernel kernel = slowKernel(allocate(1));
+  const CALevent event = kernel.run(1);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    while (calCtxIsEventDone(context, event) != CAL_RESULT_OK) continue;
+    try {
+      exercise(*this, 2);
+      EXPECT_FALSE(isGpu());
+    } catch (const std::exception& error) {
+      EXPECT_TRUE(isGpu()) << error.what();
+      EXPECT_THAT(error.what(), testing::HasSubstr("fork"));
+    }
+    calShutdown();
+    _exit(HasFailure() ? 1 : 0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+  spin(event);
+}
+
+TEST_P(Long, AMillionLaunchesKeepMemoryFlat) {
+  if (is("reference")) GTEST_SKIP() << "too slow";
+  const Buffer counts = allocate(64);
+  const Kernel kernel = load(kIncrement).bind("g[]", counts);
+  for (int launch = 0; launch < 10'000; ++launch) kernel.runGrid(1);
+  const int64_t before = residentMegabytes();
+  for (int launch = 0; launch < 1'000'000; ++launch) kernel.runGrid(1);
+  EXPECT_LT(residentMegabytes() - before, 8);
+  EXPECT_EQ(counts.read<uint32_t>(256), Words(256, 1'010'000));
+}
+
+TEST_P(Long, TheTutorialKernelAtFullSize) {
+  if (is("reference")) GTEST_SKIP() << "too slow";
+  for (const CALuint size : {8192, 16384}) {
+    const size_t count = size_t{size} * size * 4;
+    const auto megabytes = static_cast<int64_t>(count * sizeof(float) * 3 >> 20);
+    CALdevicestatus status{sizeof status};
+    OK(calDeviceGetStatus(&status, device));
+    if (std::min(status.availLocalRAM, status.availCachedRemoteRAM) < megabytes * 5 / 4) {
+      GTEST_SKIP() << size << " x " << size << " needs " << megabytes << " MB";
+    }
+    const Buffer arrays[] = {allocate(size, size), allocate(size, size), allocate(size, size)};
+    // A prime count of values, so that an address that wraps at a power of two finds another.
+    constexpr size_t kPeriod = 65521;
+    const Floats factors[] = {counting(kPeriod, 1.5F), counting(kPeriod, -30000.25F)};
+    Floats products(kPeriod);
+    for (size_t index = 0; index < kPeriod; ++index)
+      products[index] = factors[0][index] * factors[1][index];
+    const auto periodBytes = [&](size_t start) {
+      return std::min(kPeriod, count - start) * sizeof(float);
+    };
+    for (const int input : {0, 1}) {
+      auto* values = arrays[input].map<float>();
+      for (size_t start = 0; start < count; start += kPeriod) {
+        std::memcpy(values + start, factors[input].data(), periodBytes(start));
+      }
+      OK(calResUnmap(arrays[input].resource));
+    }
+    const Kernel kernel = load(kMultiply);
+    kernel.bind("i0", arrays[0]).bind("i1", arrays[1]).bind("o0", arrays[2]).run(size, size);
+    const auto* results = arrays[2].map<float>();
+    for (size_t start = 0; start < count; start += kPeriod) {
+      ASSERT_EQ(std::memcmp(results + start, products.data(), periodBytes(start)), 0) << start;
+    }
+    if (is("cpu")) {
+      rusage usage{};
+      getrusage(RUSAGE_SELF, &usage);
+      EXPECT_LE(usage.ru_maxrss / 1024, megabytes + 150);
+    }
+    OK(start(GetParam()));
+  }
+}
+
+}  // namespace
+}  // namespace client

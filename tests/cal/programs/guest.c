@@ -1,0 +1,106 @@
+/* A host that opens CAL with dlopen: guest detect|reload|exit. */
+#include <CAL/calcl.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void* runtime;
+static void* compiler;
+
+static void require(int condition, const char* text) {
+  if (condition) return;
+  fprintf(stderr, "failed: %s\n", text);
+  exit(EXIT_FAILURE);
+}
+#define REQUIRE(condition) require(condition, #condition)
+
+static void* find(void* library, const char* name) {
+  void* function = dlsym(library, name);
+  require(function != NULL, name);
+  return function;
+}
+#define RT(name, ...) REQUIRE(((__typeof__(&(name)))find(runtime, #name))(__VA_ARGS__) == 0)
+#define CL(name, ...) REQUIRE(((__typeof__(&(name)))find(compiler, #name))(__VA_ARGS__) == 0)
+
+static void openLibraries(void) {
+  runtime = dlopen("libaticalrt.so", RTLD_NOW);
+  compiler = dlopen("libaticalcl.so", RTLD_NOW);
+  REQUIRE(runtime != NULL && compiler != NULL);
+}
+
+/* The calls that BOINC's client makes, with the struct sizes of 2009. */
+static void detect(void) {
+  CALuint count = 0, major = 0, minor = 0, imp = 0;
+  CALdeviceattribs attribs;
+  CALdevicestatus status;
+  memset(&attribs, 0xAB, sizeof attribs);
+  memset(&status, 0xAB, sizeof status);
+  attribs.struct_size = 68;
+  status.struct_size = 16;
+  openLibraries();
+  RT(calInit, );
+  RT(calDeviceGetCount, &count);
+  RT(calGetVersion, &major, &minor, &imp);
+  REQUIRE(count > 0 && major == 1 && minor == 4 && imp == 1734);
+  for (CALuint ordinal = 0; ordinal < count; ++ordinal) {
+    CALdeviceinfo info;
+    CALdevice device = 0;
+    RT(calDeviceGetInfo, &info, ordinal);
+    RT(calDeviceGetAttribs, &attribs, ordinal);
+    RT(calDeviceOpen, &device, ordinal);
+    RT(calDeviceGetStatus, &status, device);
+    RT(calDeviceClose, device);
+    REQUIRE(attribs.struct_size == 68 && attribs.numberOfUAVs == 0xABABABAB);
+    REQUIRE(status.struct_size == 16 && status.availVisibleHeap == 0xABABABAB);
+    REQUIRE(info.target == CAL_TARGET_CYPRESS && attribs.target == CAL_TARGET_CYPRESS);
+    REQUIRE(attribs.engineClock > 0 && attribs.numberOfSIMD > 0 && attribs.wavefrontSize == 64);
+    REQUIRE(status.availLocalRAM > 0 && status.availLocalRAM <= attribs.localRAM);
+  }
+  RT(calShutdown, );
+}
+
+static void leaveWorkQueued(int launches) {
+  const CALdomain domain = {0, 0, 512, 512};
+  CALdevice device;
+  CALcontext context;
+  CALobject object;
+  CALimage image;
+  CALuint module, func, name, resource, mem, event;
+  RT(calInit, );
+  RT(calDeviceOpen, &device, 0);
+  RT(calCtxCreate, &context, device);
+  CL(calclCompile, &object, CAL_LANGUAGE_IL,
+     "il_ps_2_0\ndcl_input v0\ndcl_output_generic o0\nmov o0, v0\nend", CAL_TARGET_CYPRESS);
+  CL(calclLink, &image, &object, 1);
+  RT(calModuleLoad, &module, context, image);
+  RT(calModuleGetEntry, &func, context, module, "main");
+  RT(calModuleGetName, &name, context, module, "o0");
+  RT(calResAllocLocal2D, &resource, device, 512, 512, CAL_FORMAT_FLOAT_4, 0);
+  RT(calCtxGetMem, &mem, context, resource);
+  RT(calCtxSetMem, context, name, mem);
+  while (launches-- > 0) RT(calCtxRunProgram, &event, context, func, &domain);
+}
+
+static void reload(void) {
+  for (int round = 0; round < 6; ++round) {
+    openLibraries();
+    leaveWorkQueued(20);
+    if (round % 2 == 0) RT(calShutdown, );
+    REQUIRE(dlclose(runtime) == 0 && dlclose(compiler) == 0);
+  }
+}
+
+int main(int argc, char** argv) {
+  REQUIRE(argc == 2);
+  if (strcmp(argv[1], "detect") == 0) {
+    detect();
+  } else if (strcmp(argv[1], "reload") == 0) {
+    reload();
+  } else {
+    REQUIRE(strcmp(argv[1], "exit") == 0);
+    openLibraries();
+    leaveWorkQueued(1000);
+  }
+  return EXIT_SUCCESS;
+}
