@@ -56,6 +56,14 @@ class Problem:
         values = (*self.constants, *self.threads)
         return [np.array(v, np.float32 if isinstance(v, float) else np.int32) for v in values]
 
+    @property
+    def constant_buffers(self) -> Arrays:
+        """The IL's cb0, if it has one."""
+        if "dcl_cb cb0" not in self.source:
+            return {}
+        words = b"".join(scalar.tobytes() for scalar in self.scalars).ljust(32, b"\0")
+        return {"cb0": np.frombuffer(words, np.uint32).reshape(-1, 4)}
+
     def group_shapes(self, candidates: list[tuple[int, int]]) -> list[tuple[int, int]]:
         """Those of the candidates that a twin may be launched with."""
         if self.shares_memory and self.group:

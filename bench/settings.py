@@ -51,8 +51,9 @@ class Settings:
             "ILIUM_THREADS": threads,
             "OMP_NUM_THREADS": threads,
             "POCL_CPU_MAX_CU_COUNT": threads,
-            "POCL_DEVICES": "cpu",
         }
+        if self.uses_pocl:
+            variables["POCL_DEVICES"] = "cpu"
         driver = str(self.pocl / "lib/libpocl.so") if self.uses_pocl else self.opencl_driver
         if driver:
             # The two OpenCL loaders each have their own variable.

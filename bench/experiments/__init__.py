@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from bench.experiments import compiling, kernels, launching, variations
+from bench.experiments import compiling, kernels, launching, translation, variations
 from bench.results import Row
 from bench.runners import peers_for
 from bench.settings import Settings
@@ -25,6 +25,7 @@ class Experiment:
 
 EXPERIMENTS = {
     "kernels": Experiment("Kernels", kernels.run),
+    "translation": Experiment("Kernels translated to CUDA C++", translation.run, "nvcc"),
     "ieee": Experiment("Plain mul and mad against _ieee", variations.ieee, "_ieee"),
     "spinning": Experiment("A client that spins on its events", variations.spinning, "blocking"),
     "scaling": Experiment("Speed-up over one thread", variations.scaling, "ispc"),

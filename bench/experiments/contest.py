@@ -31,12 +31,13 @@ def contest(
     peers: Mapping[str, MakeRunner],
     target: Callable[[str], float | None],
     job: Callable[[Runner], Repeat] = lambda runner: runner.run,
+    ours: MakeRunner = CalRunner,
 ) -> Row:
     """Tunes and checks Ilium and each peer, then times their jobs in turn."""
 
     def fill(row: Row) -> None:
         jobs, variants = {}, {}
-        for name, make in {"ilium": CalRunner, **peers}.items():
+        for name, make in {"ilium": ours, **peers}.items():
             with row.attempt(name):
                 runner = make(settings, problem)
                 variants[name] = tune(runner)

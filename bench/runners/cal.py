@@ -80,10 +80,7 @@ class CalRunner(Runner):
         module = api.output("calModuleLoad", context, image)
         entry = api.output("calModuleGetEntry", context, module, b"main")
 
-        inputs = dict(problem.inputs)
-        if "dcl_cb cb0" in problem.source:
-            constants = b"".join(scalar.tobytes() for scalar in problem.scalars).ljust(32, b"\0")
-            inputs["cb0"] = np.frombuffer(constants, np.uint32).reshape(-1, 4)
+        inputs = {**problem.inputs, **problem.constant_buffers}
         self.resources = {
             name: Resource(self.cal, like) for name, like in {**inputs, **problem.outputs}.items()
         }

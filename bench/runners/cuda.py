@@ -20,7 +20,7 @@ from bench.runners.base import (
 )
 from bench.settings import Settings
 
-STREAM_NON_BLOCKING, FUNCTION_MAX_THREADS = 1, 0
+STREAM_NON_BLOCKING, FUNCTION_MAX_THREADS, CAPABILITY = 1, 0, (75, 76)
 
 
 class Cuda:
@@ -36,6 +36,8 @@ class Cuda:
         name = ctypes.create_string_buffer(256)
         self.api("cuDeviceGetName", name, len(name), device)
         self.description = name.value.decode()
+        major, minor = (self.api.output("cuDeviceGetAttribute", a, device) for a in CAPABILITY)
+        self.architecture = f"sm_{major}{minor}"
         context = self.api.output("cuDevicePrimaryCtxRetain", device)
         self.make_current = Call(self.api, "cuCtxSetCurrent", context)
         self.make_current()
@@ -82,21 +84,28 @@ class CudaRunner(Runner):
         self.problem, self.cuda = problem, open_cuda(settings.ordinal)
         cuda = self.cuda
         cuda.make_current()
-        self.function = cuda.load(settings, problem.kernel, problem.kernel)
+        self.function = self.load(settings)
         self.wait = cuda.wait
         self.addresses = {name: cuda.allocate(a.nbytes) for name, a in problem.arrays.items()}
         for name, values in problem.inputs.items():
             self.write(name, values)
         most = cuda.api.output("cuFuncGetAttribute", FUNCTION_MAX_THREADS, self.function)
-        shapes = problem.group_shapes(GPU_GROUP_SHAPES)
-        self.shapes = shape_names([(x, y) for x, y in shapes if x * y <= most])
+        self.shapes = shape_names([(x, y) for x, y in self.block_shapes() if x * y <= most])
         self.variants = list(self.shapes)
         self.select(self.variants[0])
 
+    def load(self, settings: Settings) -> int:
+        return self.cuda.load(settings, self.problem.kernel, self.problem.kernel)
+
+    def block_shapes(self) -> list[tuple[int, int]]:
+        return self.problem.group_shapes(GPU_GROUP_SHAPES)
+
+    def arguments(self) -> list[Array]:
+        addresses = [np.array(address, np.uint64) for address in self.addresses.values()]
+        return addresses + self.problem.scalars
+
     def select(self, variant: str) -> None:
-        values = [np.array(address, np.uint64) for address in self.addresses.values()]
-        values += self.problem.scalars
-        threads = self.problem.threads
+        threads, values = self.problem.threads, self.arguments()
         self.launch = self.cuda.launcher(self.function, threads, self.shapes[variant], values)
 
     def run(self, launches: int = 1) -> None:

@@ -55,13 +55,15 @@ std::optional<FusedSum> Folding::fusedSumOf(const ir::Node& sum) const {
 
 // An expression stays under the comment of its own IL line, unless it is a test or a negation.
 void Folding::foldOperands(const ir::Node& user) {
-  constexpr uint32_t kMaxWeight = 5;
+  constexpr uint32_t kMaxWeight = 4;
   const auto fused = fusedSumOf(user);
+  const bool storesVector = user.op == Op::Store && user.data().size() > 1;
   uint32_t& weight = weights_[&user] = 1;
   for (Value operand : user.operands) {
     if (fused && operand != fused->addend) {
       folded_[operand] = folded_[fused->product] = true;
-    } else if (belongsTo(operand, user) && weight + weights_[operand] <= kMaxWeight) {
+    } else if (!storesVector && belongsTo(operand, user) &&
+               weight + weights_[operand] <= kMaxWeight) {
       folded_[operand] = operand->line == user.line || operand->type == ir::Type::Bool ||
                          ir::negatedFloat(operand) != nullptr;
     }

@@ -20,7 +20,9 @@ Expression subscript(const Expression& array, const Expression& index) {
 std::vector<std::string> guarded(const std::optional<Expression>& test,
                                  std::vector<std::string> lines) {
   if (!test) return lines;
-  if (lines.size() == 1) return {fmt::format("if ({}) {}", test->text, lines[0])};
+  constexpr size_t kMaxLength = 90;
+  if (lines.size() == 1 && test->text.size() + lines[0].size() <= kMaxLength)
+    return {fmt::format("if ({}) {}", test->text, lines[0])};
   for (std::string& line : lines) line.insert(0, "  ");
   lines.insert(lines.begin(), fmt::format("if ({}) {{", test->text));
   lines.emplace_back("}");

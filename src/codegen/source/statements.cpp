@@ -38,6 +38,12 @@ bool mentionsAny(std::string_view text, const std::unordered_set<std::string>& n
   return names.contains(word);
 }
 
+/// Whether the second arm only gives the results, so that those can be their initial values.
+bool hasEmptyElse(const ir::Node& branch) {
+  Value first = branch.regions[1][0];
+  return first->op == Op::Exit && first->owner == &branch;
+}
+
 /// The block that fills a loop up to its Repeat, so that leaving it is `continue`; or null.
 Value continueBlockOf(const ir::Node& loop) {
   const ir::Region& region = loop.regions[0];
@@ -136,6 +142,9 @@ class StatementWriter {
   void declareResult(const ir::Node& construct, Value result) {
     Value first = construct.exits[0]->operands[result->immediate];
     const auto givesFirst = [&](Value exit) { return exit->operands[result->immediate] == first; };
+    if (construct.op == Op::If && hasEmptyElse(construct)) {
+      return declare(result, construct.regions[1][0]->operands[result->immediate]);
+    }
     if (first->op != Op::Parameter || first->owner != &construct ||
         !std::ranges::all_of(construct.exits, givesFirst)) {
       return declare(result, nullptr);
@@ -225,7 +234,7 @@ class StatementWriter {
     if (!node.exits.empty()) inside.fallsTo = &node;
     Expression test = values_.as(node.operands[0], Scalar::Bool);
     Lines first = nested(node.regions[0], inside);
-    Lines second = nested(node.regions[1], inside);
+    Lines second = hasEmptyElse(node) ? Lines() : nested(node.regions[1], inside);
     if (first.empty()) {
       test = prefix("!", test);
       std::swap(first, second);
