@@ -42,7 +42,7 @@ constexpr Helper kHelpers[] = {
     {"plain_mul", "IL's mul and mad: zero times anything, even infinity or NaN, is +0.",
      R"(float plain_mul(float a, float b) {
   const float product = a * b;
-  return (a == 0.0f) | (b == 0.0f) ? 0.0f : product;
+  return a == 0.0f || b == 0.0f ? 0.0f : product;
 })",
      R"(float plain_mul(float a, float b) {
   float result;
