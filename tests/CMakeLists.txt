@@ -11,6 +11,7 @@ function(ilium_add_tests folder)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
+include(KernelTests.cmake)
 ilium_add_tests(support)
 ilium_add_tests(il)
 target_compile_definitions(il_tests PRIVATE DOCS_FOLDER="${PROJECT_SOURCE_DIR}/docs")

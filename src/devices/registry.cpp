@@ -5,6 +5,7 @@
 #include "devices/cpu/cpu_device.h"
 #include "devices/cuda/cuda_device.h"
 #include "devices/opencl/opencl_device.h"
+#include "devices/reference/reference_device.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -30,6 +31,7 @@ const std::vector<Kind>& kinds() {
        [](unsigned ordinal) { return OpenClDevices::ofSystem().isGpu(ordinal); },
        [] { return OpenClDevices::ofSystem().skipped(); }},
       {"cpu", [](unsigned) -> std::shared_ptr<Device> { return makeCpuDevice(); }},
+      {"reference", [](unsigned) { return makeReferenceDevice(); }},
   };
   return *list;
 }

@@ -68,7 +68,7 @@ struct Options {
   std::function<void(const TraceStep&)> onTrace;
   il::Extent tracedThread = {};
 
-  /// If set, it is kept up to date, and launches must not overlap.
+  /// If set, it is kept up to date.
   std::shared_ptr<ResultMarks> marks;
 
   /// Results depend on it only through shared registers.

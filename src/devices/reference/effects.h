@@ -1,0 +1,38 @@
+// What a stretch of code might change. Where a branch depends on an uncertain value, all of that
+// becomes uncertain, whichever way the interpreter went.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "devices/reference/regions.h"
+
+namespace ilium::devices::reference {
+
+struct Effects {
+  std::map<uint32_t, Lanes> registers;
+  std::set<Region*> regions;
+  bool leavesEarly = false;  ///< A break, continue or return in it goes beyond its end.
+  bool discards = false;
+};
+
+class EffectTable {
+ public:
+  EffectTable(const Code& code, Regions& regions) : code_(code), regions_(regions) {}
+
+  /// Of a block or a body, and the functions that it calls.
+  const Effects& of(Span span);
+
+ private:
+  void addWrites(const Step& step, Effects& effects);
+
+  const Code& code_;
+  Regions& regions_;
+  std::map<uint32_t, Effects> known_;  ///< By the end of the span.
+};
+
+enum class Jump : uint8_t { None, Break, Continue, Return, Discard };
+
+Jump jumpOf(il::Opcode opcode);
+
+}  // namespace ilium::devices::reference

@@ -1,0 +1,189 @@
+// Runs a launch: group after group, and within a group, each wavefront from barrier to barrier.
+#include <algorithm>
+
+#include "devices/reference/invocation.h"
+#include "support/float_mode.h"
+
+namespace ilium::devices::reference {
+namespace {
+
+uint64_t volumeOf(const il::Extent& extent) { return uint64_t{extent[0]} * extent[1] * extent[2]; }
+
+il::Extent unflatten(uint64_t flat, const il::Extent& extent) {
+  return {static_cast<uint32_t>(flat % extent[0]),
+          static_cast<uint32_t>(flat / extent[0] % extent[1]),
+          static_cast<uint32_t>(flat / extent[0] / extent[1])};
+}
+
+void start(Run& run, Wavefront& wavefront, uint64_t first, uint64_t count) {
+  const Vector unwritten = broadcast({0, {Certainty::Exact, kNeverWritten}});
+  wavefront.threads.resize(count);
+  for (ThreadState& thread : wavefront.threads) {
+    thread.ids = run.idsOf(first++);
+    thread.registers.assign(run.code.registerCount(), unwritten);
+    thread.discarded = thread.doubted = false;
+  }
+  const Span main = run.code.main();
+  wavefront.frames = {Frame{.span = main, .nextStop = main.end}};
+  wavefront.active = wavefront.everyone();
+  wavefront.next = main.begin;
+}
+
+void storeOutput(Invocation& invocation, const ThreadState& thread, uint32_t number) {
+  Lanes written = 0;
+  bool mightBeWritten = false;
+  for (unsigned k = 0; k < 4; ++k) {
+    const Mark mark = thread.registers[number][k].mark;
+    if (!thread.discarded && mark.origin != kNeverWritten) {
+      written |= 1U << k;
+    } else {
+      mightBeWritten |= mark.isUnknown() && (!thread.discarded || thread.doubted);
+    }
+  }
+  if (written == 0 && !mightBeWritten) return;
+
+  Regions& regions = invocation.run().regions;
+  Region& region = regions.slot(il::SlotKind::Output, number);
+  const Texel texel = {region, thread.ids.position[0], thread.ids.position[1]};
+  if (written != 0) invocation.storeTexel(texel, thread.registers[number], written);
+  if (!mightBeWritten || region.marks == nullptr) return;
+  if (region.watched) regions.doubt(region);
+  if (const auto address = invocation.addressOf(texel, true)) {
+    region.marks->set(region.binding.address + address->offset, region.format.bytes(), kUnknown);
+  }
+}
+
+void storeOutputs(Run& run, Wavefront& wavefront) {
+  for (unsigned thread = 0; thread < wavefront.threads.size(); ++thread) {
+    Invocation invocation(run, wavefront, thread, run.code.main().end);
+    for (uint32_t number = 0; number < kOutputCount; ++number) {
+      storeOutput(invocation, wavefront.threads[thread], number);
+    }
+  }
+}
+
+/// Compares as the places would if the whole group ran in lock step.
+std::vector<uint64_t> progressOf(const Wavefront& wavefront) {
+  std::vector<uint64_t> progress;
+  for (const Frame& frame : wavefront.frames) {
+    progress.insert(progress.end(), {frame.from, frame.turns});
+  }
+  progress.push_back(wavefront.next - 1);
+  return progress;
+}
+
+/// The wavefronts that wait at the earliest barrier. Any others have ended or gone past it, so
+/// waiting for them would hang.
+std::vector<Wavefront*> nextToRelease(std::vector<Wavefront>& group) {
+  std::vector<Wavefront*> earliest;
+  std::vector<uint64_t> least;
+  for (Wavefront& wavefront : group) {
+    if (wavefront.frames.empty()) continue;
+    std::vector<uint64_t> progress = progressOf(wavefront);
+    if (earliest.empty() || progress < least) {
+      earliest = {&wavefront};
+      least = std::move(progress);
+    } else if (progress == least) {
+      earliest.push_back(&wavefront);
+    }
+  }
+  return earliest;
+}
+
+void checkBarrier(Run& run, std::vector<Wavefront>& group, const std::vector<Wavefront*>& arrived) {
+  unsigned count = 0;
+  for (const Wavefront* wavefront : arrived) count += std::popcount(wavefront->active);
+  for (Wavefront& wavefront : group) {
+    const bool isThere = std::ranges::find(arrived, &wavefront) != arrived.end();
+    const ThreadMask missing = wavefront.everyone() & ~(isThere ? wavefront.active : 0);
+    if (missing == 0) continue;
+    Invocation absent(run, wavefront, std::countr_zero(missing), arrived[0]->next - 1);
+    absent.report(FindingKind::PartialBarrier, absent.location(),
+                  "misses a barrier that {} of its group's {} threads reach", count,
+                  volumeOf(run.specialization.groupSize));
+    return;
+  }
+}
+
+void runGroup(Run& run, std::vector<Wavefront>& group, uint64_t first, uint64_t threads) {
+  run.groupStart = run.lastBarrier = ++run.now;
+  run.regions.resetLocal();
+  group.resize((threads + il::kWavefrontSize - 1) / il::kWavefrontSize);
+  std::vector<Wavefront*> ready;
+  for (Wavefront& wavefront : group) {
+    const uint64_t before = ready.size() * il::kWavefrontSize;
+    start(run, wavefront, first + before, std::min<uint64_t>(threads - before, il::kWavefrontSize));
+    ready.push_back(&wavefront);
+  }
+  while (true) {
+    for (Wavefront* wavefront : ready) advance(run, *wavefront);
+    ready = nextToRelease(group);
+    if (ready.empty()) break;
+    checkBarrier(run, group, ready);
+    run.lastBarrier = ++run.now;
+  }
+  if (run.isPixelKernel()) storeOutputs(run, group[0]);
+}
+
+void runPass(Run& run) {
+  // Pixels run in rows, as groups of one wavefront.
+  const bool pixels = run.isPixelKernel();
+  const uint64_t groupSize = pixels ? il::kWavefrontSize : volumeOf(run.specialization.groupSize);
+  const uint64_t total = volumeOf(run.launch.size) * (pixels ? 1 : groupSize);
+  std::vector<Wavefront> group;
+  for (uint64_t first = 0; first < total; first += groupSize) {
+    runGroup(run, group, first, std::min(groupSize, total - first));
+  }
+}
+
+}  // namespace
+
+ThreadIds Run::idsOf(uint64_t thread) const {
+  ThreadIds ids = {.flat = static_cast<uint32_t>(thread)};
+  if (isPixelKernel()) {
+    ids.position = unflatten(thread, launch.size);
+    for (unsigned axis = 0; axis < 2; ++axis) ids.position[axis] += launch.origin[axis];
+    return ids;
+  }
+  const il::Extent& size = specialization.groupSize;
+  ids.flatInGroup = thread % volumeOf(size);
+  ids.flatGroup = thread / volumeOf(size);
+  ids.inGroup = unflatten(ids.flatInGroup, size);
+  ids.group = unflatten(thread / volumeOf(size), launch.size);
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    ids.position[axis] = ids.group[axis] * size[axis] + ids.inGroup[axis];
+  }
+  return ids;
+}
+
+void runLaunch(const Code& code, const il::Specialization& specialization, const Launch& launch,
+               const Options& options, FindingLog& findings) {
+  const ScopedFloatMode mode(Denormals::Keep);
+  Regions regions(code, specialization, launch, options.marks ? &options.marks->table() : nullptr);
+  const auto pass = [&](Hindsight* hindsight, bool first) {
+    Run run = {code,
+               specialization,
+               launch,
+               options,
+               findings,
+               regions,
+               RaceDetector(hindsight),
+               EffectTable(code, regions),
+               first && options.onTrace};
+    runPass(run);
+  };
+  if (!options.marks) return pass(nullptr, true);
+
+  // A late thread can cast doubt on what an early one has read. Passes compute the same bits, so
+  // they repeat until the marks have settled.
+  regions.save();
+  Hindsight hindsight;
+  for (size_t doubts = 0;; regions.restore()) {
+    pass(&hindsight, doubts == 0);
+    const size_t before = std::exchange(doubts, hindsight.size() + regions.doubtCount());
+    if (doubts == before) break;
+  }
+  regions.markDoubted();
+}
+
+}  // namespace ilium::devices::reference

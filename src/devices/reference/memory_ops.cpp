@@ -1,0 +1,114 @@
+#include "devices/reference/invocation.h"
+
+namespace ilium::devices::reference {
+namespace {
+
+using enum il::Opcode;
+
+Vector loadLanes(Invocation& invocation, const Address& address, Lanes lanes) {
+  Vector value;
+  for (unsigned k = 0; k < 4; ++k) {
+    if (hasLane(lanes, k)) value[k] = invocation.load(address + 4 * k);
+  }
+  return value;
+}
+
+/// Stores what the mask on `mem` names.
+Vector storeLanes(Invocation& invocation, const Address& address, Vector value) {
+  const il::Destination& destination = *invocation.instruction().destination;
+  for (unsigned k = 0; k < 4; ++k) {
+    if (destination.mask[k] == il::LaneWrite::Zero) value[k] = {};
+    if (destination.mask[k] == il::LaneWrite::One) value[k] = {kFloatOne};
+    if (destination.mask[k] != il::LaneWrite::Keep) invocation.store(address + 4 * k, value[k]);
+  }
+  return value;
+}
+
+/// Word `offset` of the LDS that thread `owner` owns.
+Address ownedAddress(Invocation& invocation, Word owner, Word offset) {
+  const il::Declarations& declarations = invocation.run().code.program().declarations;
+  const il::LdsSharing sharing =
+      invocation.instruction().suffixes.ldsSharing.value_or(declarations.ldsSharing);
+  if (sharing == il::LdsSharing::Absolute) owner.bits %= il::kWavefrontSize;
+  const uint32_t word = owner.bits * declarations.ldsWordsPerThread + offset.bits;
+  return {invocation.run().regions.of(invocation.step()), uint64_t{word} * 4,
+          owner.mark | offset.mark};
+}
+
+Vector changeCounter(Invocation& invocation, uint32_t change) {
+  const Address counter = {invocation.run().regions.of(invocation.step()),
+                           uint64_t{invocation.instruction().suffixes.id} * 4};
+  return broadcast(invocation.update(counter, il::AtomicOp::Add, {},
+                                     [&](uint32_t old) { return old + change; }));
+}
+
+Texel typedElement(Invocation& invocation, const Vector& at) {
+  return texelAt(invocation.run().regions.of(invocation.step()),
+                 declarationOf(invocation).dimensions, at);
+}
+
+/// The loads and stores that name their address in source a, and their value in source b.
+Vector accessBuffer(Invocation& invocation, const Vector& a, const Vector& b) {
+  const il::OpcodeInfo& info = *invocation.step().info;
+  const unsigned bytes = invocation.instruction().suffixes.accessBytes;
+  const Address address = bufferAddress(invocation, a[0], a[1]);
+  switch (info.result.shape) {
+    case il::Shape::Vector: return loadLanes(invocation, address, invocation.step().resultLanes);
+    case il::Shape::StoreMask: return storeLanes(invocation, address, b);
+    case il::Shape::None: invocation.store(address, b[0], bytes); return b;
+    default: {
+      Word word = invocation.load(address, bytes);
+      if (info.signExtends) word.bits = signExtend(word.bits, 8 * bytes);
+      return broadcast(word);
+    }
+  }
+}
+
+}  // namespace
+
+const il::BufferDeclaration& declarationOf(const Invocation& invocation) {
+  const il::Declarations& declarations = invocation.run().code.program().declarations;
+  const uint32_t id = invocation.instruction().suffixes.id;
+  switch (invocation.step().info->space) {
+    case il::Space::Srv: return declarations.srvs.at(id);
+    case il::Space::Lds: return declarations.lds.at(id);
+    case il::Space::Gds: return declarations.gds.at(id);
+    default: return declarations.uavs.at(id);
+  }
+}
+
+Address bufferAddress(Invocation& invocation, Word index, Word offset) {
+  Region& region = invocation.run().regions.of(invocation.step());
+  const il::BufferDeclaration& declaration = declarationOf(invocation);
+  if (declaration.kind != il::BufferKind::Structured) {
+    return {region, index.bits, index.mark | Mark{}};
+  }
+  const uint32_t byte = index.bits * declaration.stride + offset.bits;
+  return {region, byte, index.mark | offset.mark};
+}
+
+Vector executeMemory(Invocation& invocation, const Sources& sources) {
+  const auto& [a, b, c, unused] = sources;
+  const il::Suffixes& suffixes = invocation.instruction().suffixes;
+  const Lanes lanes = invocation.step().resultLanes;
+  switch (invocation.instruction().opcode) {
+    case Fence:
+    case InitSharedRegisters: return {};
+    case AppendAlloc: return changeCounter(invocation, 1);
+    case AppendConsume: return changeCounter(invocation, kAllOnes);
+    case UavLoad: return invocation.loadTexel(typedElement(invocation, a), lanes);
+    case UavStore: invocation.storeTexel(typedElement(invocation, a), b); return b;
+    case LdsLoadVec: return loadLanes(invocation, bufferAddress(invocation, a[0], b[0]), lanes);
+    case LdsStoreVec: return storeLanes(invocation, bufferAddress(invocation, a[0], b[0]), c);
+    case LdsReadVec:
+      return loadLanes(invocation, ownedAddress(invocation, a[0], a[1]),
+                       suffixes.neighborExchange ? kAllLanes : lanes);
+    case LdsWriteVec: {
+      const Word self = {invocation.ids().flatInGroup};
+      return storeLanes(invocation, ownedAddress(invocation, self, {suffixes.ldsOffset}), a);
+    }
+    default: return accessBuffer(invocation, a, b);
+  }
+}
+
+}  // namespace ilium::devices::reference

@@ -1,0 +1,68 @@
+#include "devices/reference/reference_device.h"
+
+#include <mutex>
+
+#include "devices/host_device.h"
+#include "devices/reference/state.h"
+
+namespace ilium::devices::reference {
+namespace {
+
+class InterpretedKernel final : public HostKernel {
+ public:
+  InterpretedKernel(std::shared_ptr<const il::Program> program, il::Specialization specialization,
+                    Options options, std::shared_ptr<std::mutex> turn)
+      : turn_(std::move(turn)),
+        code_(std::move(program)),
+        specialization_(std::move(specialization)),
+        options_(std::move(options)),
+        findings_(code_.program().fileName, options_.onFinding) {}
+
+  void run(const Launch& launch) const override {
+    const std::lock_guard lock(*turn_);
+    runLaunch(code_, specialization_, launch, options_, findings_);
+  }
+
+ private:
+  std::shared_ptr<std::mutex> turn_;
+  Code code_;
+  il::Specialization specialization_;
+  Options options_;
+  mutable FindingLog findings_;
+};
+
+class ReferenceDevice final : public HostDevice {
+ public:
+  explicit ReferenceDevice(Options options)
+      : HostDevice({.name = "reference",
+                    .description = "An interpreter that checks kernels",
+                    .simdCount = options.simdCount}),
+        options_(std::move(options)) {}
+
+  std::unique_ptr<HostKernel> compileForHost(std::shared_ptr<const il::Program> program,
+                                             const il::Specialization& specialization) override {
+    return std::make_unique<InterpretedKernel>(std::move(program), specialization, options_, turn_);
+  }
+
+ private:
+  Options options_;
+  /// Launches take turns: contexts share GDS, and an atomic here is a plain read and write.
+  std::shared_ptr<std::mutex> turn_ = std::make_shared<std::mutex>();
+};
+
+}  // namespace
+
+ResultMarks::ResultMarks() : table_(std::make_unique<MarkTable>()) {}
+ResultMarks::~ResultMarks() = default;
+
+Certainty ResultMarks::ofByte(const std::byte* address) const { return table_->ofByte(address); }
+
+}  // namespace ilium::devices::reference
+
+namespace ilium::devices {
+
+std::shared_ptr<Device> makeReferenceDevice(reference::Options options) {
+  return std::make_shared<reference::ReferenceDevice>(std::move(options));
+}
+
+}  // namespace ilium::devices

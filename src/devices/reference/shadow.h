@@ -1,0 +1,62 @@
+// Facts about memory, kept beside it and only where there are any.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "devices/reference/value.h"
+
+namespace ilium::devices::reference {
+
+/// A sparse array of cells, each of which starts as `Cell{}`.
+template <typename Cell>
+class Shadow {
+ public:
+  Cell get(uintptr_t index) const {
+    const auto page = pages_.find(index / kPageCells);
+    return page == pages_.end() ? Cell{} : page->second[index % kPageCells];
+  }
+
+  Cell& operator[](uintptr_t index) {
+    return pages_.try_emplace(index / kPageCells, kPageCells).first->second[index % kPageCells];
+  }
+
+ private:
+  static constexpr size_t kPageCells = 256;
+  std::unordered_map<uintptr_t, std::vector<Cell>> pages_;
+};
+
+/// A mark for each byte.
+class MarkTable {
+ public:
+  /// The mark of these bytes, read as one value.
+  Mark get(const std::byte* address, unsigned bytes) const {
+    const auto first = reinterpret_cast<uintptr_t>(address);
+    Mark mark = marks_.get(first);
+    for (unsigned n = 1; n < bytes; ++n) {
+      if (const Mark next = marks_.get(first + n); next != mark) mark = mark | next;
+    }
+    return bytes == 4 ? mark : mark | Mark{};
+  }
+
+  void set(const std::byte* address, uint64_t bytes, Mark mark) {
+    const auto first = reinterpret_cast<uintptr_t>(address);
+    if (bytes < 4) mark = mark | Mark{};
+    for (uint64_t n = 0; n < bytes; ++n) {
+      if (marks_.get(first + n) != mark) marks_[first + n] = mark;
+    }
+  }
+
+  Certainty ofByte(const std::byte* address) const {
+    // What is left of a NaN, once part of it is overwritten, is just unknown.
+    const Certainty certainty = marks_.get(reinterpret_cast<uintptr_t>(address)).certainty;
+    if (certainty != Certainty::AnyNan) return certainty;
+    return get(address - reinterpret_cast<uintptr_t>(address) % 4, 4).certainty;
+  }
+
+ private:
+  Shadow<Mark> marks_;
+};
+
+}  // namespace ilium::devices::reference

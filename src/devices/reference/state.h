@@ -1,0 +1,94 @@
+// What the interpreter holds while a launch runs.
+#pragma once
+
+#include <bit>
+#include <vector>
+
+#include "devices/reference/effects.h"
+#include "devices/reference/findings.h"
+#include "devices/reference/races.h"
+#include "devices/reference/regions.h"
+
+namespace ilium::devices::reference {
+
+/// A bit for each thread of a wavefront.
+using ThreadMask = uint64_t;
+
+/// A block or a function that a wavefront is in.
+struct Frame {
+  enum class Kind : uint8_t { If, Loop, Switch, Function };
+
+  Kind kind = Kind::Function;
+  Span span;
+  uint32_t from = 0;       ///< The step that opened or called it.
+  uint32_t nextStop = 0;   ///< Where to skip to when no thread is active.
+  ThreadMask resume = 0;   ///< Those that go on after it.
+  ThreadMask waiting = 0;  ///< For `else`, for the loop's next turn, or for their case.
+  ThreadMask doubted = 0;  ///< Those that another device might send through it by another path.
+  uint64_t turns = 0;
+  std::vector<uint32_t> caseOf;  ///< In a switch, the step where each thread starts.
+};
+
+struct ThreadIds {
+  il::Extent position = {};  ///< The pixel, or vAbsTid.
+  il::Extent inGroup = {};
+  il::Extent group = {};
+  uint32_t flatInGroup = 0;
+  uint32_t flatGroup = 0;
+  uint32_t flat = 0;  ///< vAbsTidFlat, or vObjIndex0.
+};
+
+struct ThreadState {
+  ThreadIds ids;
+  std::vector<Vector> registers;  ///< See Code::registerCount.
+  bool discarded = false;
+  bool doubted = false;  ///< Another device might disagree on `discarded`.
+};
+
+struct Wavefront {
+  std::vector<ThreadState> threads;
+  std::vector<Frame> frames;  ///< Empty once it has ended.
+  ThreadMask active = 0;
+  uint32_t next = 0;  ///< The step to run.
+  Time lastFence = 0;
+
+  ThreadMask everyone() const { return ~ThreadMask{0} >> (il::kWavefrontSize - threads.size()); }
+};
+
+/// One pass over a launch.
+struct Run {
+  const Code& code;
+  const il::Specialization& specialization;
+  const Launch& launch;
+  const Options& options;
+  FindingLog& findings;
+  Regions& regions;
+  RaceDetector races;
+  EffectTable effects;
+  bool tracing = false;
+  Time now = 0;
+  Time groupStart = 0;
+  Time lastBarrier = 0;
+
+  bool isPixelKernel() const { return code.program().kind == il::KernelKind::Pixel; }
+  /// For the thread at this place in the launch.
+  ThreadIds idsOf(uint64_t thread) const;
+};
+
+/// Calls `visit` with the number of each thread in `mask`, lowest first.
+template <typename Function>
+void forEachThread(ThreadMask mask, Function visit) {
+  for (; mask != 0; mask &= mask - 1) visit(static_cast<unsigned>(std::countr_zero(mask)));
+}
+
+/// Runs a wavefront until it has ended, or has just run a barrier.
+void advance(Run& run, Wavefront& wavefront);
+
+/// Runs one instruction that is not control flow, on the active threads.
+void execute(Run& run, Wavefront& wavefront, uint32_t step);
+
+/// Runs every thread, and leaves the results in memory.
+void runLaunch(const Code& code, const il::Specialization& specialization, const Launch& launch,
+               const Options& options, FindingLog& findings);
+
+}  // namespace ilium::devices::reference

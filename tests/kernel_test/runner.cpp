@@ -1,0 +1,67 @@
+#include "kernel_test/runner.h"
+
+#include <algorithm>
+
+#include "runtime/context.h"
+
+namespace ilium::kernel_test {
+namespace {
+
+void launch(const TestCase& test, runtime::Context& context, const runtime::Module& module) {
+  if (module.program().parsed().kind == il::KernelKind::Compute) {
+    context.launch(module, runtime::Grid{test.size.value_or(il::Extent{1, 1, 1}), test.groupSize});
+    return;
+  }
+  const runtime::Shape shape =
+      test.size ? runtime::Shape{(*test.size)[0], (*test.size)[1]} : test.buffer("o0").shape;
+  context.launch(module, runtime::Domain{test.origin[0], test.origin[1], shape.width, shape.height,
+                                         test.corners});
+}
+
+Outcome runWithMarks(const TestCase& test, const std::shared_ptr<devices::Device>& backend,
+                     const devices::reference::ResultMarks* marks) {
+  // The memory that a device owns belongs to this object, so each test gets its own.
+  const auto device = std::make_shared<runtime::Device>(backend);
+  runtime::Module module(runtime::Program::compile(test.kernel, "kernel", test.math));
+  std::vector<std::shared_ptr<runtime::Resource>> resources;
+  for (const Buffer& buffer : test.buffers) {
+    const auto& resource = resources.emplace_back(runtime::Resource::local(*device, buffer.shape));
+    std::ranges::copy(buffer.contents, runtime::Mapping(*resource).bytes().begin());
+    for (const std::string& name : buffer.names) module.bind(name, resource);
+  }
+  for (const auto& [number, sampler] : test.samplers) module.setSampler(number, sampler);
+
+  runtime::Context context(device);
+  for (unsigned n = 0; n < test.launches; ++n) launch(test, context, module);
+  context.finish();
+
+  Outcome outcome;
+  for (size_t n = 0; n < resources.size(); ++n) {
+    const std::string& name = test.buffers[n].names[0];
+    const runtime::Mapping mapping(*resources[n], runtime::MapAccess::Read);
+    outcome.contents[name].assign(mapping.bytes().begin(), mapping.bytes().end());
+    if (marks == nullptr) continue;
+    auto& certainty = outcome.certainty[name];
+    for (const std::byte& byte : mapping.bytes()) certainty.push_back(marks->ofByte(&byte));
+  }
+  return outcome;
+}
+
+}  // namespace
+
+Outcome run(const TestCase& test, const std::shared_ptr<devices::Device>& device) {
+  return runWithMarks(test, device, nullptr);
+}
+
+Outcome runOnReference(const TestCase& test, unsigned simdCount) {
+  std::vector<devices::reference::Finding> findings;
+  const devices::reference::Options options = {
+      .onFinding = [&](const devices::reference::Finding& found) { findings.push_back(found); },
+      .marks = std::make_shared<devices::reference::ResultMarks>(),
+      .simdCount = simdCount};
+  Outcome outcome = runWithMarks(test, devices::makeReferenceDevice(options), options.marks.get());
+  outcome.findings = std::move(findings);
+  return outcome;
+}
+
+}  // namespace ilium::kernel_test

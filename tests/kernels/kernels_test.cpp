@@ -1,0 +1,137 @@
+// Runs every .test file on every device. One process serves them all, as a GPU is slow to start.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "devices/registry.h"
+#include "il/opcodes.h"
+#include "il/parser.h"
+#include "kernel_test/runner.h"
+#include "kernels/ptx_check.h"
+#include "support/file.h"
+#include "support/process.h"
+
+namespace ilium::kernel_test {
+namespace {
+
+using Tests = std::vector<TestCase>;
+using Check = std::function<std::string(const TestCase&)>;
+
+constexpr uint64_t kMaxFileBytes = 1 << 24;
+
+class Registered : public testing::Test {
+ public:
+  explicit Registered(std::function<void()> body) : body_(std::move(body)) {}
+  void TestBody() override { body_(); }
+
+ private:
+  std::function<void()> body_;
+};
+
+void add(const std::string& suite, const std::string& name, const std::function<void()>& body) {
+  testing::RegisterTest(suite.c_str(), name.c_str(), nullptr, nullptr, __FILE__, __LINE__,
+                        [body]() -> Registered* { return new Registered(body); });
+}
+
+std::string faultsOf(const TestCase& test, const Check& check) {
+  try {
+    const std::string faults = check(test);
+    return test.error ? "there was no error" : faults;
+  } catch (const Error& error) {
+    const std::string message = error.what();
+    return test.error && message.find(*test.error) != std::string::npos ? "" : message;
+  }
+}
+
+void checkEach(const Tests& tests, const Check& check) {
+  for (const TestCase& test : tests) {
+    const std::string faults = faultsOf(test, check);
+    if (!faults.empty()) ADD_FAILURE() << test.name << "\n" << faults;
+  }
+}
+
+std::string checkOnReference(const TestCase& test) {
+  if (test.expectations.empty() && test.findings.empty() && test.marks.empty() && !test.error) {
+    return "the test expects nothing";
+  }
+  const Outcome outcome = runOnReference(test);
+  return unmetExpectations(test, outcome) + unmetCheckerExpectations(test, outcome);
+}
+
+/// Opens the device only if one of its tests is chosen. `isa` is for `cpu`.
+void addDevice(const std::map<std::string, Tests>& files, const std::string& name,
+               const std::string& isa = "") {
+  const auto device = std::make_shared<std::shared_ptr<devices::Device>>();
+  for (const auto& file : files) {
+    add(isa.empty() ? name : name + "/" + isa, file.first, [=, &tests = file.second] {
+      try {
+        setEnvironmentVariable("ILIUM_CPU_ISA", isa);
+        if (!*device) *device = devices::openDevice(name);
+      } catch (const Error& error) {
+        GTEST_SKIP() << error.what();
+      }
+      Tests portable = tests;
+      std::erase_if(portable, [](const TestCase& test) { return test.referenceOnly; });
+      checkEach(portable,
+                [&](const TestCase& test) { return unmetExpectations(test, run(test, *device)); });
+    });
+  }
+}
+
+void expectEveryOpcode(const std::map<std::string, Tests>& files) {
+  std::set<il::Opcode> tested;
+  for (const auto& [name, tests] : files) {
+    for (const TestCase& test : tests) {
+      if (test.expectations.empty() || test.referenceOnly) continue;
+      il::Program program = il::parse(test.kernel, test.name);
+      for (const auto& [label, body] : program.functions) {
+        program.main.insert(program.main.end(), body.begin(), body.end());
+      }
+      for (const il::Instruction& instruction : program.main) tested.insert(instruction.opcode);
+    }
+  }
+  for (const il::OpcodeInfo& info : il::allOpcodes()) {
+    EXPECT_TRUE(tested.contains(info.opcode)) << "no kernel test uses " << info.mnemonic();
+  }
+}
+
+std::map<std::string, Tests> readFolder(const std::string& folder) {
+  std::map<std::string, Tests> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() != ".test") continue;
+    files[entry.path().stem()] = parseTests(InputFile(entry.path()).readRest(kMaxFileBytes),
+                                            entry.path().filename().string());
+  }
+  if (files.empty()) fail(ErrorKind::InvalidArgument, "{} holds no .test files", folder);
+  return files;
+}
+
+int runFolder(const std::string& folder) {
+  const std::map<std::string, Tests> files = readFolder(folder);
+  add("opcodes", "EachHasATest", [&] { expectEveryOpcode(files); });
+  for (const auto& file : files) {
+    add("reference", file.first, [&] { checkEach(file.second, checkOnReference); });
+    add("ptx", file.first, [&] { checkEach(file.second, checkPtx); });
+  }
+  add("ptx", "AssemblerIsPresent", [] {
+    if (!hasPtxAssembler()) GTEST_SKIP() << "ptxas is not on PATH: PTX was only generated";
+  });
+  for (const char* isa : {"sse4.2", "avx2", "avx512", "neon"}) addDevice(files, "cpu", isa);
+  for (const char* name : {"cuda", "opencl"}) addDevice(files, name);
+  return RUN_ALL_TESTS();
+}
+
+}  // namespace
+}  // namespace ilium::kernel_test
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  try {
+    return ilium::kernel_test::runFolder(argc > 1 ? argv[1] : KERNELS_FOLDER);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 1;
+  }
+}

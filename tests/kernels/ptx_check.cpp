@@ -1,0 +1,53 @@
+#include "kernels/ptx_check.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "devices/cuda/ptx_kernel.h"
+#include "devices/host_device.h"
+#include "kernel_test/runner.h"
+
+namespace ilium::kernel_test {
+namespace {
+
+/// Lets the runtime choose the variant, and then runs nothing.
+class PtxRecorder : public devices::HostDevice {
+ public:
+  PtxRecorder() : HostDevice({.name = "ptx"}) {}
+
+  std::unique_ptr<devices::HostKernel> compileForHost(
+      std::shared_ptr<const il::Program> program,
+      const il::Specialization& specialization) override {
+    text = devices::compilePtx(*program, specialization).text;
+    return std::make_unique<Idle>();
+  }
+
+  std::string text;
+
+ private:
+  struct Idle : devices::HostKernel {
+    void run(const devices::Launch& /*launch*/) const override {}
+  };
+};
+
+}  // namespace
+
+bool hasPtxAssembler() {
+  static const bool present = std::system("command -v ptxas >/dev/null") == 0;
+  return present;
+}
+
+std::string checkPtx(const TestCase& test) {
+  const auto recorder = std::make_shared<PtxRecorder>();
+  run(test, recorder);
+  if (recorder->text.find(devices::PtxKernel::entryName) == std::string::npos) {
+    return "the PTX has no entry point";
+  }
+  if (!hasPtxAssembler()) return "";
+  std::FILE* assembler = popen("ptxas -arch=sm_75 -O0 -o /dev/null -", "w");
+  if (assembler == nullptr) return "ptxas did not start";
+  std::fputs(recorder->text.c_str(), assembler);
+  return pclose(assembler) == 0 ? "" : "ptxas refused the PTX";
+}
+
+}  // namespace ilium::kernel_test
