@@ -58,6 +58,7 @@ bool matches(const Expected& expected, uint64_t bits) {
     case Expected::Match::Anything: return true;
     case Expected::Match::Nan: return std::isnan(real);
     case Expected::Match::Near:
+      if (std::isnan(expected.value)) return std::isnan(real);
       return real == expected.value || std::abs(real - expected.value) <= expected.tolerance;
     default: return bits == expected.bits;
   }
