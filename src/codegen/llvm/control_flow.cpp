@@ -24,6 +24,12 @@ bool isShort(const ir::Region& arm) {
          std::ranges::all_of(arm, isCheap);
 }
 
+/// Whether a node is `if (condition) { ...; jump away; }`, with no else.
+bool isJump(const ir::Node& node) {
+  return node.op == Op::If && node.results.empty() && node.regions[1].size() == 1 &&
+         node.exits.size() == 1 && node.exits[0] == node.regions[1][0];
+}
+
 bool isCold(const ir::Region& arm) {
   const auto loop = std::ranges::find(arm, Op::Loop, &ir::Node::op);
   return loop != arm.end() && (*loop)->immediate == ir::kCold;
@@ -98,6 +104,8 @@ void Emitter::emitRegion(const ir::Region& region, llvm::BasicBlock* skip) {
   for (ir::Value node : region) {
     if (node->has(ir::kPure)) {
       emitPure(*node);
+    } else if (isJump(*node) && shapeOf(node->operands[0]).isUniform()) {
+      emitUniformJump(*node, skip);
     } else if (node->has(ir::kConstruct)) {
       emitConstruct(*node, skip);
     } else if (node->op == Op::Exit) {
@@ -147,6 +155,18 @@ void Emitter::emitConstruct(const ir::Node& node, llvm::BasicBlock* skip) {
   for (ir::Value result : node.results) define(result, read(construct.results[result->immediate]));
   if (losesLanes) skipIfEmpty(skip);
   constructs_.erase(&node);
+}
+
+// All active lanes go or all stay, so even amid divergent control flow the mask does not change.
+void Emitter::emitUniformJump(const ir::Node& node, llvm::BasicBlock* skip) {
+  llvm::Value* entering = mask_;
+  llvm::BasicBlock* go = newBlock("jump");
+  llvm::BasicBlock* stay = newBlock("stay");
+  b.CreateCondBr(first(node.operands[0]), go, stay);
+  b.SetInsertPoint(go);
+  emitRegion(node.regions[0], skip);
+  continueIn(stay);
+  mask_ = entering;
 }
 
 void Emitter::emitIf(const ir::Node& node, Construct& construct) {

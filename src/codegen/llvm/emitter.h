@@ -106,6 +106,7 @@ class Emitter {
   void emitRegion(const ir::Region& region, llvm::BasicBlock* skip);
   void emitPure(const ir::Node& node);
   void emitConstruct(const ir::Node& node, llvm::BasicBlock* skip);
+  void emitUniformJump(const ir::Node& node, llvm::BasicBlock* skip);
   void emitIf(const ir::Node& node, Construct& construct);
   void emitLoop(const ir::Node& node, Construct& construct);
   void emitExit(const ir::Node& exit, llvm::BasicBlock* skip);

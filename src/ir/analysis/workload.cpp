@@ -5,13 +5,15 @@
 namespace ilium::ir {
 
 Workload workloadOf(const Kernel& kernel) {
+  const auto isOwnRow = [](Value row) { return row->op == Op::Position && row->immediate == 1; };
   Workload workload;
   walk(*kernel.body, [&](const Node& node) {
     ++workload.operations;
     workload.hasLoop |= node.op == Op::Loop;
     if (node.op != Op::Load || isLinear(node.address())) return;
     Value row = node.address().y;
-    workload.sharesReads |= row->op != Op::Position || row->immediate != 1 || workload.hasLoop;
+    workload.sharesReads |= !isOwnRow(row) || workload.hasLoop;
+    workload.readsOtherRows |= !isOwnRow(row->op == Op::IAdd ? row->operands[0] : row);
   });
   return workload;
 }

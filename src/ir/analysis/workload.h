@@ -10,6 +10,8 @@ struct Workload {
   bool hasLoop = false;
   /// Threads in different rows are likely to read the same memory, so tiles beat rows.
   bool sharesReads = false;
+  /// They read far from their own row, so even a large cache needs narrow tiles.
+  bool readsOtherRows = false;
 };
 
 Workload workloadOf(const Kernel& kernel);

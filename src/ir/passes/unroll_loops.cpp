@@ -86,7 +86,7 @@ class Unroller : public Rewriter {
     size_t budget = kMaxNodes;
     walk(loop, [&](const Node& node) {
       ++nodes;
-      if (node.accessesMemory() && source.bufferOf(node).space == Space::Local) {
+      if (node.op == Op::Load && source.bufferOf(node).space == Space::Local) {
         budget = kMaxNodesWithLocalMemory;
       }
     });

@@ -27,7 +27,8 @@ struct Processor {
                                                                                               : 16;
   }
   bool hasFma() const { return instructionSet != InstructionSet::Sse42; }
-  bool hasGather() const { return vectorBytes() > 16; }
+  /// AMD's gathers are microcoded, and slower than a load for each lane.
+  bool hasFastGather() const { return vectorBytes() > 16 && !name.starts_with("znver"); }
 };
 
 }  // namespace ilium::codegen

@@ -72,9 +72,20 @@ void SimdMemory::loadRun(const ir::Node& node, unsigned stride) {
 
 llvm::Value* SimdMemory::gatherWord(const ir::Node& node, const Scatter& scatter, unsigned word) {
   llvm::Type* type = wordType(node);
-  llvm::Value* pointers =
-      b.CreateGEP(b.getInt8Ty(), b.CreateConstGEP1_32(type, scatter.base, word), scatter.offsets);
-  return b.CreateMaskedGather(emitter_.vectorOf(type), pointers, llvm::Align(1));
+  llvm::Value* base = b.CreateConstGEP1_32(type, scatter.base, word);
+  if (processor_.hasFastGather() && node.access.elementBytes >= 4) {
+    return b.CreateMaskedGather(emitter_.vectorOf(type),
+                                b.CreateGEP(b.getInt8Ty(), base, scatter.offsets), llvm::Align(1));
+  }
+  llvm::Value* offsets = spill({scatter.offsets}, 0);
+  llvm::Value* words = llvm::PoisonValue::get(emitter_.vectorOf(type));
+  for (unsigned lane = 0; lane < lanes_; ++lane) {
+    llvm::Value* offset =
+        laneOf(offsets, scatter.offsets->getType()->getScalarType(), b.getInt64(lane));
+    words = b.CreateInsertElement(
+        words, b.CreateAlignedLoad(type, at(base, offset), llvm::Align(1)), lane);
+  }
+  return words;
 }
 
 // One load for each element beats one gather for each word.
@@ -97,8 +108,7 @@ Vectors SimdMemory::loadEachLane(const ir::Node& node, const Scatter& scatter) {
 void SimdMemory::loadScattered(const ir::Node& node) {
   const Scatter scatter = scatterOf(node);
   const unsigned count = node.results.size();
-  const bool gathers = std::has_single_bit(node.access.wordMask) && node.access.elementBytes >= 4 &&
-                       processor_.hasGather();
+  const bool gathers = std::has_single_bit(node.access.wordMask);
   const unsigned onlyWord = std::countr_zero(node.access.wordMask);
   const Vectors loaded = emitter_.branch(
       areNeighbors(node, scatter), Odds::Even,

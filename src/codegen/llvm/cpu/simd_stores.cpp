@@ -1,4 +1,6 @@
 // SimdMemory: stores and atomics.
+#include <algorithm>
+
 #include "codegen/llvm/cpu/simd_memory.h"
 
 namespace ilium::codegen {
@@ -157,28 +159,34 @@ void SimdMemory::atomic(const ir::Node& node) {
   const Scatter scatter = scatterOf(node);
   llvm::Type* word = b.getInt32Ty();
   llvm::Type* words = emitter_.vectorOf(word);
+  const auto isUniform = [&](ir::Value value) { return emitter_.shapeOf(value).isUniform(); };
   Vectors operands;
   for (ir::Value value : node.data()) operands.push_back(emitter_.integers(value));
   llvm::Value* offsets = spill({scatter.offsets}, 0);
-  llvm::Value* spilled = spill(operands, 1);
-  llvm::Value* olds = spill({llvm::Constant::getNullValue(words)}, 2);
+  if (!std::ranges::all_of(node.data(), isUniform)) spill(operands, 1);
+  const bool isUsed = node.access.wordMask != 0;
+  if (isUsed) spill({llvm::Constant::getNullValue(words)}, 2);
 
-  forEachLane(emitter_.both(emitter_.mask(), scatter.valid), [&](llvm::Value* lane) {
+  const bool isLocal = emitter_.kernel.bufferOf(node).space == ir::Space::Local;
+  const auto update = [&](llvm::Value* lane) {
     Results data;
     for (ir::Value value : node.data()) {
-      data.push_back(
-          emitter_.shapeOf(value).isUniform()
-              ? emitter_.firstInteger(value)
-              : laneOf(b.CreateConstGEP1_32(word, spilled, data.size() * lanes_), word, lane));
+      llvm::Value* spilled = b.CreateConstGEP1_32(word, stackArea(1), data.size() * lanes_);
+      data.push_back(isUniform(value) ? emitter_.firstInteger(value) : laneOf(spilled, word, lane));
     }
     llvm::Value* pointer =
         at(scatter.base, laneOf(offsets, scatter.offsets->getType()->getScalarType(), lane));
-    llvm::Value* old = emitter_.kernel.bufferOf(node).space == ir::Space::Local
-                           ? updateAlone(node.access.atomic, pointer, data)
-                           : emitter_.atomicUpdate(node.access.atomic, pointer, data);
-    if (node.access.wordMask != 0) b.CreateStore(old, b.CreateGEP(word, olds, lane));
-  });
-  emitter_.define(&node, b.CreateAlignedLoad(words, olds, llvm::Align(64)));
+    llvm::Value* old = isLocal ? updateAlone(node.access.atomic, pointer, data)
+                               : emitter_.atomicUpdate(node.access.atomic, pointer, data);
+    if (isUsed) b.CreateStore(old, b.CreateGEP(word, stackArea(2), lane));
+  };
+  llvm::Value* active = emitter_.both(emitter_.mask(), scatter.valid);
+  if (isLocal && active == emitter_.splat(b.getTrue())) {
+    for (unsigned lane = 0; lane < lanes_; ++lane) update(b.getInt64(lane));
+  } else {
+    forEachLane(active, update);
+  }
+  if (isUsed) emitter_.define(&node, b.CreateAlignedLoad(words, stackArea(2), llvm::Align(64)));
 }
 
 }  // namespace ilium::codegen
