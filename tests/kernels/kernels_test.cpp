@@ -70,6 +70,7 @@ void addDevice(const std::map<std::string, Tests>& files, const std::string& nam
         setEnvironmentVariable("ILIUM_CPU_ISA", isa);
         if (!*device) *device = devices::openDevice(name);
       } catch (const Error& error) {
+        if (error.kind() != ErrorKind::NotSupported) throw;
         GTEST_SKIP() << error.what();
       }
       Tests portable = tests;

@@ -44,7 +44,10 @@ std::string checkPtx(const TestCase& test) {
     return "the PTX has no entry point";
   }
   if (!hasPtxAssembler()) return "";
-  std::FILE* assembler = popen("ptxas -arch=sm_75 -O0 -o /dev/null -", "w");
+  constexpr const char* kCommand = R"(
+    folder=$(mktemp -d) && trap 'rm -r "$folder"' EXIT && cat > "$folder/kernel.ptx" &&
+    ptxas -arch=sm_75 -O0 -o "$folder/kernel.cubin" "$folder/kernel.ptx")";
+  std::FILE* assembler = popen(kCommand, "w");
   if (assembler == nullptr) return "ptxas did not start";
   std::fputs(recorder->text.c_str(), assembler);
   return pclose(assembler) == 0 ? "" : "ptxas refused the PTX";
