@@ -1,1 +1,1 @@
-"""Ilium's benchmark suite. See bench/README.md."""
+"""Ilium's benchmark suite. See docs/benchmark.md."""

@@ -6,7 +6,6 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -47,7 +46,7 @@ def first_result(settings: Settings, problem: Problem, contender: str) -> tuple[
 
 def uncached(settings: Settings) -> Iterator[Row]:
     peer = {"cpu": "pocl", "opencl": "opencl"}.get(settings.family)
-    contenders = ["ilium", *([peer] if peer in settings.peers else [])]
+    contenders = ["ilium", *(name for name in settings.peers if name == peer)]
     # Opening a GPU in each new process takes far longer than what is measured.
     rounds = min(settings.rounds, 3) if settings.scale == "cpu" else 1
     for name in settings.kernels:
@@ -55,9 +54,9 @@ def uncached(settings: Settings) -> Iterator[Row]:
         row = Row(name, settings.math, problem.size)
         times: dict[str, list[float]] = {}
         for contender in contenders * rounds:
-            with row.attempt(str(contender)):
-                seconds, _ = first_result(settings, problem, str(contender))
-                times.setdefault(str(contender), []).append(seconds)
+            with row.attempt(contender):
+                seconds, _ = first_result(settings, problem, contender)
+                times.setdefault(contender, []).append(seconds)
         whole = {contender: found for contender, found in times.items() if len(found) == rounds}
         row.record(whole, {"pocl": 20.0 if name == "multiply" else 3.0}.get)
         yield row
@@ -85,11 +84,14 @@ def command_line_run(settings: Settings, problem: Problem, folder: Path) -> Repe
     np.save(folder / "in.npy", problem.inputs["i0"])
     command = [settings.sdk / "bin/ilium", "run", "kernel.il", "i0=in.npy", "o0=out.npy"]
     environment = os.environ | settings.environment() | {"ILIUM_CACHE_DIR": str(folder / "cache")}
-    run = partial(subprocess.run, command, cwd=folder, env=environment, capture_output=True)
 
     def repeat(count: int) -> None:
         for _ in range(count):
-            if (result := run()).returncode != 0:
+            (folder / "out.npy").unlink(
+                missing_ok=True
+            )  # Replacing a file would wait for the disk.
+            result = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
+            if result.returncode != 0:
                 raise RunnerError(result.stderr.decode(errors="replace"))
 
     repeat(1)

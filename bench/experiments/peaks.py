@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from bench.problem import allocate
+from bench.problem import Array, allocate
 from bench.runners.base import AbsentError
 from bench.runners.cuda import open_cuda
 from bench.runners.host import open_native
@@ -49,7 +49,7 @@ def cuda_peaks(settings: Settings) -> dict[str, float]:
 
     def rate(unit: str, threads: int, work: int) -> float:
         function = cuda.load(settings, "peaks", f"peak_{unit}")
-        values = [np.array(memory, np.uint64), np.array(steps, np.int32)]
+        values: list[Array] = [np.array(memory, np.uint64), np.array(steps, np.int32)]
         launch = cuda.launcher(function, (threads, 1), (256, 1), values)
 
         def probe() -> float:

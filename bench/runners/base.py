@@ -65,7 +65,7 @@ def word(argument: Any) -> int | None:
     if argument is None or isinstance(argument, int):
         return argument
     if isinstance(argument, bytes):
-        return ctypes.cast(argument, ctypes.c_void_p).value
+        return ctypes.cast(ctypes.c_char_p(argument), ctypes.c_void_p).value
     if hasattr(argument, "ctypes"):
         return int(argument.ctypes.data)
     return ctypes.addressof(argument)
@@ -116,4 +116,4 @@ GPU_GROUP_SHAPES = [
 def view(address: int, like: Array) -> Array:
     """Memory that a library owns, with the type and shape of another array."""
     memory = (ctypes.c_byte * like.nbytes).from_address(address)
-    return np.frombuffer(memory, like.dtype).reshape(like.shape)
+    return np.ctypeslib.as_array(memory).view(like.dtype).reshape(like.shape)

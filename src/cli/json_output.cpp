@@ -34,10 +34,32 @@ Json valuesOf(const Array& array) {
   return values;
 }
 
+Json findingsOf(const Inspector& inspector) {
+  Json findings = Json::array();
+  for (const auto& [kind, location, thread, message] : inspector.findings()) {
+    findings.push_back({{"kind", nameOf(kind)},
+                        {"line", location.line},
+                        {"column", location.column},
+                        {"thread", thread},
+                        {"message", message}});
+  }
+  return findings;
+}
+
+Json stepsOf(const Inspector& inspector) {
+  Json steps = Json::array();
+  for (const auto& [line, text, written] : inspector.steps()) {
+    Json bits = Json::array();
+    for (const std::optional<uint32_t>& lane : written) bits.push_back(orNull(lane));
+    steps.push_back({{"line", line}, {"instruction", text}, {"bits", bits}});
+  }
+  return steps;
+}
+
 Json outputsOf(const RunReport& report) {
   Json outputs = Json::object();
   for (const Binding& binding : report.bindings) {
-    if (!binding.slot.written || !report.findings.empty()) continue;
+    if (!binding.slot.written || !report.inspector.findings().empty()) continue;
     const Layout& layout = binding.array.layout;
     Json& output = outputs[binding.slot.name()];
     output = {{"type", layout.type.name()}, {"shape", layout.shape()}};
@@ -123,8 +145,8 @@ void printJson(const RunReport& report) {
                         {"bytes", timing->bytes},
                         {"gigabytes_per_second", timing->gigabytesPerSecond()}};
   }
-  if (report.options.check) fields["findings"] = report.findings;
-  if (report.options.trace) fields["trace"] = report.trace;
+  if (report.options.check) fields["findings"] = findingsOf(report.inspector);
+  if (report.options.trace) fields["trace"] = stepsOf(report.inspector);
   fields["outputs"] = outputsOf(report);
   print(fields);
 }

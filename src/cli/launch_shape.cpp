@@ -84,6 +84,14 @@ void LaunchShape::cover(std::span<const Binding> bindings) {
   size_ = {groupsFor(area.width - origin_[0], 1), groupsFor(area.height - origin_[1], 1), 1};
 }
 
+bool LaunchShape::contains(const il::Extent& thread) const {
+  for (size_t axis = 0; axis < thread.size(); ++axis) {
+    if (thread[axis] < origin_[axis]) return false;
+    if ((thread[axis] - origin_[axis]) / group_[axis] >= size()[axis]) return false;
+  }
+  return true;
+}
+
 runtime::Event LaunchShape::launch(runtime::Context& context, const runtime::Module& module) const {
   if (isGrid()) return context.launch(module, runtime::Grid{size(), group_});
   return context.launch(module, runtime::Domain{origin_[0], origin_[1], size()[0], size()[1]});

@@ -21,6 +21,9 @@ class LaunchShape {
   /// Settles the size, if it was not given.
   void cover(std::span<const Binding> bindings);
 
+  /// Whether there is a thread with this pixel position or absolute id.
+  bool contains(const il::Extent& thread) const;
+
   runtime::Event launch(runtime::Context& context, const runtime::Module& module) const;
 
   bool isGrid() const { return program_.kind == il::KernelKind::Compute; }

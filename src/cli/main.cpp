@@ -34,8 +34,7 @@ Action describeDevices(CLI::App& command) {
 
 Action describeRun(CLI::App& command) {
   command.description("Run a kernel on arrays, images or numbers");
-  command.footer(R"(
-Bindings use CAL's names, which `ilium info KERNEL` lists:
+  command.footer(R"(Bindings use CAL's names, which `ilium info KERNEL` lists:
   i0=a.npy             a file: .npy, .png, .raw or .bin
   cb0=1.5,2,7i,0xFF    values: floats, unless they end in i, u or d, or start with 0x
   o0=out.npy           where results go; they are printed if the name is left out
@@ -72,9 +71,15 @@ Examples:
                                  "Run on the reference device, and fail on what its checker finds");
   auto* trace = addText(command, "--trace", "X,Y", options->trace,
                         "Run on the reference device, and print each step of this thread");
-  for (CLI::Option* slow : {check, trace}) slow->excludes(device)->excludes(time)->excludes(runs);
+
   addJsonFlag(command, options->json);
-  return [options, time, runs] {
+  return [=] {
+    // CLI11's own `excludes` would clutter the help.
+    for (const CLI::Option* slow : {check, trace}) {
+      for (const CLI::Option* other : {device, time, runs}) {
+        if (*slow && *other) throw CLI::ExcludesError(slow->get_name(), other->get_name());
+      }
+    }
     if (time->count() > 0 && runs->count() == 0) options->timedRuns = 10;
     return runKernel(*options);
   };
@@ -114,7 +119,7 @@ Examples:
 
 Action describeCheck(CLI::App& command) {
   command.description("Report all the errors and warnings in kernels");
-  command.footer("\nExample:\n  ilium check kernels/*.il");
+  command.footer("Example:\n  ilium check kernels/*.il");
   struct Options {
     std::vector<std::string> paths;
     bool strict = false, json = false;
@@ -128,7 +133,7 @@ Action describeCheck(CLI::App& command) {
 
 Action describeInfo(CLI::App& command) {
   command.description("Show a kernel's size, its resources and the names to bind");
-  command.footer("\nExample:\n  ilium info multiply.il");
+  command.footer("Example:\n  ilium info multiply.il");
   auto path = std::make_shared<std::string>();
   auto json = std::make_shared<bool>();
   command.add_option("kernel", *path, "The IL file")->required()->type_name("FILE");
@@ -138,8 +143,7 @@ Action describeInfo(CLI::App& command) {
 
 Action describeExec(CLI::App& command, const std::vector<std::string>& afterDashes) {
   command.description("Run a CAL program, or its build, with Ilium as its SDK");
-  command.footer(R"(
-The command follows `--`, and its exit status is passed on.
+  command.footer(R"(The command follows `--`, and its exit status is passed on.
 
 Examples:
   ilium exec -- make

@@ -14,7 +14,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::shared_ptr<runtime::Device> openDevice(const RunOptions& options) {
+std::shared_ptr<runtime::Device> openDevice(const RunOptions& options, Inspector& inspector) {
+  if (options.check || options.trace) return inspector.openDevice();
   return runtime::Device::open(options.device ? *options.device
                                               : devices::selectedDeviceNames().front());
 }
@@ -67,10 +68,6 @@ std::string showSeconds(double seconds) {
 }
 
 void printReport(const RunReport& report) {
-  for (const std::string& line : report.trace) fmt::print("{}\n", line);
-  for (const std::string& finding : report.findings) fmt::print(stderr, "{}\n", finding);
-  if (!report.findings.empty()) return;
-
   fmt::print("{}: {} on {} in {}, compiling included\n", report.options.kernel,
              report.shape.describe(), report.device, showSeconds(report.firstSeconds));
   if (const auto& timing = report.timing) {
@@ -92,33 +89,41 @@ void printReport(const RunReport& report) {
 
 int runKernel(const RunOptions& options) {
   if (options.math) setEnvironmentVariable("ILIUM_MATH", *options.math);
+  std::string text;
   const auto program =
-      std::make_shared<runtime::Program>(loadKernel(options.kernel), mathModeSetting());
+      std::make_shared<runtime::Program>(loadKernel(options.kernel, &text), mathModeSetting());
   LaunchShape shape(program->parsed(), options);
-  RunReport report = {.options = options, .shape = shape};
-  const std::shared_ptr<runtime::Device> device = openDevice(options);
+  Inspector inspector(options, text);
+  const std::shared_ptr<runtime::Device> device = openDevice(options, inspector);
   std::vector<Binding> bindings = bindArrays(*program, *device, options, shape.threads());
   shape.cover(bindings);
-  report.bindings = bindings;
-  report.device = device->info().name;
+  if (const auto& traced = inspector.tracedThread(); traced && !shape.contains(*traced)) {
+    fail(ErrorKind::InvalidArgument, "--trace {}: there is no such thread in {}", *options.trace,
+         shape.describe());
+  }
 
   runtime::Module module(program);
   for (const Binding& binding : bindings) module.bind(binding.slot.name(), binding.array.resource);
   runtime::Context context(device);
+  RunReport report = {options, shape, inspector, bindings, device->info().name};
   report.firstSeconds = launchAndWait(context, module, shape);
 
-  if (report.findings.empty()) {
-    // No file is replaced until nothing more can go wrong.
-    for (const Binding& binding : bindings) {
-      if (binding.file) saveArray(binding.array, binding.fileKind, *binding.file);
-    }
-    if (options.timedRuns > 0) {
-      keepPrintedResults(context, bindings);
-      report.timing = timeRuns(context, module, report);
-    }
-    for (const Binding& binding : bindings) {
-      if (binding.file) binding.file->commit();
-    }
+  if (const size_t findings = inspector.findings().size(); findings > 0) {
+    if (options.json) printJson(report);
+    printError(counted(findings, "finding") + "; no output was written");
+    return kFailed;
+  }
+
+  // No file is replaced until all have been written.
+  for (const Binding& binding : bindings) {
+    if (binding.file) saveArray(binding.array, binding.fileKind, *binding.file);
+  }
+  if (options.timedRuns > 0) {
+    keepPrintedResults(context, bindings);
+    report.timing = timeRuns(context, module, report);
+  }
+  for (const Binding& binding : bindings) {
+    if (binding.file) binding.file->commit();
   }
 
   if (options.json) {
@@ -126,9 +131,7 @@ int runKernel(const RunOptions& options) {
   } else {
     printReport(report);
   }
-  if (report.findings.empty()) return 0;
-  printError(counted(report.findings.size(), "finding") + "; no output was written");
-  return kFailed;
+  return 0;
 }
 
 }  // namespace ilium::cli

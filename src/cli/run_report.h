@@ -3,9 +3,9 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "cli/bindings.h"
+#include "cli/inspector.h"
 #include "cli/launch_shape.h"
 
 namespace ilium::cli {
@@ -22,11 +22,11 @@ struct Timing {
 struct RunReport {
   const RunOptions& options;
   const LaunchShape& shape;
+  const Inspector& inspector;
   std::span<const Binding> bindings;
   std::string device;
   double firstSeconds = 0;  ///< With compiling, and moving the inputs to the device.
   std::optional<Timing> timing;
-  std::vector<std::string> findings, trace;
 };
 
 }  // namespace ilium::cli
