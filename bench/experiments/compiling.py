@@ -82,14 +82,14 @@ def command_line_run(settings: Settings, problem: Problem, folder: Path) -> Repe
     folder.mkdir()
     (folder / "kernel.il").write_text(problem.source)
     np.save(folder / "in.npy", problem.inputs["i0"])
-    command = [settings.sdk / "bin/ilium", "run", "kernel.il", "i0=in.npy", "o0=out.npy"]
+    command = [f"{settings.sdk}/bin/ilium", "run", "kernel.il", "i0=in.npy", "o0=out.npy"]
     environment = os.environ | settings.environment() | {"ILIUM_CACHE_DIR": str(folder / "cache")}
 
     def repeat(count: int) -> None:
         for _ in range(count):
             (folder / "out.npy").unlink(
                 missing_ok=True
-            )  # Replacing a file would wait for the disk.
+            )  # Replacing it would wait for the disk.
             result = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
             if result.returncode != 0:
                 raise RunnerError(result.stderr.decode(errors="replace"))

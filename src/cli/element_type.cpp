@@ -48,9 +48,11 @@ std::string Scalar::show(const std::byte* address) const {
                          std::max(2 * static_cast<double>(extended) / (largest - 1), -1.0));
     case Encoding::Float: break;
   }
-  if (bits == 64) return fmt::format("{}", std::bit_cast<double>(raw));
-  if (bits == 16) return fmt::format("{:.5g}", widenHalf(raw));
-  return fmt::format("{}", std::bit_cast<float>(static_cast<uint32_t>(raw)));
+  std::string text;
+  if (bits == 16) text = fmt::format("{:.5g}", widenHalf(raw));
+  if (bits == 32) text = fmt::format("{}", std::bit_cast<float>(static_cast<uint32_t>(raw)));
+  if (bits == 64) text = fmt::format("{}", std::bit_cast<double>(raw));
+  return text == "-nan" ? "nan" : text;  // That sign differs between devices.
 }
 
 std::string ElementType::name() const {
