@@ -87,9 +87,7 @@ def command_line_run(settings: Settings, problem: Problem, folder: Path) -> Repe
 
     def repeat(count: int) -> None:
         for _ in range(count):
-            (folder / "out.npy").unlink(
-                missing_ok=True
-            )  # Replacing it would wait for the disk.
+            (folder / "out.npy").unlink(missing_ok=True)  # Replacing it would wait for the disk.
             result = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
             if result.returncode != 0:
                 raise RunnerError(result.stderr.decode(errors="replace"))

@@ -18,6 +18,7 @@ from pathlib import Path
 
 TIDY = "clang-tidy-19"
 ROOT = f"{Path.cwd()}/"
+PLAIN_C = ["--", f"-I{ROOT}include", f"-I{ROOT}include/CAL"]
 RECORDS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ilium-lint"
 
 
@@ -65,8 +66,10 @@ def check(build_folder: str, source: str, command: str) -> bool:
     with tempfile.NamedTemporaryFile("r") as make_rule:
         # clang-tidy strips -MD from a command line, but not this spelling of it.
         list_inputs = f"--extra-arg=-Wp,-MD,{make_rule.name}"
+        # A C++ file that the build does not compile gets the flags of its nearest neighbour.
+        flags = ["-p", build_folder] if command or not source.endswith(".c") else PLAIN_C
         result = subprocess.run(
-            [TIDY, "--quiet", "-p", build_folder, list_inputs, source],
+            [TIDY, "--quiet", list_inputs, source, *flags],
             capture_output=True,
             text=True,
             check=False,
@@ -81,7 +84,6 @@ def check(build_folder: str, source: str, command: str) -> bool:
 def main(build_folder: str, *sources: str) -> int:
     database = json.loads(Path(build_folder, "compile_commands.json").read_text())
     commands = {entry["file"].removeprefix(ROOT): entry["command"] for entry in database}
-    # A file that the build does not compile gets the flags of its nearest neighbour.
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         passes = pool.map(lambda name: check(build_folder, name, commands.get(name, "")), sources)
         return 0 if all(list(passes)) else 1

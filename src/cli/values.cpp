@@ -23,9 +23,8 @@ template <typename T, typename... Base>
 std::optional<T> parseWhole(std::string_view text, Base... base) {
   if (text.starts_with('+')) text.remove_prefix(1);
   T value = {};
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value, base...);
-  return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base...);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
 template <typename T>
