@@ -14,10 +14,14 @@ function(ilium_add_python_test name)
     FIXTURES_REQUIRED sdk ENVIRONMENT "ILIUM_TEST_SDK=${test_sdk};ILIUM_CACHE_DIR=off")
 endfunction()
 
-file(GLOB pytest_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py)
+# Each FOLDER/test_NAME.py is a test, and each FOLDER/long_NAME.py a long one.
+file(GLOB pytest_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.py */long_*.py)
 foreach(file ${pytest_files})
-  string(REGEX REPLACE "(.*)/test_(.*)\\.py" "\\1.\\2" name ${file})
+  string(REGEX REPLACE "(.*)/(test|long)_(.*)\\.py" "\\1.\\3" name ${file})
   ilium_add_python_test(${name} pytest -q -p no:cacheprovider tests/${file})
+  if(file MATCHES /long_)
+    set_tests_properties(${name} PROPERTIES LABELS long)
+  endif()
 endforeach()
 
 # The benchmark's kernels, checked against NumPy.

@@ -49,9 +49,9 @@ Layout flatLayout(uint64_t bytes, const ElementType& type, const ArrayRequest& r
 
 Array loadValues(std::string_view text, const ArrayRequest& request) {
   const TypeOption given = request.type.value_or(TypeOption{});
-  std::vector<std::byte> bytes = parseValues(text, given.scalar);
+  auto [bytes, first] = parseValues(text, given.scalar);
   if (request.isConstantBuffer) bytes.resize((bytes.size() + 15) / 16 * 16);
-  const ElementType type = {given.scalar, given.channels.value_or(1)};
+  const ElementType type = {request.type ? given.scalar : first, given.channels.value_or(1)};
   return arrayOf(flatLayout(bytes.size(), type, request), bytes, request);
 }
 

@@ -4,6 +4,7 @@
 
 #include "cli/named_values.h"
 #include "cli/png_file.h"
+#include "cli/terminal.h"
 #include "cli/values.h"
 
 namespace ilium::cli {
@@ -132,6 +133,7 @@ std::vector<Binding> bindArrays(const runtime::Program& program, const runtime::
     // An input that the kernel never reads may still lend its shape.
     const bool needed =
         slot.read || slot.written || (slot.kind == SlotKind::Input && data.find(slot));
+    if (!needed && data.find(slot)) printWarning("the kernel does not use " + slot.name());
     if (form == SlotForm::Internal || !needed) continue;
     const Route route = routeOf(slot, data.find(slot));
     ArrayRequest request = {device, facts, slot.name(), form, slot.kind == SlotKind::Constant};

@@ -6,6 +6,15 @@
 #include "support/settings.h"
 
 namespace ilium::cli {
+namespace {
+
+/// Unlike fmt::print, it does not throw if the stream is broken.
+void printLabelled(Style style, std::string_view label, std::string_view message) {
+  std::fflush(stdout);
+  std::fputs(fmt::format("ilium: {} {}\n", styled(stderr, style, label), message).c_str(), stderr);
+}
+
+}  // namespace
 
 std::string styled(std::FILE* stream, Style style, std::string_view text) {
   if (!isTerminal(stream) || readSetting("NO_COLOR") || readSetting("TERM") == "dumb") {
@@ -15,11 +24,9 @@ std::string styled(std::FILE* stream, Style style, std::string_view text) {
   return fmt::format("\x1b[{}m{}\x1b[0m", kCodes[static_cast<int>(style)], text);
 }
 
-void printError(std::string_view message) {
-  std::fflush(stdout);
-  std::fputs(fmt::format("ilium: {} {}\n", styled(stderr, Style::Red, "error:"), message).c_str(),
-             stderr);
-}
+void printError(std::string_view message) { printLabelled(Style::Red, "error:", message); }
+
+void printWarning(std::string_view message) { printLabelled(Style::Magenta, "warning:", message); }
 
 void printDiagnostics(std::span<const il::Diagnostic> diagnostics) {
   for (const il::Diagnostic& diagnostic : diagnostics) {

@@ -17,6 +17,7 @@ std::string styled(std::FILE* stream, Style style, std::string_view text);
 
 /// These write to standard error.
 void printError(std::string_view message);
+void printWarning(std::string_view message);
 void printDiagnostics(std::span<const il::Diagnostic> diagnostics);
 
 enum class Align { Left, Right };

@@ -48,21 +48,25 @@ bool appendAs(Scalar type, std::string_view text, std::vector<std::byte>& bytes)
               : append(parseWhole<uint32_t>(text), bytes);
 }
 
-bool appendValue(std::string_view text, Scalar plain, std::vector<std::byte>& bytes) {
+/// Returns the value's type, if it is one.
+std::optional<Scalar> appendValue(std::string_view text, Scalar plain,
+                                  std::vector<std::byte>& bytes) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
   if (text.starts_with("0x")) {
-    return plain.bits == 64 ? append(parseWhole<uint64_t>(text.substr(2), 16), bytes)
-                            : append(parseWhole<uint32_t>(text.substr(2), 16), bytes);
+    const bool valid = plain.bits == 64 ? append(parseWhole<uint64_t>(text.substr(2), 16), bytes)
+                                        : append(parseWhole<uint32_t>(text.substr(2), 16), bytes);
+    return valid ? std::optional(Scalar{Encoding::Uint, plain.bits}) : std::nullopt;
   }
-  if (appendAs(plain, text, bytes)) return true;
+  if (appendAs(plain, text, bytes)) return plain;
   constexpr std::pair<char, Scalar> kSuffixes[] = {{'f', {Encoding::Float, 32}},
                                                    {'d', {Encoding::Float, 64}},
                                                    {'i', {Encoding::Sint, 32}},
                                                    {'u', {Encoding::Uint, 32}}};
   for (const auto& [suffix, type] : kSuffixes) {
-    if (text.ends_with(suffix)) return appendAs(type, text.substr(0, text.size() - 1), bytes);
+    if (text.ends_with(suffix) && appendAs(type, text.substr(0, text.size() - 1), bytes))
+      return type;
   }
-  return false;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -92,20 +96,23 @@ bool looksLikeValues(std::string_view text) {
   return numeric || appendValue(first, {}, ignored);
 }
 
-std::vector<std::byte> parseValues(std::string_view text, Scalar plain) {
+Values parseValues(std::string_view text, Scalar plain) {
   if (plain.bits < 32) {
     fail(ErrorKind::InvalidArgument, "values that are written out have 32 or 64 bits, unlike {}",
          plain.name());
   }
-  std::vector<std::byte> bytes;
+  Values values;
   for (const std::string_view value : split(text, ",")) {
-    if (!appendValue(value, plain, bytes)) {
+    const bool isFirst = values.bytes.empty();
+    const std::optional<Scalar> type = appendValue(value, plain, values.bytes);
+    if (!type) {
       fail(ErrorKind::InvalidArgument,
            "'{}' is not a {}, nor a number such as 1.5f, 1.5d, -7i, 7u or 0x1F, within its range",
            value, plain.name());
     }
+    if (isFirst) values.type = *type;
   }
-  return bytes;
+  return values;
 }
 
 }  // namespace ilium::cli

@@ -19,7 +19,12 @@ std::array<uint32_t, 3> parseExtent(std::string_view text, std::string_view opti
 /// Whether the text is meant as a list of values, rather than as a file's name.
 bool looksLikeValues(std::string_view text);
 
-/// The bytes of a list such as `1.5,2,7i,0xFF,0.1d`. A number with no suffix has the type `plain`.
-std::vector<std::byte> parseValues(std::string_view text, Scalar plain);
+struct Values {
+  std::vector<std::byte> bytes;
+  Scalar type;  ///< That of the first.
+};
+
+/// A list such as `1.5,2,7i,0xFF,0.1d`. A number with no suffix has the type `plain`.
+Values parseValues(std::string_view text, Scalar plain);
 
 }  // namespace ilium::cli

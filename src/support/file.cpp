@@ -42,6 +42,17 @@ std::string resolveForWriting(const std::string& path) {
   return folder + (folder.ends_with('/') ? "" : "/") + nameOf(last);
 }
 
+/// Tries names beside `target` until `create` succeeds with one, and returns that.
+template <typename Create>
+std::string claimName(const std::string& target, const std::string& shownPath, Create create) {
+  static std::atomic<unsigned> serial;
+  while (true) {
+    std::string name = fmt::format("{}.ilium-{}-{}.tmp", folderOf(target), getpid(), serial++);
+    if (create(name.c_str()) >= 0) return name;
+    if (errno != EEXIST) failTo("write", shownPath);
+  }
+}
+
 }  // namespace
 
 InputFile::InputFile(std::string path)
@@ -106,13 +117,16 @@ void ReplacementFile::open() {
     if (descriptor_ < 0) failTo("write", path_);
     return;
   }
-  static std::atomic<unsigned> serial;
-  while (descriptor_ < 0) {
-    std::string name = fmt::format("{}.ilium-{}-{}.tmp", folderOf(target_), getpid(), serial++);
-    const unsigned mode = existingMode_ ? 0600 : 0666;
-    descriptor_ = ::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (descriptor_ < 0 && errno != EEXIST) failTo("write", path_);
-    if (descriptor_ >= 0) temporary_ = std::move(name);
+  // A file with no name leaves nothing behind if the process is killed. Not every system has them.
+  const unsigned mode = existingMode_ ? 0600 : 0666;
+  if (pathExists("/proc/self/fd")) {
+    descriptor_ = ::open(folderOf(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+  }
+  unnamed_ = descriptor_ >= 0;
+  if (!unnamed_) {
+    temporary_ = claimName(target_, path_, [&](const char* name) {
+      return descriptor_ = ::open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    });
   }
   if (existingMode_) fchmod(descriptor_, *existingMode_ & 0777);
 }
@@ -130,13 +144,20 @@ void ReplacementFile::close() {
   if (closed_) return;
   if (descriptor_ < 0) open();
   // Without this, a power cut could lose the old contents as well as the new.
-  if (existingMode_ && !temporary_.empty() && fdatasync(descriptor_) != 0) failTo("write", path_);
-  if (::close(std::exchange(descriptor_, -1)) != 0) failTo("write", path_);
+  const bool replaces = existingMode_ && S_ISREG(*existingMode_);
+  if (replaces && fdatasync(descriptor_) != 0) failTo("write", path_);
+  if (!unnamed_ && ::close(std::exchange(descriptor_, -1)) != 0) failTo("write", path_);
   closed_ = true;
 }
 
 void ReplacementFile::commit() {
   close();
+  if (std::exchange(unnamed_, false)) {
+    const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
+    temporary_ = claimName(target_, path_, [&](const char* name) {
+      return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+    });
+  }
   if (!temporary_.empty() && rename(temporary_.c_str(), target_.c_str()) != 0) {
     failTo("write", path_);
   }

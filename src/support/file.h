@@ -50,7 +50,7 @@ class ReplacementFile {
 
   void write(std::span<const std::byte> bytes);
 
-  /// Ends the writing. After this a full disk can no longer make `commit` fail.
+  /// Ends the writing, so that several files can all be complete before any is committed.
   void close();
 
   void commit();
@@ -61,6 +61,7 @@ class ReplacementFile {
   std::string path_, target_, temporary_;
   std::optional<unsigned> existingMode_;
   int descriptor_ = -1;
+  bool unnamed_ = false;
   bool closed_ = false;
 };
 

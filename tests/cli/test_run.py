@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -215,3 +216,24 @@ def test_replacing_keeps_links_and_permissions(ilium):
     assert Path("link.npy").is_symlink()
     assert Path("real.npy").stat().st_mode & 0o777 == 0o640
     assert_array_equal(np.load("real.npy"), [7])
+
+
+def test_a_killed_run_leaves_no_trace(ilium):
+    Path("out.npy").write_text("precious")
+    before = sorted(os.listdir())
+    # The timed runs come after the results are written and before they replace anything.
+    line = "run mandelbrot.il cb0=0,0,0,99999i --domain 8x8 o0=out.npy --runs 10000000 -d cpu"
+    with pytest.raises(subprocess.TimeoutExpired):
+        subprocess.run([ilium.program, *line.split()], timeout=1)
+    assert sorted(os.listdir()) == before
+    assert Path("out.npy").read_text() == "precious"
+
+
+def test_a_list_has_the_type_of_its_first_value(ilium):
+    assert values_of(ilium, "run copy.il i0=-3i,0x10") == [-3, 16]
+    assert values_of(ilium, "run copy.il i0=0.1d") == [0.1]
+
+
+def test_an_unused_binding_gets_a_warning(ilium):
+    Path("idle.il").write_text(Path("copy.il").read_text().replace("end", "dcl_cb cb0[1]\nend"))
+    assert "warning: the kernel does not use cb0" in ilium.run("run idle.il i0=1 cb0=1").stderr
