@@ -68,4 +68,4 @@ class Row:
                 variant = variants.get(peer, "")
                 self.comparisons[peer] = Comparison.of(ours, theirs, target(peer), variant)
             else:
-                self.note += f"{peer} {statistics.median(theirs) * 1e3:.3g} ms; "
+                self.note += f"{peer} {statistics.median(theirs) * 1e3:,.3f} ms "

@@ -84,7 +84,7 @@ class OpenCl:
         source += re.sub(
             r'#include "(.*)"', lambda line: (path.parent / line[1]).read_text(), path.read_text()
         )
-        options = f"-cl-denorms-are-zero -DON_GPU={int(self.is_gpu)}"
+        options = f"-w -cl-denorms-are-zero -DON_GPU={int(self.is_gpu)}"
         if math == "fast":
             options += " -cl-mad-enable"
         if self.number(SINGLE_FP_CONFIG) & CORRECTLY_ROUNDED_DIVIDE_SQRT:

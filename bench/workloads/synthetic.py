@@ -27,24 +27,25 @@ def straight_line(instructions: int) -> Problem:
         "dcl_output_generic o0",
         "sample_resource(0)_sampler(0) r0, v0.xyxx",
     ]
-    values = [words]
-    while len(values) < instructions - 1:
+    values = {0: words}  # By register. Only those still within reach are kept.
+    last = instructions - 2
+    for latest in range(last):
         # Every other instruction brings the input in again, so that values do not decay to zero.
-        latest = len(values) - 1
-        if latest % 2:
-            name, sources = "iadd", [latest, 0]
-        else:
+        name, others = "iadd", [0]
+        if latest % 2 == 0:
             name = list(OPERATIONS)[GENERATOR.integers(len(OPERATIONS))]
-            earlier = GENERATOR.integers(max(0, latest - REACH), max(1, latest), size=2)
-            sources = [latest, *earlier][: OPERATIONS[name][0]]
+            count = OPERATIONS[name][0] - 1
+            others = list(GENERATOR.integers(max(0, latest - REACH), max(1, latest), size=count))
         lanes = GENERATOR.permutation(4)
         swizzle = "".join("xyzw"[lane] for lane in lanes)
-        rest = "".join(f", r{source}" for source in sources[1:])
-        lines.append(f"{name} r{len(values)}, r{latest}.{swizzle}{rest}")
-        operands = [values[latest][..., lanes], *(values[source] for source in sources[1:])]
-        values.append(OPERATIONS[name][1](*operands))
-    lines += [f"mov o0, r{len(values) - 1}", "end\n"]
-    expected = values[-1]
+        rest = ", ".join(f"r{other}" for other in others)
+        lines.append(f"{name} r{latest + 1}, r{latest}.{swizzle}, {rest}")
+        operands = [values[latest][..., lanes], *(values[other] for other in others)]
+        values[latest + 1] = OPERATIONS[name][1](*operands)
+        if latest > REACH:
+            del values[latest - REACH]
+    lines += [f"mov o0, r{last}", "end\n"]
+    expected = values[last]
     return Problem(
         "straight_line",
         f"{instructions} instructions",
