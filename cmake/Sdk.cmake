@@ -5,20 +5,13 @@
 #   lib/*.so           also as lib64/*.so and lib/x86_64/*.so, and under the older amdcal names
 #   lib/ilium/         the libraries that ours need and that a system may lack
 
-set(sdk_targets)
-foreach(target ilium aticalrt aticalcl ilium_cli)
-  if(TARGET ${target})
-    list(APPEND sdk_targets ${target})
-  endif()
-endforeach()
+set(sdk_targets ilium aticalrt aticalcl ilium_cli)
 add_custom_target(sdk DEPENDS ${sdk_targets})
 
 # Bundled libraries have a folder of their own, because `ilium exec` puts lib/ on other programs'
 # search path.
 set_target_properties(${sdk_targets} PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/ilium")
-if(TARGET ilium_cli)
-  set_target_properties(ilium_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/ilium")
-endif()
+set_target_properties(ilium_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/ilium")
 
 install(TARGETS ${sdk_targets} RUNTIME_DEPENDENCY_SET sdk_dependencies
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
@@ -38,8 +31,8 @@ endfunction()
 foreach(header ${cal_headers})
   cmake_path(GET header FILENAME name)
   ilium_install_link(include/${name} CAL/${name})
-  ilium_install_link(include/cal CAL)
 endforeach()
+ilium_install_link(include/cal CAL)
 ilium_install_link(lib64 lib)
 ilium_install_link(lib/x86_64 .)
 ilium_install_link(lib/libamdcalrt.so libaticalrt.so)
