@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -80,12 +80,14 @@ def settings_for(device: str, arguments: argparse.Namespace) -> Settings:
     )
 
 
-def describe_hardware(settings: Settings) -> str:
+def find_hardware(settings: Settings) -> tuple[str, bool]:
+    """Its description, and whether it is a GPU."""
     if settings.family == "cuda":
-        return open_cuda(settings.ordinal).description
+        return open_cuda(settings.ordinal).description, True
     if settings.family == "opencl":
-        return open_opencl(settings).description
-    return f"{cpu_info().get('model name', 'CPU')}, {settings.threads} threads"
+        opencl = open_opencl(settings)
+        return opencl.description, opencl.is_gpu
+    return f"{cpu_info().get('model name', 'CPU')}, {settings.threads} threads", False
 
 
 def main() -> int:
@@ -95,11 +97,12 @@ def main() -> int:
     for device in (arguments.devices or "cpu,cuda").split(","):
         settings = settings_for(device, arguments)
         try:
-            hardware = isolated(settings.environment(), partial(describe_hardware, settings))
+            hardware, on_gpu = isolated(settings.environment(), partial(find_hardware, settings))
         except (AbsentError, RunnerError) as error:
             print(f"\nSkipped {device}: {error}")
             failed |= arguments.devices is not None
             continue
+        settings = replace(settings, on_gpu=on_gpu)
         print(f"\n## {device}: {hardware}")
         tables: dict[str, Any] = {}
         document["devices"][device] = {"hardware": hardware, "experiments": tables}

@@ -22,6 +22,7 @@ class Settings:
     twins: Path
     pocl: Path
     opencl_driver: str | None
+    on_gpu: bool = False
 
     @property
     def family(self) -> str:
@@ -35,8 +36,7 @@ class Settings:
     def scale(self) -> str:
         if self.size != "full":
             return self.size
-        on_gpu = self.family == "cuda" or (self.family == "opencl" and not self.uses_pocl)
-        return "gpu" if on_gpu else "cpu"
+        return "gpu" if self.on_gpu else "cpu"
 
     @property
     def uses_pocl(self) -> bool:
@@ -51,6 +51,7 @@ class Settings:
             "ILIUM_THREADS": threads,
             "OMP_NUM_THREADS": threads,
             "POCL_CPU_MAX_CU_COUNT": threads,
+            "POCL_MAX_PTHREAD_COUNT": threads,
         }
         if self.uses_pocl:
             variables["POCL_DEVICES"] = "cpu"

@@ -48,7 +48,7 @@ def uncached(settings: Settings) -> Iterator[Row]:
     peer = {"cpu": "pocl", "opencl": "opencl"}.get(settings.family)
     contenders = ["ilium", *(name for name in settings.peers if name == peer)]
     # Opening a GPU in each new process takes far longer than what is measured.
-    rounds = min(settings.rounds, 3) if settings.scale == "cpu" else 1
+    rounds = 1 if settings.on_gpu else min(settings.rounds, 3)
     for name in settings.kernels:
         problem = WORKLOADS[name].at("tiny")
         row = Row(name, settings.math, problem.size)

@@ -68,6 +68,6 @@ def measure_peaks(settings: Settings) -> dict[str, float]:
     """Each in its unit of work a second."""
     if settings.family == "cuda":
         return cuda_peaks(settings)
-    if settings.uses_pocl:
+    if not settings.on_gpu:
         return cpu_peaks(settings)
     raise AbsentError(f"there are no probes for {settings.family}")

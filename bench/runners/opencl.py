@@ -29,11 +29,11 @@ CPU_GROUP_SHAPES = [(256, 1), (16, 16), (32, 4)]
 
 
 class OpenCl:
-    """A context and a queue on the Nth GPU, or on the Nth device where there is no GPU."""
+    """A context and a queue on the Nth device, counting GPUs first as Ilium does."""
 
     def __init__(self, fallback_loader: Path, ordinal: int) -> None:
         self.api = Api(open_library("libOpenCL.so.1", fallback_loader))
-        found = self.find_devices(TYPE_GPU) or self.find_devices(TYPE_ALL)
+        found = list(dict.fromkeys(self.find_devices(TYPE_GPU) + self.find_devices(TYPE_ALL)))
         if ordinal >= len(found):
             raise AbsentError("the OpenCL loader offers no such device")
         platform, self.device = found[ordinal]
