@@ -13,8 +13,7 @@ namespace ilium::random {
 /// from NaN and zero, where little would be tested.
 enum class Content : uint8_t { Floats, Integers, Doubles };
 
-/// The same choices for a seed with every compiler and library, provided that no expression holds
-/// two calls whose order is unspecified.
+/// The same choices for a seed. Another compiler may order calls, and so kernels, differently.
 class Dice {
  public:
   explicit Dice(uint64_t seed) : engine_(seed) {}

@@ -7,6 +7,8 @@
 
 #include "il/parser.h"
 #include "il/printer.h"
+#include "kernel_test/runner.h"
+#include "random/comparison.h"
 
 namespace ilium::random {
 namespace {
@@ -47,6 +49,73 @@ TEST(RandomKernels, CoverTheTableAndSurvivePrinting) {
   for (const il::OpcodeInfo& info : il::allOpcodes())
     EXPECT_TRUE(seen.contains(info.opcode)) << info.mnemonic();
   EXPECT_EQ(files.size(), static_cast<size_t>(il::RegisterFile::Timer) + 1);
+}
+
+TEST(RandomKernels, HaveNoRaceAndMostlyCertainResults) {
+  const auto device = devices::makeReferenceDevice();
+  uint64_t results = 0, compared = 0;
+  for (uint64_t seed = 0; seed < 150; ++seed) {
+    const Comparison comparison = compare(generate(seed), device);
+    ASSERT_EQ(comparison.verdict, Verdict::Agrees) << seed << ": " << comparison.explanation;
+    results += comparison.resultBytes;
+    compared += comparison.comparedBytes;
+  }
+  EXPECT_GT(compared, results * 3 / 4);
+}
+
+TEST(RandomKernels, BecomeKernelTestsThatPass) {
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    const kernel_test::TestCase test =
+        kernel_test::parseTests(reproduction(generate(seed), "t", 2), "t.test").at(0);
+    const kernel_test::Outcome outcome = kernel_test::runOnReference(test);
+    EXPECT_EQ(kernel_test::unmetExpectations(test, outcome), "") << seed;
+    EXPECT_EQ(kernel_test::unmetCheckerExpectations(test, outcome), "") << seed;
+  }
+}
+
+/// The reference device, except that it takes `imin` in main for `imax`.
+class FaultyDevice : public devices::Device {
+ public:
+  const devices::DeviceInfo& info() const override { return real_->info(); }
+  uint64_t freeMemoryBytes() override { return real_->freeMemoryBytes(); }
+  std::shared_ptr<devices::Memory> allocate(uint64_t bytes) override {
+    return real_->allocate(bytes);
+  }
+  std::shared_ptr<devices::Memory> allocatePinned(uint64_t bytes) override {
+    return real_->allocatePinned(bytes);
+  }
+  std::shared_ptr<devices::Memory> wrap(void* address, uint64_t bytes) override {
+    return real_->wrap(address, bytes);
+  }
+  bool canBind(const devices::Memory& memory) const override { return real_->canBind(memory); }
+  std::shared_ptr<devices::Stream> createStream() override { return real_->createStream(); }
+
+  std::shared_ptr<const devices::Kernel> compile(
+      std::shared_ptr<const il::Program> program,
+      const il::Specialization& specialization) override {
+    auto altered = std::make_shared<il::Program>(*program);
+    for (il::Instruction& instruction : altered->main) {
+      if (instruction.opcode == il::Opcode::IMin) instruction.opcode = il::Opcode::IMax;
+    }
+    return real_->compile(altered, specialization);
+  }
+
+ private:
+  std::shared_ptr<devices::Device> real_ = devices::makeReferenceDevice();
+};
+
+TEST(RandomKernels, ExposeAFaultAndShrinkToIt) {
+  const auto device = std::make_shared<FaultyDevice>();
+  for (uint64_t seed = 0; seed < 500; ++seed) {
+    const RandomKernel kernel = generate(seed);
+    if (compare(kernel, device).verdict != Verdict::Differs) continue;
+    const RandomKernel small = shrink(kernel, device);
+    EXPECT_EQ(compare(small, device).verdict, Verdict::Differs);
+    EXPECT_NE(small.listing.text().find("\nimin"), std::string::npos);
+    EXPECT_GT(std::ranges::count(small.listing.lines, ""), std::ssize(kernel.listing.lines) / 2);
+    return;
+  }
+  FAIL() << "no kernel showed the fault";
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "il/limits.h"
+#include "runtime/formats.h"
 
 namespace ilium::random {
 namespace {
@@ -32,7 +33,10 @@ class Planner {
     if (pixel && dice_.percent(45)) return plan_;
     plan_.hasTrace = true;
     addData({SlotKind::Uav, kTraceUav}, std::nullopt, {}, kTraceRows * plan_.threads());
-    if (dice_.percent(70)) addBuffer(Space::None, 0, BufferKind::Typed);
+    if (dice_.percent(70)) {
+      addBuffer(Space::None, 0, BufferKind::Typed);
+      if (dice_.percent(25)) aliasGlobalBuffer();
+    }
     for (uint32_t id = 0, end = dice_.below(5); id < end; ++id) {
       addBuffer(Space::Uav, id,
                 dice_.pick({BufferKind::Raw, BufferKind::Structured, BufferKind::Typed,
@@ -123,20 +127,13 @@ class Planner {
   }
 
   Format anyFormat(Content content) {
-    const uint8_t channels = dice_.pick({1, 2, 4});
-    const uint8_t bits = dice_.pick({8, 16, 32});
-    if (content == Content::Doubles)
-      return Format::of(Encoding::Float, 32, std::max<uint8_t>(channels, 2));
-    if (content == Content::Integers)
-      return Format::of(dice_.pick({Encoding::Uint, Encoding::Sint}), bits, channels);
-    if (bits == 32 || (bits == 16 && dice_.percent(40)))
-      return Format::of(Encoding::Float, bits, channels);
-    if (dice_.percent(20)) {
-      return dice_.pick<Format>({{Encoding::Unorm, 3, {5, 6, 5}},
-                                 {Encoding::Unorm, 3, {5, 5, 5}},
-                                 {Encoding::Unorm, 3, {10, 10, 10}}});
+    for (;;) {
+      const Format format = runtime::calFormats()[dice_.below(runtime::calFormats().size())].format;
+      const bool integers = format.encoding == Encoding::Uint || format.encoding == Encoding::Sint;
+      const bool holdsDoubles = format.bits[1] == 32;
+      if (content == Content::Doubles ? holdsDoubles : integers == (content == Content::Integers))
+        return format;
     }
-    return Format::of(dice_.pick({Encoding::Unorm, Encoding::Snorm}), bits, channels);
   }
 
   il::Sampler anySampler() {
@@ -147,7 +144,7 @@ class Planner {
   /// With no content, it holds zeros.
   void addData(il::Slot slot, std::optional<Content> content, Format format, uint32_t width,
                uint32_t height = 1) {
-    Data& data = plan_.data.emplace_back(Data{slot, format, width, height});
+    Data& data = plan_.data.emplace_back(Data{{slot}, format, width, height});
     data.bytes.resize(size_t{width} * height * format.bytes());
     for (size_t at = 0; content && at < data.bytes.size(); at += sizeof(il::Bits4)) {
       const il::Bits4 element = dice_.element(format.bits[0] == 32 ? *content : Content::Integers);
@@ -209,6 +206,17 @@ class Planner {
       addLinear(buffer, cells * buffer.cellBytes);
     }
     plan_.buffers.push_back(buffer);
+  }
+
+  /// Binds the latest buffer as a raw UAV too, with the same cells.
+  void aliasGlobalBuffer() {
+    Buffer alias = plan_.buffers.back();
+    alias.space = Space::Uav;
+    alias.id = kTraceUav - 1;
+    alias.declaration = {};
+    alias.units *= alias.cellBytes;
+    plan_.buffers.push_back(alias);
+    plan_.data.back().slots.push_back({SlotKind::Uav, alias.id});
   }
 
   void addTyped(Buffer& buffer, uint32_t cells) {

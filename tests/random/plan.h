@@ -24,9 +24,9 @@ enum class Sharing : uint8_t {
 /// How the threads of a group exchange values through LDS.
 enum class Meeting : uint8_t { None, Barrier, WavefrontFence, LockStep };
 
-/// The bytes behind one slot, and their shape.
+/// A resource, and the slots that it is bound to.
 struct Data {
-  il::Slot slot;
+  std::vector<il::Slot> slots;
   il::Format format;
   uint32_t width = 1;
   uint32_t height = 1;

@@ -1,0 +1,32 @@
+find_package(CLI11 REQUIRED)
+
+add_library(random_kernels STATIC
+  accesses.cpp comparison.cpp dice.cpp generator.cpp plan.cpp writer.cpp)
+target_include_directories(random_kernels PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_compile_options(random_kernels PRIVATE -O1)
+target_link_libraries(random_kernels PUBLIC ilium kernel_test)
+
+add_executable(random_tests generator_test.cpp)
+target_compile_options(random_tests PRIVATE -O0)
+target_link_libraries(random_tests PRIVATE random_kernels GTest::gtest_main)
+gtest_discover_tests(random_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+
+add_executable(differential main.cpp)
+target_compile_options(differential PRIVATE -O0)
+target_link_libraries(differential PRIVATE random_kernels CLI11::CLI11)
+
+# Each run takes other seeds. One whose device or instruction set is missing is skipped.
+add_test(NAME differential.cpu COMMAND differential --count 60)
+add_test(NAME differential.cpu.long COMMAND differential --seed 1000000 --count 3000 --jobs 2)
+set_tests_properties(differential.cpu.long PROPERTIES LABELS long)
+
+set(seed 0)
+foreach(isa sse4.2 avx2 avx512)
+  math(EXPR seed "${seed} + 1000")
+  add_test(NAME differential.cpu.${isa} COMMAND differential --seed ${seed} --count 60)
+  set_tests_properties(differential.cpu.${isa} PROPERTIES
+    ENVIRONMENT ILIUM_CPU_ISA=${isa} SKIP_RETURN_CODE 77)
+endforeach()
+
+add_test(NAME differential.cuda COMMAND differential --device cuda --count 100 --allow-refusals)
+set_tests_properties(differential.cuda PROPERTIES SKIP_RETURN_CODE 77)
