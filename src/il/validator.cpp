@@ -19,6 +19,7 @@ Space spaceOf(const Instruction& instruction) {
 }
 
 Addressing addressingOf(const Instruction& instruction) {
+  if (instruction.opcode == Opcode::ResInfo && instruction.suffixes.uav) return Addressing::Typed;
   return instruction.suffixes.arena ? Addressing::Raw : infoOf(instruction.opcode).addressing;
 }
 

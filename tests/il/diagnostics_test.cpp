@@ -150,6 +150,8 @@ TEST(Diagnostics, NameFaultsOfMeaning) {
        "2:1: error: this id is not declared; add 'dcl_resource_id(4)'"},
       {compute("dcl_raw_uav_id(0)\nuav_struct_load_id(0) r0, r0"),
        "3:1: error: 'uav_struct_load' needs 'dcl_struct_uav_id(0)', but"},
+      {compute("dcl_raw_uav_id(0)\nresinfo_resource(0)_uav r0, r0"),
+       "3:1: error: 'resinfo' needs 'dcl_uav_id(0)', but"},
       {compute("lds_read_vec r0, r0"), "2:1: error: this needs 'dcl_lds_size_per_thread'"},
       {compute("dcl_num_thread_per_group 64 dcl_lds_size_per_thread 4\nlds_write_vec_lOffset(4) "
                "mem, r0"),

@@ -214,7 +214,8 @@ void writeBufferAccess(Writer& w, const OpcodeInfo& info, const Buffer& buffer) 
       instruction.sources[0] =
           w.dice.percent(70) ? il::zeroSource() : w.source(Type::Int, Content::Integers);
     const Buffer& other = w.dice.pick(w.plan.buffers);
-    suffixes.uav = other.space == Space::Uav;
+    suffixes.uav = other.space == Space::Uav &&
+                   (info.opcode == Opcode::BufInfo || other.declaration.kind == BufferKind::Typed);
     if (suffixes.uav) suffixes.id = other.id;
   } else if (info.sources[0].type == Type::Float) {
     instruction.sources[0] =
