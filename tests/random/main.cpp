@@ -72,7 +72,6 @@ class Campaign {
     if (verdict == Verdict::Agrees) return;
     const std::string& why = comparison.explanation;
     fmt::print("seed {} {}: {}\n", seed, nameOf(verdict), why.substr(0, why.find('\n')));
-    std::fflush(stdout);
     if (verdict == Verdict::Refused && settings_.allowRefusals) return;
     if (faults_++ < settings_.maxReports) report(seed, kernel);
   }
@@ -123,6 +122,7 @@ int run(const Settings& settings) {
 }  // namespace ilium::random
 
 int main(int argc, char** argv) {
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // A crash must not lose earlier reports.
   ilium::random::Settings settings;
   CLI::App app("Compares a device with the reference device on random kernels.");
   app.option_defaults()->always_capture_default();
