@@ -52,7 +52,7 @@ TEST_F(Api, SettingsChooseDevicesAndCard) {
   setenv("ILIUM_TARGET", "voodoo", 1);
   EXPECT_REFUSED(start("cpu"), CAL_RESULT_ERROR, "rv770");
   setenv("ILIUM_TARGET", "RV770", 1);
-  OK(start("cpu, reference,cpu"));
+  EXPECT_EQ(start("cpu, reference,cpu"), CAL_RESULT_OK);
   unsetenv("ILIUM_TARGET");
   CALuint count = 0;
   CALdeviceinfo info{};

@@ -48,6 +48,21 @@ TEST_P(Work, EveryFormatIsZeroedAndCopies) {
   }
 }
 
+TEST_P(Work, UncachedRowsWithABorderHaveRoomForAWholeCacheLine) {
+  const Buffer remote = allocate(129, 3, CAL_FORMAT_FLOAT_4, Place::Remote);
+  const Buffer local = allocate(129, 3);
+  void* pointer = nullptr;
+  CALuint pitch = 0;
+  OK(calResMap(&pointer, &pitch, remote.resource, 0));
+  for (int y = 2; y >= 0; --y) {
+    float* row = static_cast<float*>(pointer) + y * pitch * 4;
+    std::fill_n(row, 132 * 4, -1);
+    std::iota(row, row + 129 * 4, y * 129 * 4);
+  }
+  copy(remote, local);
+  EXPECT_EQ(local.read<float>(129 * 3 * 4), counting<float>(129 * 3 * 4));
+}
+
 TEST_P(Work, FreedMemoryComesBackZeroed) {
   for (const Place place : {Place::Local, Place::Remote}) {
     for (int round = 0; round < 2; ++round) {

@@ -45,6 +45,21 @@ void allocateLocal(CALresource* resource, CALdevice device, const Request& reque
   result = request.add(Resource::local(*owner->device, request.shape()), device);
 }
 
+/// The pitch is the width, because programs assume so, with one exception. A Radeon padded rows to
+/// 64 elements, and its uncached memory was filled in whole cache lines. So a program that adds a
+/// border to a round width may write to the end of that line, and the row must have room for it.
+uint32_t remotePitch(const runtime::Shape& shape, CALuint flags) {
+  constexpr uint32_t kRadeonPitchStep = 64;
+  constexpr uint32_t kCacheLineBytes = 64;
+  constexpr uint32_t kMaxBorder = 2;
+  const uint32_t lineElements = kCacheLineBytes / shape.format.bytes();
+  const uint32_t border = shape.width % kRadeonPitchStep;
+  const bool hasBorder = shape.width > kRadeonPitchStep && border > 0 && border <= kMaxBorder;
+  const bool fits = shape.width < runtime::kMaxResourceExtent;
+  return flags == 0 && shape.height > 1 && hasBorder && fits ? shape.width - border + lineElements
+                                                             : shape.width;
+}
+
 void allocateRemote(CALresource* resource, const CALdevice* devices, CALuint count,
                     const Request& request) {
   CALresource& result = output(resource, "resource");
@@ -53,8 +68,11 @@ void allocateRemote(CALresource* resource, const CALdevice* devices, CALuint cou
   for (const CALdevice device : std::span(required(devices, "devices"), count)) {
     users.push_back(find<DeviceEntry>(device)->device);
   }
+  const runtime::Shape shape = request.shape();
+  const uint32_t pitch = remotePitch(shape, request.flags);
+  const auto padded = Resource::remote(users, {pitch, shape.height, shape.format});
   // One that several devices share outlasts the closing of any of them.
-  result = request.add(Resource::remote(users, request.shape()), count == 1 ? devices[0] : 0);
+  result = request.add(padded->view(shape, 0, pitch), count == 1 ? devices[0] : 0);
 }
 
 void wrap(CALresource* resource, CALdevice device, void* memory, CALuint size, Request request) {

@@ -4,24 +4,17 @@
 #include <cstring>
 #include <deque>
 #include <list>
-#include <thread>
 
 #include "devices/cuda/loaded_kernel.h"
+#include "devices/polling.h"
 
 namespace ilium::devices::cuda {
 namespace {
 
-using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 /// Memory that is not pinned crosses the bus through a pinned block of this size.
 constexpr uint64_t kStagingBytes = uint64_t{8} << 20;
-
-/// A waiter spins this long, and then naps for a small share of the time that it has waited. So a
-/// wait never ends more than a few percent late, and a long one burns no core.
-constexpr Timeout kSpinTime = 2ms;
-constexpr int kNapDivisor = 64;
-constexpr Timeout kLongestNap = 2ms;
 
 /// How often queueing looks for ended commands, for the sake of clients that never wait.
 constexpr Ticket kCollectStep = 64;
@@ -131,10 +124,7 @@ class CudaStream final : public Stream {
       const Timeout waited = now - *firstWait;
       lock.unlock();
       if (now - *start >= timeout) return false;
-      if (waited > kSpinTime) {
-        std::this_thread::sleep_for(
-            std::min({waited / kNapDivisor, kLongestNap, Timeout(timeout - (now - *start))}));
-      }
+      pauseBetweenPolls(waited, timeout - (now - *start));
     }
   }
 
