@@ -31,7 +31,7 @@ struct TranslateOptions {
   std::vector<std::string> types;     ///< [NAME=]TYPE
   std::vector<std::string> samplers;  ///< [N=]WORD,WORD...
   std::optional<std::string> output, math, group;
-  bool large = false, aliased = false, deviceFlushes = false;
+  bool large = false, aliased = false, deviceFlushes = false, singleLoops = false;
 };
 
 int translateKernel(const TranslateOptions& options);

@@ -112,6 +112,7 @@ Examples:
   addText(command, "--math", "exact|fast", options->math, "As ILIUM_MATH");
   command.add_flag("--large", options->large, "Buffers may span 2 GiB or more");
   command.add_flag("--aliased", options->aliased, "Buffers may overlap");
+  command.add_flag("--single-loops", options->singleLoops, "Give no loop a second, faster copy");
   command.add_flag("--device-flushes", options->deviceFlushes,
                    "Leave denormals to OpenCL's -cl-denorms-are-zero, for speed");
   return [options] { return translateKernel(*options); };

@@ -28,7 +28,8 @@ std::string translate(const TranslateOptions& options, const il::Program& progra
     const auto output = language == "asm" ? codegen::Output::Assembly : codegen::Output::LlvmIr;
     return devices::compileForCpu(program, specialization, codegen::Processor::host(), output).code;
   }
-  const ir::Kernel kernel = lower::lower(program, specialization, source::kTarget);
+  const source::Loops loops = options.singleLoops ? source::Loops::Single : source::Loops::Doubled;
+  const ir::Kernel kernel = lower::lower(program, specialization, source::targetFor(loops));
   if (language == "ir") return ir::print(kernel);
   const std::string_view path = options.kernel;
   const source::Options style{

@@ -14,10 +14,20 @@ namespace ilium::codegen::source {
 
 enum class Dialect : uint8_t { OpenCl, Cuda };
 
+/// What a hot loop is written as.
+enum class Loops : uint8_t {
+  Single,    ///< Once, with every check.
+  Doubled,   ///< A fast copy without checks comes first.
+  Unrolled,  ///< Likewise, with the fast copy unrolled.
+};
+
 /// What to lower a kernel for.
-constexpr ir::Target kTarget = {.wavefrontBarriers = ir::WavefrontBarriers::Absent,
-                                .hasExp2AndLog2 = true,
-                                .hasTrigonometry = true};
+constexpr ir::Target targetFor(Loops loops) {
+  ir::Target target{
+      .hasExp2AndLog2 = true, .hasTrigonometry = true, .duplicatesLoops = loops != Loops::Single};
+  if (loops != Loops::Unrolled) target.unrolledNodes = 0;
+  return target;
+}
 
 constexpr const char* kEntryName = "ilium_kernel";
 

@@ -215,6 +215,10 @@ class StatementWriter {
 
   void loop(const ir::Node& node) {
     if (Value block = continueBlockOf(node)) loopOf_[block] = &node;
+    if (node.immediate == ir::kCold) {
+      line("// The same loop with every check, for what the fast copy left undone.");
+      line("#pragma unroll 1");
+    }
     braced("for (;;) ", nested(node.regions[0], {.breaksTo = &node}));
   }
 

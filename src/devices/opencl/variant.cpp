@@ -43,7 +43,8 @@ void requireWithin(uint64_t needed, uint64_t limit, std::string_view what, std::
 
 Variant write(const il::Program& program, const il::Specialization& specialization,
               const Limits& limits, const FlushingTrial& trial) {
-  const ir::Kernel kernel = lower::lower(program, specialization, source::kTarget);
+  const ir::Kernel kernel =
+      lower::lower(program, specialization, source::targetFor(source::Loops::Unrolled));
   const bool usesDoubles = ir::contains(*kernel.body, ir::usesDoubles);
   if (usesDoubles && !limits.hasDoubles) {
     fail(ErrorKind::NotSupported,
