@@ -83,13 +83,7 @@ class FloatUnit {
     }
   }
 
-  /// An IEEE product. In fast mode, other devices may skip its rounding.
-  Float fusable(Float a, Float b) const {
-    Float result = a * b;
-    const bool inexact = !std::isnan(result.value) && result.value != double{a.value} * b.value;
-    if (math_ == MathMode::Fast && inexact) result.mark = result.mark | kUnknown;
-    return result;
-  }
+  Float fusable(Float a, Float b) const { return fusableProduct(a, b, math_); }
 
   Float product(Float a, Float b) const {
     return suffixes_.ieee || math_ == MathMode::Fast ? fusable(a, b) : oldProduct(a, b);

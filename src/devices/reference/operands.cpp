@@ -97,14 +97,15 @@ Vector Invocation::readInput(il::RegisterFile file, uint32_t number) const {
     return centreOf(position[axis] - launch.origin[axis]) /
            Float{static_cast<float>(launch.size[axis])};
   };
+  const MathMode math = run_.specialization.math;
   const InputCorners& corners = launch.corners[number];
   Vector value;
   for (unsigned k = 0; k < 4; ++k) {
     const Float upperLeft = {flushed(corners.upperLeft[k])};
     const Float lowerLeft = {flushed(corners.lowerLeft[k])};
     const Float lowerRight = {flushed(corners.lowerRight[k])};
-    value[k] = toWord(upperLeft + (lowerRight - lowerLeft) * along(0) +
-                      (lowerLeft - upperLeft) * along(1));
+    value[k] = toWord(upperLeft + fusableProduct(lowerRight - lowerLeft, along(0), math) +
+                      fusableProduct(lowerLeft - upperLeft, along(1), math));
   }
   return value;
 }

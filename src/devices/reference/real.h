@@ -81,6 +81,14 @@ inline Float approximately(double exact, Mark mark) {
   return rounded(exact, std::isnan(exact) ? mark : mark | kUnknown);
 }
 
+/// An IEEE product that may feed a sum. In fast mode, other devices may skip its rounding.
+inline Float fusableProduct(Float a, Float b, MathMode math) {
+  Float result = a * b;
+  const bool inexact = !std::isnan(result.value) && result.value != double{a.value} * b.value;
+  if (math == MathMode::Fast && inexact) result.mark = result.mark | kUnknown;
+  return result;
+}
+
 /// The product of `mul` without `_ieee`.
 inline Float oldProduct(Float a, Float b) {
   if (a.value == 0 && a.mark == Mark{}) return {};

@@ -30,14 +30,6 @@ std::optional<int64_t> wrapped(int64_t index, int64_t size, il::Wrap wrap) {
   return std::nullopt;
 }
 
-Vector blend(const Vector& a, const Vector& b, Float weight) {
-  Vector result;
-  for (unsigned k = 0; k < 4; ++k) {
-    result[k] = toWord(toFloat(a[k]) + (toFloat(b[k]) - toFloat(a[k])) * weight);
-  }
-  return result;
-}
-
 class Sampling {
  public:
   Sampling(Invocation& invocation, const Sources& sources)
@@ -73,6 +65,18 @@ class Sampling {
   }
 
  private:
+  Float product(Float a, Float b) const {
+    return fusableProduct(a, b, invocation_.run().specialization.math);
+  }
+
+  Vector blend(const Vector& a, const Vector& b, Float weight) const {
+    Vector result;
+    for (unsigned k = 0; k < 4; ++k) {
+      result[k] = toWord(toFloat(a[k]) + product(toFloat(b[k]) - toFloat(a[k]), weight));
+    }
+    return result;
+  }
+
   uint32_t size(unsigned axis) const {
     return axis == 0 ? region_.binding.width : region_.binding.height;
   }
@@ -80,7 +84,7 @@ class Sampling {
   Float inTexels(unsigned axis) const {
     const Float coordinate = toFloat(sources_[0][axis]);
     if (!suffixes_.normalized.value_or(resource_.normalized)) return coordinate;
-    return coordinate * Float{static_cast<float>(size(axis))};
+    return product(coordinate, {static_cast<float>(size(axis))});
   }
 
   void placePoint(unsigned axis) {
