@@ -18,6 +18,7 @@ target_compile_definitions(il_tests PRIVATE DOCS_FOLDER="${PROJECT_SOURCE_DIR}/d
 add_subdirectory(random)
 
 ilium_add_tests(runtime)
+ilium_add_tests(opencl kernel_test)
 add_subdirectory(cal)
 
 include(ScriptTests.cmake)

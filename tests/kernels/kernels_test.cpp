@@ -5,13 +5,14 @@
 #include <filesystem>
 #include <set>
 
-#include "devices/registry.h"
 #include "il/opcodes.h"
 #include "il/parser.h"
 #include "kernel_test/runner.h"
 #include "kernels/ptx_check.h"
 #include "support/file.h"
 #include "support/process.h"
+#include "translation/foreign_compilers.h"
+#include "translation/translating_device.h"
 
 namespace ilium::kernel_test {
 namespace {
@@ -68,7 +69,7 @@ void addDevice(const std::map<std::string, Tests>& files, const std::string& nam
     add(isa.empty() ? name : name + "/" + isa, file.first, [=, &tests = file.second] {
       try {
         setEnvironmentVariable("ILIUM_CPU_ISA", isa);
-        if (!*device) *device = devices::openDevice(name);
+        if (!*device) *device = translation::openDevice(name);
       } catch (const Error& error) {
         if (error.kind() != ErrorKind::NotSupported) throw;
         GTEST_SKIP() << error.what();
@@ -77,6 +78,23 @@ void addDevice(const std::map<std::string, Tests>& files, const std::string& nam
       std::erase_if(portable, [](const TestCase& test) { return test.referenceOnly; });
       checkEach(portable,
                 [&](const TestCase& test) { return unmetExpectations(test, run(test, *device)); });
+    });
+  }
+}
+
+/// Only compiles the translations, for hardware that may not be here.
+void addCompiler(const std::map<std::string, Tests>& files, const std::string& name,
+                 translation::Compiler compiler) {
+  for (const auto& file : files) {
+    add(name, file.first, [=, &tests = file.second] {
+      if (const auto reason = translation::whyAbsent(compiler)) {
+        GTEST_SKIP() << name << " is not available: " << *reason;
+      }
+      const auto device = translation::makeCompileOnlyDevice(compiler);
+      checkEach(tests, [&](const TestCase& test) {
+        run(test, device);
+        return "";
+      });
     });
   }
 }
@@ -119,8 +137,10 @@ int runFolder(const std::string& folder) {
   add("ptx", "AssemblerIsPresent", [] {
     if (!hasPtxAssembler()) GTEST_SKIP() << "ptxas is not on PATH: PTX was only generated";
   });
+  addCompiler(files, "nvrtc", translation::Compiler::Nvrtc);
+  addCompiler(files, "amdgpu", translation::Compiler::ClangForAmd);
   for (const char* isa : {"sse4.2", "avx2", "avx512", "neon"}) addDevice(files, "cpu", isa);
-  for (const char* name : {"cuda", "opencl"}) addDevice(files, name);
+  for (const char* name : {"cuda", "opencl", "cuda-source"}) addDevice(files, name);
   return RUN_ALL_TESTS();
 }
 

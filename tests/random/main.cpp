@@ -6,8 +6,8 @@
 #include <mutex>
 #include <thread>
 
-#include "devices/registry.h"
 #include "random/comparison.h"
+#include "translation/translating_device.h"
 
 namespace ilium::random {
 namespace {
@@ -110,7 +110,7 @@ int run(const Settings& settings) {
   }
   std::shared_ptr<devices::Device> device;
   try {
-    device = devices::openDevice(settings.device);
+    device = translation::openDevice(settings.device);
   } catch (const Error& error) {
     fmt::print(stderr, "{}\n", error.what());
     return kSkipped;
