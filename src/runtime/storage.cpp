@@ -62,7 +62,12 @@ std::byte* Storage::map(MapAccess access) {
     mappedForWriting_ = true;
     makeOnlyCurrent(host_);
   }
-  return host_.memory->host();
+  std::byte* const address = host_.memory->host();
+  std::vector<Marker> downloads;  // Another thread's mapping may have started one.
+  host_.collect(false, downloads);
+  lock.unlock();
+  for (const Marker& marker : downloads) marker.wait();
+  return address;
 }
 
 void Storage::download(std::unique_lock<std::mutex>& lock) {

@@ -1,5 +1,6 @@
 #include "support/processors.h"
 
+#include <dirent.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -42,14 +43,37 @@ unsigned cgroupCores() {
   }
 }
 
+using CoreSet = std::array<cpu_set_t, 8>;
+
+/// The cores that any thread of the process may use. A client that pins each of its threads, as
+/// CALDGEMM does, has not meant to confine its GPU to the core of the thread that calls CAL.
+CoreSet coresOfProcess() {
+  CoreSet all = {};
+  sched_getaffinity(0, sizeof all, all.data());
+  DIR* threads = opendir("/proc/self/task");
+  if (threads == nullptr) return all;
+  while (const dirent* entry = readdir(threads)) {
+    CoreSet own = {};
+    const auto thread = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
+    if (sched_getaffinity(thread, sizeof own, own.data()) != 0) continue;
+    CPU_OR_S(sizeof all, all.data(), all.data(), own.data());
+  }
+  closedir(threads);
+  return all;
+}
+
 }  // namespace
 
 unsigned usableCores() {
-  std::array<cpu_set_t, 8> allowed = {};
-  const long cores = sched_getaffinity(0, sizeof allowed, allowed.data()) == 0
-                         ? CPU_COUNT_S(sizeof allowed, allowed.data())
-                         : sysconf(_SC_NPROCESSORS_ONLN);
+  const CoreSet allowed = coresOfProcess();
+  const long counted = CPU_COUNT_S(sizeof allowed, allowed.data());
+  const long cores = counted > 0 ? counted : sysconf(_SC_NPROCESSORS_ONLN);
   return std::min<long>(std::max(cores, 1L), cgroupCores());
+}
+
+void allowAllUsableCores() {
+  const CoreSet allowed = coresOfProcess();
+  sched_setaffinity(0, sizeof allowed, allowed.data());
 }
 
 uint64_t lastLevelCacheBytes() {

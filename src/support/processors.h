@@ -5,8 +5,12 @@
 
 namespace ilium {
 
-/// How many threads can run at once, given the affinity mask and the cgroup's quota.
+/// How many threads can run at once, given the affinity of the process's threads and the cgroup's
+/// quota.
 unsigned usableCores();
+
+/// Frees this thread from the pinning that it inherited from its creator.
+void allowAllUsableCores();
 
 uint64_t lastLevelCacheBytes();
 

@@ -8,6 +8,7 @@
 
 #include "support/error.h"
 #include "support/float_mode.h"
+#include "support/processors.h"
 
 namespace ilium {
 
@@ -20,6 +21,7 @@ struct Thread::State {
     const auto* state = static_cast<State*>(pointer);
     pthread_setname_np(pthread_self(), state->name);
     const ScopedFloatMode mode(Denormals::Keep);  // A new thread inherits its creator's mode.
+    allowAllUsableCores();
     state->body();
     return nullptr;
   }

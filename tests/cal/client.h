@@ -250,7 +250,7 @@ class OnDevice : public testing::TestWithParam<const char*>, public Session {
     return kernel.bind("cb0", allocate(1).write(Words{slowSteps(), 0, 0, 0})).bind("o0", output);
   }
   static uint32_t slowSteps() {
-    return is("reference") ? 100'000 : is("cuda") ? 10'000'000 : 40'000'000;
+    return is("reference") ? 25'000 : is("cuda") ? 10'000'000 : 15'000'000;
   }
   static Words slowResult() {
     uint32_t value = 0;

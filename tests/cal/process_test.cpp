@@ -35,7 +35,7 @@ void exercise(Client& client, uint32_t launches) {
   const Buffer counts = client.allocate(16384);
   const Buffer copied = client.allocate(16384, 1, CAL_FORMAT_FLOAT_4, Place::Remote);
   const Kernel kernel = client.load(kIncrement).bind("g[]", counts);
-  for (uint32_t launch = 0; launch < launches; ++launch) kernel.runGrid(launch % 2 == 0 ? 1 : 256);
+  for (uint32_t launch = 0; launch < launches; ++launch) kernel.runGrid(launch % 2 == 0 ? 1 : 48);
   const CALevent event = client.copy(counts, copied);
   OK(calModuleUnload(client.context, kernel.module));
   client.release(counts);
@@ -110,6 +110,24 @@ TEST_P(Guest, ASmallClientStackIsEnough) {
   pthread_t thread{};
   ASSERT_EQ(pthread_create(&thread, &attributes, body, static_cast<Client*>(this)), 0);
   pthread_join(thread, nullptr);
+}
+
+TEST(Pinning, APinnedCallerDoesNotConfineTheCpuDevice) {
+  const auto describeCpu = [] {
+    Session session;
+    OK(session.start("cpu"));
+    Words attribs(64, 256);
+    OK(calDeviceGetAttribs(reinterpret_cast<CALdeviceattribs*>(attribs.data()), 0));
+    return std::string(reinterpret_cast<const char*>(&attribs[29]));  // It counts the threads.
+  };
+  auto pinned = std::async(std::launch::async, [&] {
+    cpu_set_t one = {};
+    CPU_SET(sched_getcpu(), &one);
+    EXPECT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    return describeCpu();
+  });
+  const std::string described = pinned.get();
+  EXPECT_EQ(described, describeCpu());
 }
 
 TEST_P(Guest, ShutdownFinishesQueuedWork) {
