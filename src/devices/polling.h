@@ -14,6 +14,9 @@ inline void pauseBetweenPolls(Timeout waited, Timeout left) {
   constexpr Timeout kSpinTime = std::chrono::milliseconds(2);
   constexpr Timeout kLongestNap = std::chrono::milliseconds(2);
   constexpr int kNapDivisor = 64;
+  // A system call would make a tiny launch late by a good part of its length.
+  constexpr Timeout kTightSpinTime = std::chrono::microseconds(30);
+  if (waited < kTightSpinTime) return;
   if (waited > kSpinTime) {
     std::this_thread::sleep_for(std::min({waited / kNapDivisor, kLongestNap, left}));
   } else {

@@ -1,6 +1,5 @@
 #include "support/processors.h"
 
-#include <dirent.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -45,21 +44,20 @@ unsigned cgroupCores() {
 
 using CoreSet = std::array<cpu_set_t, 8>;
 
-/// The cores that any thread of the process may use. A client that pins each of its threads, as
-/// CALDGEMM does, has not meant to confine its GPU to the core of the thread that calls CAL.
+CoreSet coresOfThread() noexcept {
+  CoreSet cores = {};
+  sched_getaffinity(0, sizeof cores, cores.data());
+  return cores;
+}
+
+/// The one thing that Ilium asks of the system as it loads, because later may be too late.
+const CoreSet coresAtLoad = coresOfThread();
+
+/// A client that pins its thread to one core before calInit, as CALDGEMM does, has not meant to
+/// confine its GPU to that core.
 CoreSet coresOfProcess() {
-  CoreSet all = {};
-  sched_getaffinity(0, sizeof all, all.data());
-  DIR* threads = opendir("/proc/self/task");
-  if (threads == nullptr) return all;
-  while (const dirent* entry = readdir(threads)) {
-    CoreSet own = {};
-    const auto thread = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
-    if (sched_getaffinity(thread, sizeof own, own.data()) != 0) continue;
-    CPU_OR_S(sizeof all, all.data(), all.data(), own.data());
-  }
-  closedir(threads);
-  return all;
+  const CoreSet cores = coresOfThread();
+  return CPU_COUNT_S(sizeof cores, cores.data()) == 1 ? coresAtLoad : cores;
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 
 namespace ilium {
 
-/// How many threads can run at once, given the affinity of the process's threads and the cgroup's
-/// quota.
+/// How many threads can run at once, given the affinity mask and the cgroup's quota. If the
+/// caller is pinned to one core, the mask is the one that the library was loaded with.
 unsigned usableCores();
 
 /// Frees this thread from the pinning that it inherited from its creator.

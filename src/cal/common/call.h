@@ -58,6 +58,8 @@ struct Argument {
 
   Argument(CALuint value) : kind(Kind::Number), number(value) {}
   Argument(const void* address) : kind(Kind::Address), pointer(address) {}
+  template <typename T>
+  Argument(T* const* address) : Argument(static_cast<const void*>(address)) {}
   Argument(const char* text) : kind(Kind::Text), pointer(text) {}
   Argument(CALuint* word) : kind(Kind::Word), pointer(word) {}
   Argument(const CALdomain* domain) : kind(Kind::Domain), pointer(domain) {}

@@ -61,6 +61,7 @@ static_assert(sizeof(Copy2D) == 128);
   X(deviceAttribute, cuDeviceGetAttribute, (int*, Attribute, int))                              \
   X(deviceMemory, cuDeviceTotalMem_v2, (size_t*, int))                                          \
   X(retainContext, cuDevicePrimaryCtxRetain, (ContextHandle*, int))                             \
+  X(currentContext, cuCtxGetCurrent, (ContextHandle*))                                          \
   X(pushContext, cuCtxPushCurrent_v2, (ContextHandle))                                          \
   X(popContext, cuCtxPopCurrent_v2, (ContextHandle*))                                           \
   X(memoryInfo, cuMemGetInfo_v2, (size_t*, size_t*))                                            \

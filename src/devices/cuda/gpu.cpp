@@ -86,12 +86,15 @@ Gpu::Current::Current(Gpu& gpu) : driver_(driver()) {
   std::call_once(gpu.contextOnce_, [&] {
     driver_.check(driver_.retainContext(&gpu.context_, gpu.device_), "open the GPU");
   });
+  ContextHandle current = nullptr;
+  if (driver_.currentContext(&current) == kSuccess && current == gpu.context_) return;
   driver_.check(driver_.pushContext(gpu.context_), "select the GPU");
+  pushed_ = true;
 }
 
 Gpu::Current::~Current() {
   ContextHandle ours = nullptr;
-  driver_.popContext(&ours);
+  if (pushed_) driver_.popContext(&ours);
 }
 
 Gpu& Gpu::at(unsigned ordinal) {

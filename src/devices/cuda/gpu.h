@@ -49,6 +49,7 @@ class Gpu {
 
    private:
     const Driver& driver_;
+    bool pushed_ = false;
   };
 
   static Gpu& at(unsigned ordinal);
