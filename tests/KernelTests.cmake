@@ -12,9 +12,30 @@ target_compile_definitions(kernels_tests PRIVATE
   KERNELS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/kernels")
 target_link_libraries(kernels_tests PRIVATE kernel_test GTest::gmock)
 
+# ilium_add_kernel_tests(NAME FILTER [PROPERTY VALUE...])
+function(ilium_add_kernel_tests name filter)
+  add_test(NAME kernels.${name} COMMAND kernels_tests --gtest_filter=${filter})
+  set_tests_properties(kernels.${name} PROPERTIES
+    SKIP_REGULAR_EXPRESSION "is not available: " ${ARGN})
+endfunction()
+
 # One process for each device, where the other tests get one each: a GPU is slow to start.
-foreach(suite opcodes checker runner reference ptx cpu/sse4.2 cpu/avx2 cpu/avx512 cpu/neon cuda opencl
+foreach(suite opcodes checker runner reference ptx cpu/sse4.2 cpu/avx2 cpu/avx512 cpu/neon cuda
               cuda-source)
-  add_test(NAME kernels.${suite} COMMAND kernels_tests --gtest_filter=${suite}.*)
-  set_tests_properties(kernels.${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "is not available: ")
+  ilium_add_kernel_tests(${suite} ${suite}.*)
+endforeach()
+
+# PoCL takes a quarter of a second for each kernel, so these run as several processes.
+foreach(shard RANGE 3)
+  ilium_add_kernel_tests(opencl.${shard} opencl.*
+    ENVIRONMENT "GTEST_TOTAL_SHARDS=4\;GTEST_SHARD_INDEX=${shard}" COST 60)
+endforeach()
+
+# The quick run compiles the files that have the most kinds of statement.
+foreach(compiler nvrtc amdgpu)
+  set(files control lds memory bits double)
+  list(TRANSFORM files PREPEND ${compiler}.)
+  list(JOIN files : quick)
+  ilium_add_kernel_tests(${compiler} ${quick})
+  ilium_add_kernel_tests(${compiler}.long ${compiler}.*-${quick} LABELS long)
 endforeach()

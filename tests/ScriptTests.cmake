@@ -31,5 +31,9 @@ foreach(device cpu cuda)
 endforeach()
 set_tests_properties(bench.cuda PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped cuda")
 
+ilium_add_python_test(bench.translation bench --sdk ${test_sdk} --devices cuda --size tiny
+  --peers none --experiments translation)
+set_tests_properties(bench.translation PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped cuda")
+
 add_test(NAME bench.peers COMMAND ${PROJECT_SOURCE_DIR}/bench/run --quick)
 set_tests_properties(bench.peers PROPERTIES LABELS long TIMEOUT 3600)

@@ -29,4 +29,10 @@ foreach(isa sse4.2 avx2 avx512)
 endforeach()
 
 add_test(NAME differential.cuda COMMAND differential --device cuda --count 100 --allow-refusals)
-set_tests_properties(differential.cuda PROPERTIES SKIP_RETURN_CODE 77)
+add_test(NAME differential.cuda-source COMMAND differential --device cuda-source --count 100)
+add_test(NAME differential.opencl COMMAND differential --device opencl --seed 4000 --count 25)
+add_test(NAME differential.opencl.long
+  COMMAND differential --device opencl --seed 2000000 --count 500 --jobs 2)
+set_tests_properties(differential.cuda differential.cuda-source differential.opencl
+  differential.opencl.long PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(differential.opencl.long PROPERTIES LABELS long)
