@@ -49,11 +49,12 @@ std::string MemoryWriter::elementType(uint16_t buffer, unsigned bytes) {
 }
 
 // OpenCL 1.2 has no fence between work-groups; volatile accesses are as near as it comes.
-std::string MemoryWriter::pointerTo(uint16_t buffer, const std::string& type) const {
+std::string MemoryWriter::qualified(uint16_t buffer, const std::string& type) const {
   constexpr std::string_view kSpaces[] = {"__global ", "__local ", "", "__constant "};
   const ir::Buffer& memory = values_.kernel.buffers[buffer];
-  const bool isVolatile = usesLocks_ && memory.space == Space::Global;
-  return fmt::format("{}{}{}*", language_.pick(kSpaces[static_cast<size_t>(memory.space)], ""),
+  const bool isVolatile = (usesLocks_ && memory.space == Space::Global) ||
+                          (communicates_ && values_.options.volatileAroundBarriers);
+  return fmt::format("{}{}{}", language_.pick(kSpaces[static_cast<size_t>(memory.space)], ""),
                      memory.readOnly ? "const " : language_.pick(isVolatile ? "volatile " : "", ""),
                      type);
 }
@@ -69,14 +70,13 @@ std::string MemoryWriter::declaration(uint16_t buffer) {
                        isSole ? language_.pick(" restrict", " __restrict__") : "", nameOf(memory));
   }
   const std::string array =
-      fmt::format("{} {}[{}]", type, nameOf(memory),
+      fmt::format("{} {}[{}]", qualified(buffer, type), nameOf(memory),
                   std::max((memory.bytes + elementBytes - 1) / elementBytes, 1U));
   if (memory.space == Space::Private) return array;
   if (memory.space == Space::Local)
-    return fmt::format("{} {}", language_.pick("__local", "__shared__"), array);
+    return fmt::format("{}{}", language_.pick("", "__shared__ "), array);
 
-  std::string text =
-      fmt::format("{} {} = {{\n", language_.pick("__constant", "static __device__ const"), array);
+  std::string text = fmt::format("{}{} = {{\n", language_.pick("", "static __device__ "), array);
   for (size_t first = 0; first < memory.words.size(); first += 4) {
     const uint32_t* words = &memory.words[first];
     const std::string list =

@@ -26,7 +26,10 @@ class MemoryWriter {
   };
 
   std::string elementType(uint16_t buffer, unsigned bytes);
-  std::string pointerTo(uint16_t buffer, const std::string& type) const;
+  std::string qualified(uint16_t buffer, const std::string& type) const;
+  std::string pointerTo(uint16_t buffer, const std::string& type) const {
+    return qualified(buffer, type) + "*";
+  }
   Place placeOf(const ir::Node& node);
   Expression element(const ir::Node& node, const Place& place);
   Expression part(const ir::Node& node, const Place& place, unsigned bytes, unsigned number);

@@ -54,6 +54,8 @@ struct Options {
   Arithmetic arithmetic;
   /// Every buffer comes with a BufferOffset parameter. OpenCL only.
   bool bufferOffsets = false;
+  /// What a kernel with barriers writes is volatile, so that no load is repeated after a barrier.
+  bool volatileAroundBarriers = false;
   /// A larger group runs as several work-groups, which is right only if its threads never meet.
   uint32_t maxGroupThreads = UINT32_MAX;
   Commentary commentary;

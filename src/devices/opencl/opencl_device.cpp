@@ -51,12 +51,12 @@ class OpenClDevice final : public Device {
   std::shared_ptr<const Kernel> compile(std::shared_ptr<const il::Program> program,
                                         const il::Specialization& specialization) override {
     return std::make_shared<BuiltKernel>(
-        session_, writeVariant(*program, specialization, session_->limits(), trial_));
+        session_, writeVariant(*program, specialization, session_->candidate(), trial_));
   }
 
   std::string disassemble(const il::Program& program,
                           const il::Specialization& specialization) override {
-    return writeVariant(program, specialization, session_->limits(), trial_).source.text;
+    return writeVariant(program, specialization, session_->candidate(), trial_).source.text;
   }
 
  private:

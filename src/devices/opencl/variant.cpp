@@ -42,7 +42,8 @@ void requireWithin(uint64_t needed, uint64_t limit, std::string_view what, std::
 }
 
 Variant write(const il::Program& program, const il::Specialization& specialization,
-              const Limits& limits, const FlushingTrial& trial) {
+              const Candidate& device, const FlushingTrial& trial) {
+  const Limits& limits = device.limits;
   const ir::Kernel kernel =
       lower::lower(program, specialization, source::targetFor(source::Loops::Unrolled));
   const bool usesDoubles = ir::contains(*kernel.body, ir::usesDoubles);
@@ -62,6 +63,8 @@ Variant write(const il::Program& program, const il::Specialization& specializati
                                                .roundsDivision = limits.roundsDivision,
                                                .hasDoubles = limits.hasDoubles},
                                 .bufferOffsets = true,
+                                // PoCL 7.1 repeats loads there to save registers.
+                                .volatileAroundBarriers = !device.isGpu,
                                 .maxGroupThreads = maxThreads};
   return {source::emit(kernel, options), ir::workloadOf(kernel),
           kernel.isPixel ? 0 : kernel.groupThreads()};
@@ -70,14 +73,15 @@ Variant write(const il::Program& program, const il::Specialization& specializati
 }  // namespace
 
 Variant writeVariant(const il::Program& program, const il::Specialization& specialization,
-                     const Limits& limits, const FlushingTrial& trial) {
-  Variant variant = write(program, specialization, limits, trial);
+                     const Candidate& device, const FlushingTrial& trial) {
+  const Limits& limits = device.limits;
+  Variant variant = write(program, specialization, device, trial);
   // The specification counts on 8 bytes for each parameter, and drivers hold kernels to that.
   const bool hasRoom = variant.source.parameters.size() * 8 <= limits.parameterBytes;
   if (!hasRoom && std::ranges::any_of(specialization.slots, &il::SlotState::hostCopy)) {
     il::Specialization inBuffers = specialization;
     for (il::SlotState& slot : inBuffers.slots) slot.hostCopy = false;
-    variant = write(program, inBuffers, limits, trial);
+    variant = write(program, inBuffers, device, trial);
   }
   const source::Source& source = variant.source;
   requireWithin(parameterBytesOf(source), limits.parameterBytes, "bytes of parameters",

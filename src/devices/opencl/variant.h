@@ -16,6 +16,6 @@ struct Variant {
 
 /// Needs a large stack. Throws NotSupported, naming the limit, if the kernel cannot fit the device.
 Variant writeVariant(const il::Program& program, const il::Specialization& specialization,
-                     const Limits& limits, const FlushingTrial& trial);
+                     const Candidate& device, const FlushingTrial& trial);
 
 }  // namespace ilium::devices::opencl
