@@ -63,7 +63,6 @@ Variant write(const il::Program& program, const il::Specialization& specializati
                                                .roundsDivision = limits.roundsDivision,
                                                .hasDoubles = limits.hasDoubles},
                                 .bufferOffsets = true,
-                                // PoCL 7.1 repeats loads there to save registers.
                                 .volatileAroundBarriers = !device.isGpu,
                                 .maxGroupThreads = maxThreads};
   return {source::emit(kernel, options), ir::workloadOf(kernel),
