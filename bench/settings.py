@@ -46,6 +46,7 @@ class Settings:
         """Gives every contender the same device and the same number of threads."""
         threads = str(self.threads)
         variables = {
+            "ILIUM_CACHE_DIR": "off",
             "ILIUM_DEVICES": self.device,
             "ILIUM_MATH": self.math,
             "ILIUM_THREADS": threads,

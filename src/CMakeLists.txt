@@ -6,7 +6,7 @@ target_include_directories(ilium PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(ilium SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(ilium
   PUBLIC fmt::fmt Threads::Threads
-  PRIVATE ${ILIUM_LLVM_LIBRARIES} ${CMAKE_DL_LIBS})
+  PRIVATE ${ILIUM_LLVM_LIBRARIES} ${CMAKE_DL_LIBS} ZLIB::ZLIB)
 
 # LLVM stays hidden, so that another copy in the process (Mesa, PoCL, Numba) cannot clash with it.
 target_link_options(ilium PRIVATE

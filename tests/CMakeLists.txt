@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_library(cache_off OBJECT cache_off.c)
+link_libraries(cache_off)
+
 # ilium_add_tests(FOLDER [LIBRARY...]) makes one GoogleTest program from the folder's sources.
 function(ilium_add_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)

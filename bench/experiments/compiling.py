@@ -40,7 +40,7 @@ def first_result(settings: Settings, problem: Problem, contender: str) -> tuple[
         return cost
 
     with tempfile.TemporaryDirectory() as empty:
-        no_caches = {"ILIUM_CACHE_DIR": "off", "POCL_CACHE_DIR": empty, "CUDA_CACHE_DISABLE": "1"}
+        no_caches = {"POCL_CACHE_DIR": empty, "CUDA_CACHE_DISABLE": "1"}
         return isolated(settings.environment() | no_caches, work)
 
 

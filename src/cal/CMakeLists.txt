@@ -2,8 +2,6 @@
 file(GLOB common_sources CONFIGURE_DEPENDS common/*.cpp)
 target_sources(ilium PRIVATE ${common_sources})
 target_include_directories(ilium PUBLIC ${PROJECT_SOURCE_DIR}/include)
-find_package(ZLIB REQUIRED)
-target_link_libraries(ilium PRIVATE ZLIB::ZLIB)
 
 function(ilium_add_cal_library name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)

@@ -40,6 +40,8 @@ int checkKernels(const std::vector<std::string>& paths, bool warningsFail, bool 
 
 int describeKernel(const std::string& path, bool json);
 
+int showCache(bool clear, bool json);
+
 int execCommand(const std::vector<std::string>& command, const std::optional<std::string>& devices);
 
 }  // namespace ilium::cli

@@ -151,4 +151,13 @@ void printJson(const RunReport& report) {
   print(fields);
 }
 
+void printJson(const devices::cache::Store& store) {
+  const auto [kernels, bytes] = store.usage();
+  print({{"folder", store.folder().empty() ? Json() : Json(store.folder())},
+         {"kernels", kernels},
+         {"bytes", bytes},
+         {"capacity", store.capacity()},
+         {"unused", orNull(store.whyUnused())}});
+}
+
 }  // namespace ilium::cli

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/run_report.h"
+#include "devices/cache/store.h"
 #include "devices/registry.h"
 #include "il/diagnostics.h"
 
@@ -23,5 +24,6 @@ void printJson(std::span<const devices::Availability> survey,
 void printJson(std::span<const CheckedFile> files);
 void printJson(const il::Program& program);
 void printJson(const RunReport& report);
+void printJson(const devices::cache::Store& store);
 
 }  // namespace ilium::cli

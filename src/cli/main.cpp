@@ -165,6 +165,19 @@ Examples:
   };
 }
 
+Action describeCache(CLI::App& command) {
+  command.description("Show or clear the cache of compiled kernels");
+  command.footer(R"(ILIUM_CACHE_DIR moves it, or turns it `off`. ILIUM_CACHE_MB sets its size.
+
+Examples:
+  ilium cache
+  ilium cache --clear)");
+  auto* clear = command.add_flag("--clear")->description("Remove every kernel from it");
+  auto json = std::make_shared<bool>();
+  addJsonFlag(command, *json);
+  return [clear, json] { return showCache(clear->count() > 0, *json); };
+}
+
 int parseAndRun(std::vector<std::string> words) {
   // CLI11 never sees the command that `exec` runs, so that it cannot reinterpret it.
   const bool isExec = !words.empty() && words[0] == "exec";
@@ -183,6 +196,7 @@ int parseAndRun(std::vector<std::string> words) {
       {"translate", describeTranslate(*app.add_subcommand("translate"))},
       {"exec", describeExec(*app.add_subcommand("exec"), afterDashes)},
       {"devices", describeDevices(*app.add_subcommand("devices"))},
+      {"cache", describeCache(*app.add_subcommand("cache"))},
   };
 
   try {

@@ -1,6 +1,7 @@
 #include "support/file.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,17 +11,12 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
-#include <system_error>
 #include <utility>
 
-#include "support/error.h"
+#include "support/posix_files.h"
 
 namespace ilium {
 namespace {
-
-[[noreturn]] void failTo(const char* verb, const std::string& path, int cause = errno) {
-  fail(ErrorKind::System, "cannot {} {}: {}", verb, path, std::generic_category().message(cause));
-}
 
 /// With the last slash.
 std::string folderOf(const std::string& path) {
@@ -66,6 +62,11 @@ InputFile::InputFile(std::string path)
 }
 
 InputFile::~InputFile() { close(descriptor_); }
+
+bool InputFile::isPrivate() const {
+  struct stat status = {};
+  return fstat(descriptor_, &status) == 0 && excludesOtherWriters(status);
+}
 
 size_t InputFile::read(std::span<std::byte> into) {
   size_t done = 0;
@@ -118,7 +119,7 @@ void ReplacementFile::open() {
     return;
   }
   // A file with no name leaves nothing behind if the process is killed. Not every system has them.
-  const unsigned mode = existingMode_ ? 0600 : 0666;
+  const unsigned mode = existingMode_ ? 0600 : newMode_;
   if (pathExists("/proc/self/fd")) {
     descriptor_ = ::open(folderOf(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
   }
@@ -162,6 +163,22 @@ void ReplacementFile::commit() {
     failTo("write", path_);
   }
   temporary_.clear();
+}
+
+bool ReplacementFile::isTemporaryName(std::string_view name) {
+  return name.starts_with(".ilium-") && name.ends_with(".tmp");
+}
+
+void writePrivateFile(const std::string& path, std::string_view contents) {
+  rlimit limit = {};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && contents.size() > limit.rlim_cur) {
+    failTo("write", path, EFBIG);
+  }
+  ReplacementFile file;
+  file.path_ = file.target_ = path;
+  file.newMode_ = 0600;
+  file.write(std::as_bytes(std::span(contents)));
+  file.commit();
 }
 
 bool pathExists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }

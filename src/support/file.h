@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace ilium {
 
@@ -21,6 +22,9 @@ class InputFile {
 
   /// The bytes that are still to be read, if that is known beforehand.
   std::optional<uint64_t> remaining() const { return remaining_; }
+
+  /// Whether it belongs to this user or to root, and nobody else may write to it.
+  bool isPrivate() const;
 
   /// Returns how much was read, which is less than was asked for only at the end of the file.
   size_t read(std::span<std::byte> into);
@@ -55,15 +59,26 @@ class ReplacementFile {
 
   void commit();
 
+  /// Whether a file's name is that of new contents which are not yet in place.
+  static bool isTemporaryName(std::string_view name);
+
  private:
+  friend void writePrivateFile(const std::string& path, std::string_view contents);
+
+  ReplacementFile() = default;
   void open();
 
   std::string path_, target_, temporary_;
   std::optional<unsigned> existingMode_;
+  unsigned newMode_ = 0666;
   int descriptor_ = -1;
   bool unnamed_ = false;
   bool closed_ = false;
 };
+
+/// Replaces whatever has that name, a link included, in one step, with a file for this user alone.
+/// It does not wait for the disk, and raises no signal at the process's limit on file sizes.
+void writePrivateFile(const std::string& path, std::string_view contents);
 
 bool pathExists(const std::string& path);
 

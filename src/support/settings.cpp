@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "support/error.h"
+#include "support/number_setting.h"
 
 namespace ilium {
 
@@ -20,17 +21,22 @@ MathMode mathModeSetting() {
   fail(ErrorKind::InvalidArgument, "ILIUM_MATH is '{}'; it must be 'exact' or 'fast'", text);
 }
 
+std::optional<unsigned> numberSetting(const char* name, unsigned least, unsigned most) {
+  const auto text = readSetting(name);
+  if (!text) return std::nullopt;
+  unsigned number = 0;
+  const char* end = text->data() + text->size();
+  const auto [stop, error] = std::from_chars(text->data(), end, number);
+  if (stop != end || error != std::errc() || number < least || number > most) {
+    fail(ErrorKind::InvalidArgument, "{} is '{}'; it must be a number from {} to {}", name, *text,
+         least, most);
+  }
+  return number;
+}
+
 std::optional<unsigned> threadCountSetting() {
   constexpr unsigned kMaxThreads = 4096;
-  const auto text = readSetting("ILIUM_THREADS");
-  if (!text) return std::nullopt;
-  unsigned count = 0;
-  const char* end = text->data() + text->size();
-  if (std::from_chars(text->data(), end, count).ptr != end || count < 1 || count > kMaxThreads) {
-    fail(ErrorKind::InvalidArgument, "ILIUM_THREADS is '{}'; it must be a number from 1 to {}",
-         *text, kMaxThreads);
-  }
-  return count;
+  return numberSetting("ILIUM_THREADS", 1, kMaxThreads);
 }
 
 }  // namespace ilium

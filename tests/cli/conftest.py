@@ -67,3 +67,16 @@ def ilium(tmp_path, monkeypatch):
     for example in (ROOT / "bench/kernels").glob("*.il"):
         Path(example.name).write_bytes(example.read_bytes())
     return Ilium()
+
+
+@pytest.fixture(scope="session")
+def faulty_disk(tmp_path_factory):
+    """Gives the environment in which the disk has one of the faults in faulty_disk.c."""
+    library = tmp_path_factory.mktemp("faults") / "faulty_disk.so"
+    source = Path(__file__).with_name("faulty_disk.c")
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True)
+
+    def environment(fault, named=False):
+        return {"LD_PRELOAD": str(library), "FAULT": fault} | ({"NAMED": "1"} if named else {})
+
+    return environment

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "devices/cpu/cpu_kernel.h"
+#include "devices/cpu/cached_binary.h"
 #include "support/fork.h"
 #include "support/processors.h"
 #include "support/settings.h"
@@ -56,7 +56,7 @@ class CpuDevice : public HostDevice {
 
   std::unique_ptr<HostKernel> compileForHost(std::shared_ptr<const il::Program> program,
                                              const il::Specialization& specialization) override {
-    return std::make_unique<CpuKernel>(compileForCpu(*program, specialization, processor_),
+    return std::make_unique<CpuKernel>(cachedBinary(*program, specialization, processor_),
                                        [pool = pool_]() -> ThreadPool& { return pool->get(); });
   }
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "devices/cuda/cached_ptx.h"
 #include "devices/cuda/cuda_stream.h"
 #include "devices/cuda/loaded_kernel.h"
 
@@ -44,7 +45,7 @@ class CudaDevice final : public Device {
 
   std::shared_ptr<const Kernel> compile(std::shared_ptr<const il::Program> program,
                                         const il::Specialization& specialization) override {
-    return std::make_shared<LoadedKernel>(gpu_, compilePtx(*program, specialization));
+    return std::make_shared<LoadedKernel>(gpu_, cachedPtx(*program, specialization));
   }
 
   std::string disassemble(const il::Program& program,

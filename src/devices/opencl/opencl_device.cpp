@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "devices/opencl/built_kernel.h"
+#include "devices/opencl/cached_variant.h"
 #include "devices/opencl/opencl_stream.h"
 #include "support/thread.h"
 
@@ -51,7 +52,7 @@ class OpenClDevice final : public Device {
   std::shared_ptr<const Kernel> compile(std::shared_ptr<const il::Program> program,
                                         const il::Specialization& specialization) override {
     return std::make_shared<BuiltKernel>(
-        session_, writeVariant(*program, specialization, session_->candidate(), trial_));
+        session_, cachedVariant(*program, specialization, session_->candidate(), trial_));
   }
 
   std::string disassemble(const il::Program& program,

@@ -1,0 +1,19 @@
+#include "devices/cuda/cached_ptx.h"
+
+#include "devices/cache/cached.h"
+
+namespace ilium {
+
+ILIUM_FIELDS(devices::PtxKernel, text, layout, workload, groupThreads);
+
+}  // namespace ilium
+
+namespace ilium::devices {
+
+PtxKernel cachedPtx(const il::Program& program, const il::Specialization& specialization) {
+  // The PTX is the same for every GPU. The driver has a cache of its own for the next stage.
+  return cache::cached(program, specialization, std::tuple("ptx"),
+                       [&] { return compilePtx(program, specialization); });
+}
+
+}  // namespace ilium::devices

@@ -1,0 +1,27 @@
+#include "devices/opencl/cached_variant.h"
+
+#include "devices/cache/cached.h"
+
+namespace ilium {
+
+ILIUM_FIELDS(devices::opencl::Limits, groupThreads, groupEdges, localBytes, allocationBytes,
+             constantBytes, parameterBytes, hasDoubles, roundsDivision);
+ILIUM_FIELDS(ir::Argument, kind, slot, detail);
+ILIUM_FIELDS(codegen::source::Parameter, kind, name, slot, elementBytes, argument);
+ILIUM_FIELDS(codegen::source::Source, text, buildOptions, parameters, workGroup, localBytes,
+             constantBytes);
+ILIUM_FIELDS(devices::opencl::Variant, source, workload, groupThreads);
+
+}  // namespace ilium
+
+namespace ilium::devices::opencl {
+
+Variant cachedVariant(const il::Program& program, const il::Specialization& specialization,
+                      const Candidate& device, const FlushingTrial& trial) {
+  return cache::cached(
+      program, specialization,
+      std::tuple("opencl", device.info.description, device.isGpu, device.limits, trial),
+      [&] { return writeVariant(program, specialization, device, trial); });
+}
+
+}  // namespace ilium::devices::opencl

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "devices/opencl/variant.h"
+
+namespace ilium::devices::opencl {
+
+/// As writeVariant, through the disk cache.
+Variant cachedVariant(const il::Program& program, const il::Specialization& specialization,
+                      const Candidate& device, const FlushingTrial& trial);
+
+}  // namespace ilium::devices::opencl
