@@ -32,7 +32,9 @@ def find_nvcc() -> str:
 
 
 def type_options(arrays: Arrays) -> list[str]:
-    return [f"--type={name}={a.dtype.name}x{a.shape[-1]}" for name, a in arrays.items() if a.ndim > 2]
+    return [
+        f"--type={name}={a.dtype.name}x{a.shape[-1]}" for name, a in arrays.items() if a.ndim > 2
+    ]
 
 
 def arguments_for(text: str, problem: Problem, handles: Mapping[str, int]) -> list[Array]:
@@ -75,7 +77,9 @@ class TranslatedCudaRunner(CudaRunner):
             options = ["--to=cuda", f"--math={settings.math}", *type_options(self.problem.arrays)]
             self.text = output_of(settings.sdk / "bin/ilium", "translate", il, *options)
             source.write_text(self.text)
-            output_of(find_nvcc(), f"-arch={self.cuda.architecture}", "-cubin", source, "-o", binary)
+            output_of(
+                find_nvcc(), f"-arch={self.cuda.architecture}", "-cubin", source, "-o", binary
+            )
             module = self.cuda.api.output("cuModuleLoad", bytes(binary))
         return self.cuda.api.output("cuModuleGetFunction", module, ENTRY.encode())
 

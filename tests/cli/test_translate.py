@@ -65,7 +65,9 @@ def run_reference(ilium, problem):
         if not source:
             words += [*type_options({name: array}), f"--shape={name}={array.shape[1]}x{len(array)}"]
     width, height = problem.threads
-    words.append(f"--grid={width // problem.group}" if problem.group else f"--domain={width}x{height}")
+    words.append(
+        f"--grid={width // problem.group}" if problem.group else f"--domain={width}x{height}"
+    )
     ilium("run", f"{problem.kernel}.il", "--device=reference", *words)
     return {name: np.load(f"{name}.out.npy") for name in problem.outputs}
 
@@ -113,7 +115,14 @@ def test_the_users_text_stays_in_comments(ilium, language):
         return [line for line in output.split("\n") if line not in comments], comments
 
     plain = Path("multiply.il").read_bytes()
-    tails = [b"\\", b"??/", b"*/ int a; /*", b"\\ \t", b"\x0b\x0c\x1b int a;", "\u2028\u0085a".encode()]
+    tails = [
+        b"\\",
+        b"??/",
+        b"*/ int a; /*",
+        b"\\ \t",
+        b"\x0b\x0c\x1b int a;",
+        "\u2028\u0085a".encode(),
+    ]
     for tail in tails:
         odd = plain.replace(b"\n", b" ; odd " + tail + b"\n")
         code, comments = code_of("a\nint b;\r\\", odd)
@@ -134,7 +143,8 @@ def test_comments_give_the_lines_of_the_il(ilium):
 
 
 @pytest.mark.parametrize(
-    ("stage", "sign"), [("ir", "PlainMul"), ("llvm", "define "), ("ptx", ".entry"), ("asm", ".text")]
+    ("stage", "sign"),
+    [("ir", "PlainMul"), ("llvm", "define "), ("ptx", ".entry"), ("asm", ".text")],
 )
 def test_shows_each_stage(ilium, stage, sign):
     assert sign in ilium(f"translate multiply.il --to {stage}")
