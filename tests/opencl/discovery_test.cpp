@@ -1,6 +1,7 @@
 // Which devices are found, among drivers that exist only here.
 #include <gmock/gmock.h>
 
+#include <csignal>
 #include <deque>
 
 #include "devices/opencl/discovery.h"
@@ -162,6 +163,18 @@ TEST_F(OpenClDiscovery, SkipsWhatIsBrokenAndSaysWhy) {
                           "Card, through Old: it has OpenCL 1.1 Mesa 22.3, and 1.2 is needed",
                           HasSubstr("no compiler"), HasSubstr("embedded profile"),
                           "a device of Old: cannot query the OpenCL driver: CL_INVALID_VALUE"));
+}
+
+TEST_F(OpenClDiscovery, LeavesTheHostItsSignalsWhereThereIsNoGpu) {
+  addDriver("A");
+  addDevice("Processor", CL_DEVICE_TYPE_CPU, kIntel);
+  api.clGetPlatformIDs = [](cl_uint, cl_platform_id* ids, cl_uint* count) {
+    std::signal(SIGUSR1, [](int) {});
+    return list(drivers, -1001, ids, count);
+  };
+  const auto original = std::signal(SIGUSR1, SIG_IGN);
+  const devices::OpenClDevices devices(api);
+  EXPECT_EQ(std::signal(SIGUSR1, original), SIG_IGN);
 }
 
 TEST_F(OpenClDiscovery, NamesTheDeviceThatDoesNotOpen) {

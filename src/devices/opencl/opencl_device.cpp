@@ -5,6 +5,7 @@
 #include "devices/opencl/built_kernel.h"
 #include "devices/opencl/cached_variant.h"
 #include "devices/opencl/opencl_stream.h"
+#include "support/signals.h"
 #include "support/thread.h"
 
 namespace ilium::devices {
@@ -87,8 +88,11 @@ OpenClDevices& OpenClDevices::ofSystem() {
 
 // Drivers start up, and compile, on whatever stack they are called from.
 OpenClDevices::OpenClDevices(const Api& api) : api_(std::make_unique<Api>(api)) {
+  const SignalHandlers hostsHandlers;
   runOnLargeStack([&] { inventory_ = std::make_unique<Inventory>(discover(api)); });
   opened_.resize(inventory_->candidates.size());
+  // PoCL takes over most signals as it starts. A GPU's driver may need those that it takes.
+  if (opened_.empty() || !isGpu(0)) hostsHandlers.restore();
 }
 
 OpenClDevices::~OpenClDevices() = default;
