@@ -14,9 +14,11 @@ constexpr unsigned kPixelBlockThreads = 256;
 /// The width and height of the blocks, of at most `threads`, in which a GPU runs a domain.
 inline std::array<uint32_t, 2> pixelBlock(const ir::Workload& workload, uint32_t width,
                                           uint32_t height, uint32_t threads = kPixelBlockThreads) {
-  constexpr uint32_t kTileHeight = 8;
-  const uint32_t rows =
-      workload.sharesReads ? std::min({std::bit_floor(height), kTileHeight, threads}) : 1;
+  // Far reads want a warp to be a tile too, and small blocks leave room for their many registers.
+  if (workload.sharesReads) threads = std::min(threads, 128U);
+  uint32_t rows = workload.sharesReads ? 4 : 1;
+  if (workload.readsOtherRows) rows = 16;
+  rows = std::min({std::bit_floor(height), rows, threads});
   const uint32_t blockWidth = std::min(std::bit_ceil(width), threads / rows);
   return {blockWidth, std::min(threads / blockWidth, height)};
 }

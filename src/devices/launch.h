@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -47,6 +48,8 @@ struct Launch {
   std::array<uint32_t, 2> origin = {};
   std::vector<InputCorners> corners;  ///< Eight, where Specialization::interpolatedInputs is set.
   std::shared_ptr<const void> hostCopies;  ///< Owns what each Binding::hostCopy points to.
+  /// Once this is set, a device that can ends the launch early. May be null.
+  std::shared_ptr<const std::atomic<bool>> stop;
 };
 
 }  // namespace ilium::devices

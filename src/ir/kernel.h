@@ -84,6 +84,7 @@ struct Buffer {
   uint32_t bytes = 0;     ///< All but Global.
   bool readOnly = false;  ///< Nothing writes it during the launch, under any name.
   bool aliased = false;
+  bool wholeElements = false;   ///< Its size is a multiple of 16 bytes.
   bool large = false;           ///< Byte offsets may not fit 31 bits.
   std::vector<uint32_t> words;  ///< Table.
 };

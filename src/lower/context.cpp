@@ -17,6 +17,7 @@ ir::Signature signatureOf(const il::Program& program, const il::Interface& inter
                                  .slot = number,
                                  .readOnly = !slot.written && !state.aliased,
                                  .aliased = state.aliased,
+                                 .wholeElements = state.wholeElements,
                                  .large = state.large});
   }
   return signature;
@@ -44,8 +45,7 @@ uint16_t Context::slotOf(il::SlotKind kind, uint32_t number) const {
 }
 
 LinearMemory Context::memoryOf(il::SlotKind kind, uint32_t number) {
-  const uint16_t slot = slotOf(kind, number);
-  return {build, slot, specialization.slots[slot].wholeElements};
+  return {build, slotOf(kind, number)};
 }
 
 Image Context::imageOf(il::SlotKind kind, uint32_t number) {
@@ -56,8 +56,9 @@ Image Context::imageOf(il::SlotKind kind, uint32_t number) {
 LinearMemory Context::ownMemory(ir::Buffer buffer) {
   std::vector<ir::Buffer>& buffers = build.signature().buffers;
   const auto [entry, isNew] = ownBuffers_.try_emplace(buffer.name, buffers.size());
+  buffer.wholeElements = buffer.bytes % 16 == 0;
   if (isNew) buffers.push_back(std::move(buffer));
-  return {build, entry->second, buffers[entry->second].bytes % 16 == 0};
+  return {build, entry->second};
 }
 
 void Operation::unhandled() const {

@@ -10,9 +10,10 @@ namespace ilium::lower {
 /// a whole element, so this picks the widest accesses for which the two agree.
 class LinearMemory {
  public:
-  /// `wholeElements` says that the size is a multiple of 16 bytes.
-  LinearMemory(Builder& build, uint16_t buffer, bool wholeElements)
-      : build_(build), buffer_(buffer), wholeElements_(wholeElements) {}
+  LinearMemory(Builder& build, uint16_t buffer)
+      : build_(build),
+        buffer_(buffer),
+        wholeElements_(build.signature().buffers[buffer].wholeElements) {}
 
   /// The lanes in `mask` of the 16-byte element `index`.
   Lanes loadElement(Value index, unsigned mask) const;

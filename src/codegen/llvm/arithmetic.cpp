@@ -138,7 +138,7 @@ llvm::Value* Arithmetic::plainProduct(llvm::Value* x, llvm::Value* y) {
   if (isSafeFactor && hasFma())
     return b.CreateIntrinsic(x->getType(), intrinsic::fma, {x, y, zero});
   llvm::Value* bothNonZero = b.CreateFCmpUNE(x, zero);
-  if (!isSafeFactor) bothNonZero = b.CreateAnd(bothNonZero, b.CreateFCmpUNE(y, zero));
+  if (!isSafeFactor) bothNonZero = bothHold(bothNonZero, b.CreateFCmpUNE(y, zero));
   return b.CreateSelect(bothNonZero, b.CreateFMul(x, y), zero);
 }
 

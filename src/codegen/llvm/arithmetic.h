@@ -34,6 +34,8 @@ class Arithmetic {
   virtual bool needsFlushing() const { return false; }
   virtual bool hasFma() const { return true; }
 
+  virtual llvm::Value* bothHold(llvm::Value* x, llvm::Value* y) { return b.CreateAnd(x, y); }
+
   // These take operands typed as floats.
   virtual llvm::Value* minimum(bool isMaximum, Operand x, Operand y) = 0;
   virtual llvm::Value* toInteger(bool isSigned, llvm::Value* x) = 0;

@@ -6,8 +6,10 @@
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/OptBisect.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Scalar.h>
@@ -28,8 +30,38 @@ void registerTargets() {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
+    // Quadratic in a long kernel, and deaf to PassFilter. This copy of LLVM is ours alone.
+    if (llvm::cl::Option* combiner =
+            llvm::cl::getRegisteredOptions().lookup("x86-machine-combiner")) {
+      combiner->addOccurrence(0, combiner->ArgStr, "false");
+    }
   });
 }
+
+/// Keeps compile time in step with a kernel's length, by skipping passes that gain us little.
+class PassFilter : public llvm::OptPassGate {
+ public:
+  explicit PassFilter(const llvm::Module& module) : isLarge_(instructionsIn(module) > kLarge) {}
+
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(llvm::StringRef name, llvm::StringRef /*unit*/) override {
+    if (name == "Post RA top-down list latency scheduler") return false;
+    return !isLarge_ ||
+           (name != "Nary reassociation" && name != "Straight line strength reduction" &&
+            name != "Machine code sinking" && name != "Machine Instruction Scheduler");
+  }
+
+ private:
+  static constexpr size_t kLarge = 10000;
+
+  static size_t instructionsIn(const llvm::Module& module) {
+    size_t count = 0;
+    for (const llvm::Function& function : module) count += function.getInstructionCount();
+    return count;
+  }
+
+  bool isLarge_;
+};
 
 // Left to itself, LLVM prints its diagnostics and exits on an error.
 void collectError(const llvm::DiagnosticInfo* diagnostic, void* errors) {
@@ -87,7 +119,11 @@ std::string Backend::finish(Output output) {
     llvm::legacy::PassManager passes;
     if (machine_->addPassesToEmitFile(passes, stream, nullptr, fileType))
       errors << "no such output";
+    PassFilter filter(*module_);
+    llvm::OptPassGate& usual = context_->getOptPassGate();
+    context_->setOptPassGate(filter);
     if (errors_.empty()) passes.run(*module_);
+    context_->setOptPassGate(usual);
   }
   if (!errors_.empty()) fail(ErrorKind::Internal, "LLVM failed: {}", errors_);
   return std::string(code);

@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "codegen/llvm/emitter.h"
 
@@ -104,6 +105,7 @@ void Emitter::emitRegion(const ir::Region& region, llvm::BasicBlock* skip) {
   for (ir::Value node : region) {
     if (node->has(ir::kPure)) {
       emitPure(*node);
+      limitBlockSize();
     } else if (isJump(*node) && shapeOf(node->operands[0]).isUniform()) {
       emitUniformJump(*node, skip);
     } else if (node->has(ir::kConstruct)) {
@@ -118,6 +120,19 @@ void Emitter::emitRegion(const ir::Region& region, llvm::BasicBlock* skip) {
     }
   }
   if (b.GetInsertBlock()->getTerminator() == nullptr) b.CreateUnreachable();
+}
+
+// LLVM takes more than linear time over a long block. Taking the next one's address keeps LLVM from
+// joining the two again.
+void Emitter::limitBlockSize() {
+  constexpr size_t kMaxOperations = 512;
+  if (std::exchange(countedBlock_, b.GetInsertBlock()) != b.GetInsertBlock())
+    operationsInBlock_ = 0;
+  if (++operationsInBlock_ < kMaxOperations) return;
+  llvm::BasicBlock* rest = newBlock("rest");
+  llvm::BlockAddress::get(rest);
+  b.CreateBr(rest);
+  b.SetInsertPoint(rest);
 }
 
 void Emitter::skipIfEmpty(llvm::BasicBlock* skip, bool mostlySkips) {

@@ -111,6 +111,7 @@ class Emitter {
   void emitLoop(const ir::Node& node, Construct& construct);
   void emitExit(const ir::Node& exit, llvm::BasicBlock* skip);
   void goRound(const ir::Node& supplier, const Construct& construct);
+  void limitBlockSize();
   void skipIfEmpty(llvm::BasicBlock* skip, bool mostlySkips = false);
   void continueIn(llvm::BasicBlock* block);
 
@@ -120,6 +121,8 @@ class Emitter {
   std::vector<llvm::AllocaInst*> variables_;
   llvm::Value* mask_ = nullptr;
   unsigned loopDepth_ = 0;
+  llvm::BasicBlock* countedBlock_ = nullptr;
+  size_t operationsInBlock_ = 0;
 };
 
 }  // namespace ilium::codegen

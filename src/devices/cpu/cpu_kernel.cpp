@@ -112,7 +112,7 @@ void CpuKernel::runGroups(const Launch& launch, const Tiling& tiling, uint64_t t
   x = first % launch.size[0];
   y = first / launch.size[0] % launch.size[1];
   z = first / launch.size[0] / launch.size[1];
-  for (uint64_t count = 0; count < tiling.width && z < launch.size[2]; ++count) {
+  for (uint64_t count = 0; count < tiling.width && z < launch.size[2] && !*work.stop; ++count) {
     runGroup(arguments, work);
     if (++x < launch.size[0]) continue;
     x = 0;
@@ -155,10 +155,10 @@ void CpuKernel::runGroup(const std::byte* arguments, codegen::Work& work) const 
         wavefront = {work.barrier, work.vote};
       }
       isFirstTurn = false;
-    } while (std::ranges::any_of(wavefronts, isUnderWay));
+    } while (std::ranges::any_of(wavefronts, isUnderWay) && !*work.stop);
     const bool vote = std::ranges::any_of(wavefronts, &Wavefront::vote);
     for (Wavefront& wavefront : wavefronts) wavefront.vote = vote ? 1 : 0;
-  } while (all[0].barrier != 0);
+  } while (all[0].barrier != 0 && !*work.stop);
 }
 
 void CpuKernel::run(const Launch& launch) const {
@@ -168,14 +168,18 @@ void CpuKernel::run(const Launch& launch) const {
   const Tiling tiling = tile(launch, pool.threads());
   const bool streams = shouldStream(launch);
 
+  static constexpr std::atomic<bool> kNever = false;
+  const std::atomic<bool>* stop = launch.stop ? launch.stop.get() : &kNever;
+
   std::atomic<uint64_t> nextTask = 0;
   const auto takeTasks = [&] {
     const size_t lines = divideUp(binary_.traits.scratchBytes, sizeof(CacheLine));
     const auto scratch = lines != 0 ? std::make_unique_for_overwrite<CacheLine[]>(lines) : nullptr;
     codegen::Work work{.scratch = reinterpret_cast<std::byte*>(scratch.get()),
+                       .stop = stop,
                        .streams = streams ? 1U : 0U};
     const ScopedFloatMode mode(binary_.traits.keepsDenormals ? Denormals::Keep : Denormals::Flush);
-    for (uint64_t task = nextTask++; task < tiling.tasks; task = nextTask++) {
+    for (uint64_t task = nextTask++; task < tiling.tasks && !*stop; task = nextTask++) {
       binary_.groupThreads == 0 ? runTile(launch, tiling, task, arguments.data(), work)
                                 : runGroups(launch, tiling, task, arguments.data(), work);
     }

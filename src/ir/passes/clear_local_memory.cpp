@@ -47,7 +47,7 @@ class LocalMemoryClearer : public Rewriter {
 
   void clear(uint16_t buffer) {
     const uint32_t bytes = source.buffers[buffer].bytes;
-    const uint8_t elementBytes = bytes % 16 == 0 ? 16 : 4;
+    const uint8_t elementBytes = source.buffers[buffer].wholeElements ? 16 : 4;
     Value count = build.u32(bytes / elementBytes);
     Node* loop = build.beginLoop({build.u32(0)});
     Value index = build(Op::IAdd, loop->parameters[0], build.leaf(Op::LocalIndex));

@@ -14,9 +14,9 @@ Kernel optimize(Kernel kernel, const Target& target) {
 
   kernel = simplify(buildSsa(kernel));
   const bool hasLoops = has([](const Node& node) { return node.op == Op::Loop; });
-  if (hasLoops && target.duplicatesLoops && target.hasFma) kernel = speculateProducts(kernel);
+  if (hasLoops && target.duplicatesLoops && target.hasFma) kernel = speculateInLoops(kernel);
   if (hasLoops) kernel = simplify(unrollLoops(kernel));
-  kernel = pairWords(useIntegerCoordinates(kernel));
+  kernel = pairWords(mergeAccesses(useIntegerCoordinates(kernel)));
   if (hasLoops && target.duplicatesLoops) kernel = simplify(proveLoopBounds(kernel, target));
   if (has(usesLocalMemory)) kernel = clearLocalMemory(keepLockStep(kernel));
   if (has([](const Node& node) { return node.synchronizes(); })) {
@@ -24,6 +24,12 @@ Kernel optimize(Kernel kernel, const Target& target) {
   }
   if (has([](const Node& node) { return node.has(kApproximate); })) {
     kernel = expandElementaryFunctions(kernel, target);
+  }
+
+  // Last, since simplify would turn its branches into selects.
+  if (target.duplicatesLoops && target.hasFma && !target.hasMaskedProducts &&
+      has([](const Node& node) { return node.op == Op::PlainMul; })) {
+    kernel = speculateInStretches(kernel);
   }
 
   // Cheap beside code generation, and an error here is kinder than a crash there.

@@ -16,6 +16,8 @@ enum class WavefrontBarriers {
 struct Target {
   WavefrontBarriers wavefrontBarriers = WavefrontBarriers::Absent;
   bool hasFma = true;
+  /// Whether a mask makes the exact plain product cheap enough outside loops.
+  bool hasMaskedProducts = false;
   bool hasExp2AndLog2 = false;
   bool hasTrigonometry = false;
   /// Whether a loop may get a second, faster copy. Source that people read is better without.
@@ -29,9 +31,11 @@ Kernel optimize(Kernel kernel, const Target& target);
 
 Kernel buildSsa(const Kernel& kernel);
 Kernel simplify(Kernel kernel);
-Kernel speculateProducts(const Kernel& kernel);
+Kernel speculateInLoops(const Kernel& kernel);
+Kernel speculateInStretches(const Kernel& kernel);
 Kernel unrollLoops(const Kernel& kernel);
 Kernel useIntegerCoordinates(const Kernel& kernel);
+Kernel mergeAccesses(Kernel kernel);
 Kernel pairWords(Kernel kernel);
 Kernel proveLoopBounds(const Kernel& kernel, const Target& target);
 Kernel keepLockStep(const Kernel& kernel);

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "ir/analysis/pressure.h"
+#include "ir/patterns.h"
 
 namespace ilium::codegen {
 namespace {
@@ -22,6 +23,14 @@ bool isComputeBound(const ir::Kernel& kernel, const ir::Divergence& divergence) 
   return operations >= accesses * kOperationsPerAccess;
 }
 
+bool isMostlyDoubles(const ir::Kernel& kernel) {
+  int balance = 0;
+  ir::walk(*kernel.body, [&](const ir::Node& node) {
+    if (node.has(ir::kReadsFloat)) balance += ir::usesDoubles(node) ? 1 : -1;
+  });
+  return balance > 0;
+}
+
 /// Whether vectors of this length fill a group, and keep a row of it in one piece if shorter ones
 /// do.
 bool fitsGroup(const ir::Kernel& kernel, unsigned lanes) {
@@ -39,9 +48,11 @@ unsigned chooseLaneCount(const ir::Kernel& kernel, const Processor& processor) {
   while (!kernel.isPixel && lanes > 4 && lanes / 2 >= kernel.groupThreads()) lanes /= 2;
 
   const auto divergence = ir::Divergence::inVector(kernel, lanes);
-  if (!isComputeBound(kernel, divergence)) return lanes;
   const unsigned pressure = ir::registerPressure(kernel, divergence);
   const unsigned registers = processor.vectorRegisters();
+  if (pressure > registers && lanes == native && lanes > 4 && isMostlyDoubles(kernel))
+    return lanes / 2;
+  if (!isComputeBound(kernel, divergence)) return lanes;
   // A second vector is worth a few spills; a fourth is not, and only a loop repays its code.
   if (2 * pressure <= registers * 5 / 4 && fitsGroup(kernel, 2 * native)) lanes = 2 * native;
   const bool hasLoop =

@@ -63,8 +63,7 @@ Vectors PackedForm::emitOperation(const ir::Values& words, unsigned length) {
 const Vectors& PackedForm::emit(const ir::Values& words, unsigned length) {
   if (const auto known = emitted_.find(words); known != emitted_.end()) return known->second;
   LlvmBuilder& b = emitter_.b;
-  if (areOneLoad(words))
-    return emitted_[words] = split(b, join(b, loads_.at(words[0]->owner)), length);
+  if (areOneLoad(words)) return emitted_[words] = regroup(b, loads_.at(words[0]->owner), length);
   if (!areUniform(words)) return emitted_[words] = emitOperation(words, length);
 
   llvm::Value* element = llvm::PoisonValue::get(

@@ -35,6 +35,15 @@ llvm::Value* join(LlvmBuilder& b, llvm::ArrayRef<llvm::Value*> pieces) {
   return shuffle(b, low, high, 2 * lengthOf(low), [](unsigned position) { return position; });
 }
 
+Vectors regroup(LlvmBuilder& b, const Vectors& pieces, unsigned length) {
+  const size_t joined = std::max(length / lengthOf(pieces[0]), 1U);
+  Vectors result;
+  for (size_t first = 0; first < pieces.size(); first += joined) {
+    result.append(split(b, join(b, llvm::ArrayRef(pieces).slice(first, joined)), length));
+  }
+  return result;
+}
+
 Vectors toWords(LlvmBuilder& b, const Vectors& pieces, unsigned words) {
   if (words == 1) return {join(b, pieces)};
   Vectors result(words);

@@ -13,6 +13,9 @@ Vectors split(LlvmBuilder& b, llvm::Value* vector, unsigned length);
 /// The reverse; the number of pieces is a power of two.
 llvm::Value* join(LlvmBuilder& b, llvm::ArrayRef<llvm::Value*> pieces);
 
+/// The same elements in pieces of another `length`.
+Vectors regroup(LlvmBuilder& b, const Vectors& pieces, unsigned length);
+
 /// From consecutive pieces of memory to one vector for each of an element's `words`.
 Vectors toWords(LlvmBuilder& b, const Vectors& pieces, unsigned words);
 /// The reverse, giving pieces of `length` words.

@@ -2,12 +2,14 @@
 // takes each from one barrier to the next.
 #include "codegen/llvm/cpu/simd.h"
 
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include "codegen/llvm/cpu/lane_count.h"
 #include "codegen/llvm/cpu/simd_arithmetic.h"
 #include "codegen/llvm/cpu/simd_memory.h"
 #include "codegen/llvm/cpu/suspension.h"
+#include "codegen/llvm/cpu/ternary_logic.h"
 #include "ir/patterns.h"
 
 namespace ilium::codegen {
@@ -183,6 +185,22 @@ class SimdEmitter : public Emitter {
     if (node.op == Op::Vote) define(&node, b.CreateIsNotNull(vote_));
   }
 
+  void emitLoopCheck() override {
+    if (stopped_ == nullptr) {
+      stopped_ = newBlock("stopped");
+      LlvmBuilder ending(stopped_);
+      ending.CreateStore(b.getInt32(0), ending.CreatePtrAdd(function_->getArg(1),
+                                                            b.getInt64(offsetof(Work, barrier))));
+      ending.CreateRetVoid();
+    }
+    llvm::Value* stop =
+        b.CreateLoad(b.getInt8Ty(), given(b.getPtrTy(), offsetof(Work, stop)), true);
+    llvm::BasicBlock* running = newBlock("running");
+    b.CreateCondBr(b.CreateIsNull(stop), running, stopped_,
+                   llvm::MDBuilder(b.getContext()).createLikelyBranchWeights());
+    b.SetInsertPoint(running);
+  }
+
   bool hasMaskRegisters() const override {
     return processor_.instructionSet == InstructionSet::Avx512;
   }
@@ -199,6 +217,7 @@ class SimdEmitter : public Emitter {
   llvm::PHINode* thread_ = nullptr;
   llvm::Value* frame_ = nullptr;
   llvm::Value* vote_ = nullptr;
+  llvm::BasicBlock* stopped_ = nullptr;
   std::vector<Suspension> barriers_;
   std::vector<llvm::ConstantInt*> barrierNumbers_;
 };
@@ -215,6 +234,8 @@ SimdCode generateSimd(const ir::Kernel& kernel, const ArgumentLayout& layout,
   SimdArithmetic arithmetic(builder, processor, traits.keepsDenormals);
   SimdEmitter(kernel, layout, processor, divergence, builder, arithmetic, traits)
       .emit(backend.module());
+  if (processor.instructionSet == InstructionSet::Avx512)
+    avoidMaskedTernaryLogic(*backend.module().getFunction(kSimdEntryName));
   return {backend.finish(output), traits};
 }
 

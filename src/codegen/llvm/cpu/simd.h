@@ -1,6 +1,7 @@
 // What generated CPU code and the device that runs it agree on.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -16,7 +17,8 @@ namespace ilium::codegen {
 /// A run of neighbouring threads: part of a row of pixels, or part of a group.
 struct Work {
   std::byte* scratch = nullptr;  ///< SimdCode::scratchBytes for this worker alone, 64-byte aligned.
-  uint32_t first = 0;            ///< An x, or a thread's number, which is then a multiple of 64.
+  const std::atomic<bool>* stop = nullptr;  ///< Once this is set, threads end in their loops.
+  uint32_t first = 0;  ///< An x, or a thread's number, which is then a multiple of 64.
   uint32_t end = 0;
   uint32_t coordinates[3] = {};  ///< The row in [1], or the group's id.
   uint32_t streams = 0;          ///< Whether write-only outputs should pass the cache by.
@@ -47,6 +49,7 @@ struct SimdCode {
 inline ir::Target simdTarget(const Processor& processor) {
   return {.wavefrontBarriers = ir::WavefrontBarriers::Cheap,
           .hasFma = processor.hasFma(),
+          .hasMaskedProducts = true,
           .unrolledNodes = 64};
 }
 

@@ -30,7 +30,18 @@ SimdMemory::SimdMemory(Emitter& emitter, const Processor& processor, Places plac
       packed_(emitter),
       dependsOnData_(emitter.kernel),
       isRead_(emitter.kernel.buffers.size()) {
-  ir::walk(*emitter.kernel.body, [this](const ir::Node& node) {
+  for (unsigned length = 4; !emitter.kernel.isPixel && length < lanes_; length *= 2) {
+    inShorterVectors_.emplace(length, ir::Divergence::inVector(emitter.kernel, length));
+  }
+  constexpr size_t kMaxSpelledLanes = 2048;
+  size_t scatteredLanes = 0;
+  ir::walk(*emitter.kernel.body, [&](const ir::Node& node) {
+    if (node.accessesMemory() && strideOf(node) == 0) {
+      const bool isOnePlace = emitter_.shapeOf(node.address().x).isUniform() &&
+                              emitter_.shapeOf(node.address().y).isUniform();
+      scatteredLanes += isOnePlace ? 0 : lanes_;
+      savesCode_ = scatteredLanes > kMaxSpelledLanes;
+    }
     const bool reads = node.op == ir::Op::Load || node.op == ir::Op::Atomic;
     if (reads) isRead_[node.access.buffer] = true;
     dependsOnData_[&node] = std::ranges::any_of(
@@ -141,18 +152,30 @@ SimdMemory::Scatter SimdMemory::scatterOf(const ir::Node& node) {
   return scatter;
 }
 
-// Coordinates that come from run-time floats or divisions defeat analysis, yet are mostly in a row.
-llvm::Value* SimdMemory::areNeighbors(const ir::Node& node, const Scatter& scatter) {
+unsigned SimdMemory::likelyRun(const ir::Node& node) const {
   const ir::Address address = node.address();
+  // A group's short rows, and the first stages of a butterfly, give several runs to a vector.
+  for (const auto& [length, shapes] : inShorterVectors_) {
+    const ir::Shape x = shapes.shapeOf(address.x);
+    if (!x.isVarying() && x.stride == 1 && shapes.shapeOf(address.y).isUniform())
+      return savesCode_ ? 1 : length;
+  }
+  // Coordinates from run-time floats or divisions defeat analysis, yet are mostly in a row.
   const ir::Shape x = emitter_.shapeOf(address.x);
   const ir::Shape y = emitter_.shapeOf(address.y);
-  if (dependsOnData_[address.x] || dependsOnData_[address.y]) return b.getFalse();
-  if ((!x.isVarying() && x.stride != 1) || (!y.isVarying() && y.stride != 0)) return b.getFalse();
-  llvm::Value* firstOffset = b.CreateExtractElement(scatter.offsets, uint64_t{0});
-  llvm::Value* expected =
-      b.CreateAdd(emitter_.splat(firstOffset),
-                  emitter_.steps(firstOffset->getType(), node.access.elementBytes));
-  return emitter_.all(b.CreateICmpEQ(scatter.offsets, expected));
+  if (dependsOnData_[address.x] || dependsOnData_[address.y]) return 1;
+  return (x.isVarying() || x.stride == 1) && (y.isVarying() || y.stride == 0) ? lanes_ : 1;
+}
+
+llvm::Value* SimdMemory::areNeighbors(const ir::Node& node, const Scatter& scatter, unsigned run) {
+  if (run == 1) return b.getFalse();
+  llvm::Value* starts = b.CreateSub(
+      scatter.offsets,
+      emitter_.steps(scatter.offsets->getType()->getScalarType(), node.access.elementBytes));
+  llvm::SmallVector<int, 64> leaders;
+  for (unsigned lane = 0; lane < lanes_; ++lane)
+    leaders.push_back(static_cast<int>(lane / run * run));
+  return emitter_.all(b.CreateICmpEQ(starts, b.CreateShuffleVector(starts, leaders)));
 }
 
 llvm::Value* SimdMemory::firstElement(const Scatter& scatter) {
@@ -167,12 +190,18 @@ llvm::Value* SimdMemory::stackArea(unsigned area) {
   return slot;
 }
 
+// A core may fail to forward a small load from the upper half of a 64-byte store, and stall.
 llvm::Value* SimdMemory::spill(const Vectors& vectors, unsigned area) {
+  const unsigned kMaxStoreBits =
+      std::getenv("ILIUM_X_SPILL") ? std::atoi(std::getenv("ILIUM_X_SPILL")) : 256;
   uint64_t offset = 0;
   for (llvm::Value* vector : vectors) {
-    b.CreateAlignedStore(vector, at(stackArea(area), offset),
-                         llvm::commonAlignment(llvm::Align(64), offset));
-    offset += vector->getType()->getPrimitiveSizeInBits() / 8;
+    const unsigned bits =
+        std::min<unsigned>(vector->getType()->getPrimitiveSizeInBits(), kMaxStoreBits);
+    for (llvm::Value* part : split(b, vector, bits / vector->getType()->getScalarSizeInBits())) {
+      b.CreateAlignedStore(part, at(stackArea(area), offset), llvm::Align(bits / 8), true);
+      offset += bits / 8;
+    }
   }
   return stackArea(area);
 }
@@ -180,6 +209,11 @@ llvm::Value* SimdMemory::spill(const Vectors& vectors, unsigned area) {
 // Volatile, or LLVM would extract the lane from the register after all, which is slower.
 llvm::Value* SimdMemory::laneOf(llvm::Value* spilled, llvm::Type* type, llvm::Value* lane) {
   return b.CreateLoad(type, b.CreateGEP(type, spilled, lane), true);
+}
+
+llvm::Value* SimdMemory::elementOfLane(const Scatter& scatter, llvm::Value* offsets,
+                                       llvm::Value* lane) {
+  return at(scatter.base, laneOf(offsets, scatter.offsets->getType()->getScalarType(), lane));
 }
 
 void SimdMemory::forEachLane(llvm::Value* mask, llvm::function_ref<void(llvm::Value*)> emit) {

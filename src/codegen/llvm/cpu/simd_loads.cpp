@@ -44,81 +44,104 @@ Vectors SimdMemory::loadPieces(const ir::Node& node, llvm::Value* pointer, unsig
   return pieces;
 }
 
-// At an edge, a scalar loop lays the elements out on the stack, and the same wide loads follow.
+llvm::Value* SimdMemory::collect(const ir::Node& node, unsigned stride,
+                                 llvm::function_ref<llvm::Value*(llvm::Value*)> elementOf) {
+  const unsigned bytes = node.access.elementBytes;
+  forEachLane(emitter_.splat(b.getTrue()), [&](llvm::Value* lane) {
+    llvm::Type* type = llvm::FixedVectorType::get(wordType(node), node.results.size());
+    llvm::Value* element = b.CreateAlignedLoad(type, elementOf(lane), llvm::Align(1));
+    b.CreateAlignedStore(element, at(stackArea(1), b.CreateMul(lane, b.getInt64(stride * bytes))),
+                         llvm::Align(1));
+  });
+  return stackArea(1);
+}
+
+// At an edge the elements are collected first, and the same wide loads follow.
 void SimdMemory::loadRun(const ir::Node& node, unsigned stride) {
   const Row row = rowOf(node);
-  const auto [start, fits] = runOf(node, row, lanes_ * stride);
-  const unsigned bytes = node.access.elementBytes;
+  const auto run = runOf(node, row, lanes_ * stride);
+  const auto elementOf = [&](llvm::Value* lane) {
+    llvm::Value* step = b.CreateMul(b.CreateTrunc(lane, b.getInt32Ty()), b.getInt32(stride));
+    return elementIn(node, row, b.CreateAdd(emitter_.firstInteger(node.address().x), step));
+  };
   llvm::Value* pointer = emitter_.branch(
-      fits, Odds::Likely, [start = start] { return Results{start}; },
-      [&] {
-        llvm::Value* firstX = emitter_.firstInteger(node.address().x);
-        forEachLane(emitter_.splat(b.getTrue()), [&](llvm::Value* lane) {
-          llvm::Value* step = b.CreateMul(b.CreateTrunc(lane, b.getInt32Ty()), b.getInt32(stride));
-          llvm::Value* element =
-              b.CreateAlignedLoad(b.getIntNTy(bytes * 8),
-                                  elementIn(node, row, b.CreateAdd(firstX, step)), llvm::Align(1));
-          b.CreateAlignedStore(element, at(stackArea(0), b.CreateMul(step, b.getInt32(bytes))),
-                               llvm::Align(1));
-        });
-        return Results{stackArea(0)};
-      })[0];
+      run.second, Odds::Likely, [&] { return Results{run.first}; },
+      [&] { return Results{collect(node, stride, elementOf)}; })[0];
 
   const unsigned wordsPerLane = node.results.size() * stride;
   const Vectors pieces = loadPieces(node, pointer, wordsPerLane);
+  if (const char* ahead = std::getenv("ILIUM_X_PREFETCH");
+      ahead && emitter_.kernel.bufferOf(node).space == ir::Space::Global) {
+    for (unsigned byte = 0; byte < lanes_ * stride * node.access.elementBytes; byte += 64) {
+      llvm::Value* p = at(run.first, byte + std::atoi(ahead));
+      if (emitter_.isInLoop()) continue;
+      b.CreateIntrinsic(llvm::Intrinsic::prefetch, {b.getPtrTy()},
+                        {p, b.getInt32(0), b.getInt32(std::atoi(ahead) % 4), b.getInt32(1)});
+    }
+  }
   if (stride == 1) packed_.noteLoad(node, pieces);
   defineWords(node, toWords(b, pieces, wordsPerLane), nullptr);
 }
 
 llvm::Value* SimdMemory::gatherWord(const ir::Node& node, const Scatter& scatter, unsigned word) {
   llvm::Type* type = wordType(node);
-  llvm::Value* base = b.CreateConstGEP1_32(type, scatter.base, word);
   if (processor_.hasFastGather() && node.access.elementBytes >= 4) {
+    llvm::Value* base = b.CreateConstGEP1_32(type, scatter.base, word);
     return b.CreateMaskedGather(emitter_.vectorOf(type),
                                 b.CreateGEP(b.getInt8Ty(), base, scatter.offsets), llvm::Align(1));
   }
   llvm::Value* offsets = spill({scatter.offsets}, 0);
   llvm::Value* words = llvm::PoisonValue::get(emitter_.vectorOf(type));
   for (unsigned lane = 0; lane < lanes_; ++lane) {
-    llvm::Value* offset =
-        laneOf(offsets, scatter.offsets->getType()->getScalarType(), b.getInt64(lane));
-    words = b.CreateInsertElement(
-        words, b.CreateAlignedLoad(type, at(base, offset), llvm::Align(1)), lane);
+    llvm::Value* pointer =
+        b.CreateConstGEP1_32(type, elementOfLane(scatter, offsets, b.getInt64(lane)), word);
+    words = b.CreateInsertElement(words, b.CreateAlignedLoad(type, pointer, llvm::Align(1)), lane);
   }
   return words;
 }
 
-// One load for each element beats one gather for each word.
-Vectors SimdMemory::loadEachLane(const ir::Node& node, const Scatter& scatter) {
+// One load for each element, or run of them, beats one gather for each word.
+Vectors SimdMemory::loadEachRun(const ir::Node& node, const Scatter& scatter, unsigned run) {
+  if (run == lanes_) return loadPieces(node, firstElement(scatter), node.results.size());
   llvm::Type* word = wordType(node);
-  llvm::Type* elementType = llvm::FixedVectorType::get(word, node.results.size());
+  llvm::Type* runType = llvm::FixedVectorType::get(word, node.results.size() * run);
   llvm::Value* offsets = spill({scatter.offsets}, 0);
-  const unsigned lanesPerPiece = pieceLength(word) / node.results.size();
-  Vectors pieces;
-  Vectors elements;
-  for (unsigned lane = 0; lane < lanes_; ++lane) {
-    llvm::Value* offset =
-        laneOf(offsets, scatter.offsets->getType()->getScalarType(), b.getInt64(lane));
-    elements.push_back(b.CreateAlignedLoad(elementType, at(scatter.base, offset), llvm::Align(1)));
-    if (elements.size() == lanesPerPiece) pieces.push_back(join(b, std::exchange(elements, {})));
+  Vectors runs;
+  for (unsigned lane = 0; lane < lanes_; lane += run) {
+    runs.push_back(b.CreateAlignedLoad(runType, elementOfLane(scatter, offsets, b.getInt64(lane)),
+                                       llvm::Align(1)));
   }
-  return pieces;
+  return regroup(b, runs, pieceLength(word));
+}
+
+Vectors SimdMemory::loadCompactly(const ir::Node& node, const Scatter& scatter) {
+  const auto collectAll = [&] {
+    llvm::Value* offsets = spill({scatter.offsets}, 0);
+    return Results{
+        collect(node, 1, [&](llvm::Value* lane) { return elementOfLane(scatter, offsets, lane); })};
+  };
+  llvm::Value* pointer = emitter_.branch(
+      areNeighbors(node, scatter, likelyRun(node)), Odds::Even,
+      [&] { return Results{firstElement(scatter)}; }, collectAll)[0];
+  return loadPieces(node, pointer, node.results.size());
 }
 
 void SimdMemory::loadScattered(const ir::Node& node) {
   const Scatter scatter = scatterOf(node);
   const unsigned count = node.results.size();
-  const bool gathers = std::has_single_bit(node.access.wordMask);
+  const bool gathers = std::has_single_bit(node.access.wordMask) && !savesCode_;
   const unsigned onlyWord = std::countr_zero(node.access.wordMask);
-  const Vectors loaded = emitter_.branch(
-      areNeighbors(node, scatter), Odds::Even,
-      [&] {
-        const Vectors pieces = loadPieces(node, firstElement(scatter), count);
-        return gathers ? Vectors{toWords(b, pieces, count)[onlyWord]} : pieces;
-      },
-      [&] {
-        return gathers ? Vectors{gatherWord(node, scatter, onlyWord)} : loadEachLane(node, scatter);
-      });
+  const unsigned run = likelyRun(node);
+  const auto loadNeighbors = [&] {
+    const Vectors pieces = loadEachRun(node, scatter, run);
+    return gathers ? Vectors{toWords(b, pieces, count)[onlyWord]} : pieces;
+  };
+  const auto loadStrangers = [&] {
+    return gathers ? Vectors{gatherWord(node, scatter, onlyWord)} : loadEachRun(node, scatter, 1);
+  };
+  const Vectors loaded = savesCode_ ? loadCompactly(node, scatter)
+                                    : emitter_.branch(areNeighbors(node, scatter, run), Odds::Even,
+                                                      loadNeighbors, loadStrangers);
 
   const bool isChecked = node.access.bounds == ir::Bounds::Checked;
   if (!gathers && !isChecked) packed_.noteLoad(node, loaded);

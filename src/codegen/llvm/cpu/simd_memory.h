@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "codegen/llvm/cpu/packed_form.h"
 #include "codegen/llvm/cpu/processor.h"
@@ -59,13 +60,17 @@ class SimdMemory {
   std::pair<llvm::Value*, llvm::Value*> runOf(const ir::Node& node, const Row& row,
                                               unsigned elements);
   Scatter scatterOf(const ir::Node& node);
-  /// A test of whether the lanes' elements happen to be neighbours; false if that is not likely.
-  llvm::Value* areNeighbors(const ir::Node& node, const Scatter& scatter);
+  /// How many lanes at a time are likely to reach neighbouring elements; 1 if none are.
+  unsigned likelyRun(const ir::Node& node) const;
+  /// Whether each `run` lanes really do.
+  llvm::Value* areNeighbors(const ir::Node& node, const Scatter& scatter, unsigned run);
   llvm::Value* firstElement(const Scatter& scatter);
   /// Puts vectors on the stack, one after another, so that single lanes can be read back.
   llvm::Value* spill(const Vectors& vectors, unsigned area);
   llvm::Value* stackArea(unsigned area);
   llvm::Value* laneOf(llvm::Value* spilled, llvm::Type* type, llvm::Value* lane);
+  /// `offsets` is where those of `scatter` were spilled.
+  llvm::Value* elementOfLane(const Scatter& scatter, llvm::Value* offsets, llvm::Value* lane);
   void forEachLane(llvm::Value* mask, llvm::function_ref<void(llvm::Value* lane)> emit);
   llvm::Type* wordType(const ir::Node& node) const;
   /// How many words fill one hardware vector, or fewer if there are fewer lanes.
@@ -75,8 +80,12 @@ class SimdMemory {
   void loadUniform(const ir::Node& node);
   void loadRun(const ir::Node& node, unsigned stride);
   void loadScattered(const ir::Node& node);
+  /// Lays each lane's element out on the stack, `stride` elements apart, with a scalar loop.
+  llvm::Value* collect(const ir::Node& node, unsigned stride,
+                       llvm::function_ref<llvm::Value*(llvm::Value* lane)> elementOf);
   Vectors loadPieces(const ir::Node& node, llvm::Value* pointer, unsigned wordsPerLane);
-  Vectors loadEachLane(const ir::Node& node, const Scatter& scatter);
+  Vectors loadCompactly(const ir::Node& node, const Scatter& scatter);
+  Vectors loadEachRun(const ir::Node& node, const Scatter& scatter, unsigned run);
   llvm::Value* gatherWord(const ir::Node& node, const Scatter& scatter, unsigned word);
   void defineWords(const ir::Node& node, const Vectors& words, llvm::Value* valid);
 
@@ -84,6 +93,8 @@ class SimdMemory {
   Vectors piecesToStore(const ir::Node& node);
   void storePieces(const ir::Node& node, llvm::Value* pointer, const Vectors& pieces);
   void storeEveryLane(const ir::Node& node, const Scatter& scatter, const Vectors& pieces);
+  void storeEveryRun(const ir::Node& node, const Scatter& scatter, const Vectors& pieces,
+                     unsigned run);
   void storeSomeLanes(const ir::Node& node, const Scatter& scatter, const Vectors& pieces);
   llvm::Value* updateAlone(ir::AtomicOp op, llvm::Value* pointer, const Results& data);
 
@@ -95,8 +106,10 @@ class SimdMemory {
   const Processor& processor_;
   Places places_;
   const unsigned lanes_;
+  std::map<unsigned, ir::Divergence, std::greater<>> inShorterVectors_;  ///< By their length.
   PackedForm packed_;
   ir::NodeMap<bool> dependsOnData_;
+  bool savesCode_ = false;    ///< There are too many accesses to spell each lane out.
   std::vector<bool> isRead_;  ///< For each buffer.
   std::array<llvm::Value*, 3> stackAreas_ = {};
 };

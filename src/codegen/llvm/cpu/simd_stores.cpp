@@ -67,14 +67,24 @@ void SimdMemory::storeEveryLane(const ir::Node& node, const Scatter& scatter,
   unsigned lane = 0;
   for (llvm::Value* piece : pieces) {
     for (llvm::Value* element : split(b, piece, node.data().size())) {
-      llvm::Value* target =
-          at(scatter.base,
-             laneOf(offsets, scatter.offsets->getType()->getScalarType(), b.getInt64(lane++)));
+      llvm::Value* target = elementOfLane(scatter, offsets, b.getInt64(lane++));
       forEachRun(node, [&](unsigned first, unsigned count) {
         b.CreateAlignedStore(split(b, element, count)[first / count],
                              b.CreateConstGEP1_32(word, target, first), llvm::Align(1));
       });
     }
+  }
+}
+
+void SimdMemory::storeEveryRun(const ir::Node& node, const Scatter& scatter, const Vectors& pieces,
+                               unsigned run) {
+  if (run == lanes_) return storePieces(node, firstElement(scatter), pieces);
+  llvm::Value* offsets = spill({scatter.offsets}, 0);
+  unsigned lane = 0;
+  for (llvm::Value* elements : regroup(b, pieces, node.data().size() * run)) {
+    b.CreateAlignedStore(elements, elementOfLane(scatter, offsets, b.getInt64(lane)),
+                         llvm::Align(1));
+    lane += run;
   }
 }
 
@@ -85,8 +95,7 @@ void SimdMemory::storeSomeLanes(const ir::Node& node, const Scatter& scatter,
   llvm::Value* elements = spill(pieces, 1);
   forEachLane(emitter_.both(emitter_.mask(), scatter.valid), [&](llvm::Value* lane) {
     llvm::Value* source = at(elements, b.CreateMul(lane, b.getInt64(node.access.elementBytes)));
-    llvm::Value* target =
-        at(scatter.base, laneOf(offsets, scatter.offsets->getType()->getScalarType(), lane));
+    llvm::Value* target = elementOfLane(scatter, offsets, lane);
     forEachRun(node, [&](unsigned first, unsigned count) {
       llvm::Value* run =
           b.CreateAlignedLoad(llvm::FixedVectorType::get(word, count),
@@ -121,11 +130,17 @@ void SimdMemory::store(const ir::Node& node) {
         [&] { storeSomeLanes(node, scatterOf(node), pieces); });
   }
   const Scatter scatter = scatterOf(node);
+  const unsigned run = writesWholeElement(node) ? likelyRun(node) : 1;
+  // Where short runs are expected, anything else is an edge.
+  const bool spellsLanes = !savesCode_ && (run == 1 || run == lanes_);
   const auto storeAllLanes = [&] {
     choose(
-        writesWholeElement(node) ? areNeighbors(node, scatter) : b.getFalse(), Odds::Even,
-        [&] { storePieces(node, firstElement(scatter), pieces); },
-        [&] { storeEveryLane(node, scatter, pieces); });
+        areNeighbors(node, scatter, run), Odds::Even,
+        [&] { storeEveryRun(node, scatter, pieces, run); },
+        [&] {
+          spellsLanes ? storeEveryLane(node, scatter, pieces)
+                      : storeSomeLanes(node, scatter, pieces);
+        });
   };
   const bool isOnePlace = emitter_.shapeOf(node.address().x).isUniform() &&
                           emitter_.shapeOf(node.address().y).isUniform();
@@ -174,14 +189,13 @@ void SimdMemory::atomic(const ir::Node& node) {
       llvm::Value* spilled = b.CreateConstGEP1_32(word, stackArea(1), data.size() * lanes_);
       data.push_back(isUniform(value) ? emitter_.firstInteger(value) : laneOf(spilled, word, lane));
     }
-    llvm::Value* pointer =
-        at(scatter.base, laneOf(offsets, scatter.offsets->getType()->getScalarType(), lane));
+    llvm::Value* pointer = elementOfLane(scatter, offsets, lane);
     llvm::Value* old = isLocal ? updateAlone(node.access.atomic, pointer, data)
                                : emitter_.atomicUpdate(node.access.atomic, pointer, data);
     if (isUsed) b.CreateStore(old, b.CreateGEP(word, stackArea(2), lane));
   };
   llvm::Value* active = emitter_.both(emitter_.mask(), scatter.valid);
-  if (isLocal && active == emitter_.splat(b.getTrue())) {
+  if (isLocal && !savesCode_ && active == emitter_.splat(b.getTrue())) {
     for (unsigned lane = 0; lane < lanes_; ++lane) update(b.getInt64(lane));
   } else {
     forEachLane(active, update);

@@ -35,6 +35,17 @@ class PtxArithmetic : public Arithmetic {
                 {x.value, y.value});
   }
 
+  // LLVM would split the select that follows in two, though a comparison can take the `and` along.
+  llvm::Value* bothHold(llvm::Value* x, llvm::Value* y) override {
+    llvm::Type* flag = b.getInt1Ty();
+    llvm::CallInst* both =
+        b.CreateCall(llvm::InlineAsm::get(llvm::FunctionType::get(flag, {flag, flag}, false),
+                                          "and.pred $0, $1, $2;", "=b,b,b", false),
+                     {x, y});
+    both->setDoesNotAccessMemory();
+    return both;
+  }
+
   llvm::Value* toInteger(bool isSigned, llvm::Value* x) override {
     const auto* rounding = llvm::dyn_cast<llvm::CallInst>(x);
     if (isSigned && rounding != nullptr && rounding->getIntrinsicID() == intrinsic::floor) {
