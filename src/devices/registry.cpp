@@ -7,6 +7,7 @@
 #include "devices/opencl/opencl_device.h"
 #include "devices/reference/reference_device.h"
 #include "support/log.h"
+#include "support/rank.h"
 #include "support/settings.h"
 
 namespace ilium::devices {
@@ -78,6 +79,13 @@ std::vector<std::string> workingGpus(const Kind& kind) {
   return names;
 }
 
+/// The ranks of a parallel job take a GPU each, in turn. One that is alone on its machine has all.
+std::vector<std::string> ownShare(std::vector<std::string> gpus) {
+  const auto rank = localRank();
+  if (!rank || rank->count == 1) return gpus;
+  return {gpus[rank->index % gpus.size()]};
+}
+
 Availability tryToOpen(const Kind& kind, unsigned ordinal) {
   const std::string name = kind.count ? numberedName(kind, ordinal) : std::string(kind.name);
   try {
@@ -123,7 +131,7 @@ std::vector<std::string> selectedDeviceNames() {
   for (const Kind& kind : kinds()) {
     if (!kind.count) continue;
     try {
-      if (auto names = workingGpus(kind); !names.empty()) return names;
+      if (auto names = workingGpus(kind); !names.empty()) return ownShare(std::move(names));
     } catch (const Error& error) {
       log(LogLevel::Info, "no {} device: {}", kind.name, error.what());
     }

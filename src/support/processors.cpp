@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "support/rank.h"
+
 namespace ilium {
 namespace {
 
@@ -44,9 +46,9 @@ unsigned cgroupCores() {
 
 using CoreSet = std::array<cpu_set_t, 8>;
 
-CoreSet coresOfThread() noexcept {
+CoreSet coresOfThread(pid_t thread = 0) noexcept {
   CoreSet cores = {};
-  sched_getaffinity(0, sizeof cores, cores.data());
+  sched_getaffinity(thread, sizeof cores, cores.data());
   return cores;
 }
 
@@ -60,13 +62,26 @@ CoreSet coresOfProcess() {
   return CPU_COUNT_S(sizeof cores, cores.data()) == 1 ? coresAtLoad : cores;
 }
 
+/// A launcher may have bound the rank to its share already, so the whole is not the rank's own
+/// affinity but that of the processes above it.
+unsigned shareOf(const Rank& rank, CoreSet cores) {
+  for (const pid_t above : {getppid(), pid_t{1}}) {
+    const CoreSet theirs = coresOfThread(above);
+    CPU_OR_S(sizeof cores, cores.data(), cores.data(), theirs.data());
+  }
+  const unsigned counted = CPU_COUNT_S(sizeof cores, cores.data());
+  const unsigned whole = std::min(rank.cores.value_or(counted), cgroupCores());
+  return std::max(whole / rank.count + (rank.index < whole % rank.count ? 1 : 0), 1U);
+}
+
 }  // namespace
 
 unsigned usableCores() {
   const CoreSet allowed = coresOfProcess();
   const long counted = CPU_COUNT_S(sizeof allowed, allowed.data());
   const long cores = counted > 0 ? counted : sysconf(_SC_NPROCESSORS_ONLN);
-  return std::min<long>(std::max(cores, 1L), cgroupCores());
+  const auto rank = localRank();
+  return std::min<long>(std::max(cores, 1L), rank ? shareOf(*rank, allowed) : cgroupCores());
 }
 
 void allowAllUsableCores() {

@@ -7,6 +7,7 @@ namespace ilium {
 
 /// How many threads can run at once, given the affinity mask and the cgroup's quota. If the
 /// caller is pinned to one core, the mask is the one that the library was loaded with.
+/// A rank of a parallel job has no more than its share.
 unsigned usableCores();
 
 /// Frees this thread from the pinning that it inherited from its creator.
