@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "il/diagnostics.h"
-#include "il/interface.h"
+#include "il/facts.h"
 
 namespace ilium::cli {
 
@@ -17,26 +17,8 @@ il::Program parseKernelFile(const std::string& path, std::vector<il::Diagnostic>
 /// Likewise, and prints the warnings. `text` receives the file's contents.
 std::shared_ptr<const il::Program> loadKernel(const std::string& path, std::string* text = nullptr);
 
-struct KernelFacts {
-  size_t instructions = 0;  ///< With macros expanded, and each function counted once.
-  size_t temporaries = 0;
-  size_t indexedElements = 0;
-  size_t ldsBytes = 0;  ///< For a group.
-  bool usesDoubles = false;
-  bool uses64BitIntegers = false;
-};
-
-KernelFacts factsOf(const il::Program& program);
-
-/// How a kernel addresses a slot.
-enum class SlotForm {
-  Image,     ///< Elements of the bound format, by x and y
-  Row,       ///< The same, by x alone
-  Memory,    ///< Bytes, whatever the format
-  Internal,  ///< The device supplies it.
-};
-
-SlotForm formOf(const il::Program& program, const il::Slot& slot);
+using il::KernelFacts;
+using il::SlotForm;
 
 /// Such as `2D input` or `raw UAV`.
 std::string describeSlot(const il::Program& program, const il::Slot& slot);

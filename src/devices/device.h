@@ -95,6 +95,11 @@ class Device {
 
   virtual std::shared_ptr<Stream> createStream() = 0;
 
+  /// A stream whose commands go into another library's, which is given by the driver's handle.
+  virtual std::shared_ptr<Stream> adoptStream(void* /*handle*/) {
+    fail(ErrorKind::NotSupported, "{} cannot work in another library's stream", info().name);
+  }
+
   /// Needs a large stack. Throws NotSupported if this device cannot run the program.
   virtual std::shared_ptr<const Kernel> compile(std::shared_ptr<const il::Program> program,
                                                 const il::Specialization& specialization) = 0;

@@ -55,8 +55,8 @@ void queueCopy(Lanes& lanes, Storage& from, const Region& source, Storage& to,
 
 }  // namespace
 
-Context::Context(std::shared_ptr<Device> device)
-    : device_(std::move(device)), queue_(std::make_unique<Queue>(device_->backend())) {}
+Context::Context(std::shared_ptr<Device> device, void* stream)
+    : device_(std::move(device)), queue_(std::make_unique<Queue>(device_->backend(), stream)) {}
 
 Context::~Context() = default;
 
@@ -96,6 +96,7 @@ Event Context::launch(const Module& module, devices::Launch launch, const il::Ex
     return queue_->submit([](Lanes&) {});
   }
   Program& program = module.program();
+  launch.stop = stop_;
   describeBindings(program, bindings, launch);
   il::Specialization specialization = specialize(program, bindings, launch, device_->info());
   specialization.groupSize = groupSize;

@@ -9,6 +9,7 @@
 //   const Mapping results(*output, MapAccess::Read);
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -41,7 +42,8 @@ class Queue;
 /// Contexts overlap, except where one writes a resource that the other uses.
 class Context {
  public:
-  explicit Context(std::shared_ptr<Device> device);
+  /// Given the driver's handle of another library's `stream`, its kernels take their turn in that.
+  explicit Context(std::shared_ptr<Device> device, void* stream = nullptr);
   /// Waits for queued work.
   ~Context();
 
@@ -64,6 +66,10 @@ class Context {
   /// Waits for everything queued so far.
   void finish() { wait(lastEvent()); }
 
+  /// Asks its launches, those to come as well, to end early with their outputs partly written. A
+  /// GPU finishes them all the same.
+  void stop() { *stop_ = true; }
+
   /// The latest event, or 0, which is always done.
   Event lastEvent() const;
 
@@ -77,6 +83,7 @@ class Context {
 
   std::shared_ptr<Device> device_;
   std::unique_ptr<Queue> queue_;
+  std::shared_ptr<std::atomic<bool>> stop_ = std::make_shared<std::atomic<bool>>();
 };
 
 }  // namespace ilium::runtime

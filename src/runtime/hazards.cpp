@@ -79,7 +79,9 @@ void linkOverlapping(Block& block, const void* address) {
   const auto begin = reinterpret_cast<uintptr_t>(address);
   const uintptr_t end = begin + block.memory->bytes();
   const std::lock_guard lock(mutex);
-  std::erase_if(*ranges, [](const Range& range) { return range.memory.expired(); });
+  std::erase_if(*ranges, [](const Range& range) {
+    return range.memory.expired() || range.hazards.expired();
+  });
   for (const Range& range : *ranges) {
     if (range.begin >= end || range.end <= begin) continue;
     if (auto shared = range.hazards.lock()) block.hazards.push_back(std::move(shared));

@@ -8,9 +8,12 @@ constexpr uint64_t kOverlappedCopyBytes = uint64_t{256} << 10;
 
 }  // namespace
 
-Lanes::Lanes(std::shared_ptr<devices::Device> device) : device_(std::move(device)) {
+Lanes::Lanes(std::shared_ptr<devices::Device> device, void* adopted) : device_(std::move(device)) {
   streams_.resize(device_->info().discrete ? kCount : 1);
-  for (auto& stream : streams_) stream = device_->createStream();
+  if (adopted != nullptr) streams_[Compute] = device_->adoptStream(adopted);
+  for (auto& stream : streams_) {
+    if (!stream) stream = device_->createStream();
+  }
 }
 
 template <typename Command>

@@ -27,7 +27,8 @@ class Lanes {
   static constexpr size_t kCount = 3;
   using Tickets = std::array<devices::Ticket, kCount>;
 
-  explicit Lanes(std::shared_ptr<devices::Device> device);
+  /// Kernels go into `adopted`, if that is given, as in Device::adoptStream.
+  explicit Lanes(std::shared_ptr<devices::Device> device, void* adopted = nullptr);
 
   const std::shared_ptr<devices::Device>& device() const { return device_; }
 

@@ -26,16 +26,17 @@ struct Program::Variant {
 };
 
 std::shared_ptr<Program> Program::compile(std::string_view text, std::string fileName,
-                                          std::optional<MathMode> math) {
+                                          std::optional<MathMode> math,
+                                          std::vector<il::Diagnostic>* warnings) {
   std::shared_ptr<Program> program;
   runOnLargeStack([&] {
-    std::vector<il::Diagnostic> warnings;
-    auto parsed =
-        std::make_shared<const il::Program>(il::parse(text, std::move(fileName), &warnings));
-    for (const il::Diagnostic& warning : warnings) {
+    std::vector<il::Diagnostic> found;
+    auto parsed = std::make_shared<const il::Program>(il::parse(text, std::move(fileName), &found));
+    for (const il::Diagnostic& warning : found) {
       log(LogLevel::Warning, "{}:{}:{}: {}", parsed->fileName, warning.location.line,
           warning.location.column, warning.message);
     }
+    if (warnings != nullptr) *warnings = std::move(found);
     program = std::make_shared<Program>(std::move(parsed), math ? *math : mathModeSetting());
   });
   return program;

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "il/diagnostics.h"
 #include "il/interface.h"
 #include "runtime/device.h"
 
@@ -15,9 +16,11 @@ namespace ilium::runtime {
 class Program {
  public:
   /// Parses and validates, whatever stack the caller has, and logs the warnings. Throws
-  /// InvalidKernel with the diagnostics. `math` defaults to ILIUM_MATH.
+  /// InvalidKernel with the diagnostics. `math` defaults to ILIUM_MATH. `warnings` receives them
+  /// too.
   static std::shared_ptr<Program> compile(std::string_view text, std::string fileName = "kernel.il",
-                                          std::optional<MathMode> math = std::nullopt);
+                                          std::optional<MathMode> math = std::nullopt,
+                                          std::vector<il::Diagnostic>* warnings = nullptr);
 
   Program(std::shared_ptr<const il::Program> parsed, MathMode math);
 

@@ -12,7 +12,8 @@ namespace ilium::runtime {
 /// Numbers a context's work, and keeps track of how much of it is done and what has failed.
 class Queue {
  public:
-  explicit Queue(std::shared_ptr<devices::Device> device) : lanes_(std::move(device)) {}
+  Queue(std::shared_ptr<devices::Device> device, void* adopted)
+      : lanes_(std::move(device), adopted) {}
   ~Queue();
 
   /// Lets `fill` queue commands as one event, and starts them. Calls take turns.

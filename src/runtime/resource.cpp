@@ -77,7 +77,7 @@ Resource::Resource(std::shared_ptr<Storage> storage, const Shape& shape, uint64_
     : storage_(std::move(storage)), shape_(shape), offset_(offset), pitch_(pitch) {}
 
 Resource::~Resource() {
-  if (isForeign()) storage_->finish();
+  if (isForeign() && !leftToStream_) storage_->finish();
 }
 
 bool Resource::isForeign() const { return storage_->isForeign(); }

@@ -85,6 +85,10 @@ class Resource {
   /// holds the resource can no longer launch on it, copy it or map it.
   void revoke();
 
+  /// For wrapped memory that its owner will only reuse in the order of the stream that the work
+  /// went into. The destructor then does not wait.
+  void leaveToStream() { leftToStream_ = true; }
+
   const std::shared_ptr<Storage>& storage() const { return storage_; }
   uint64_t offset() const { return offset_; }
 
@@ -93,6 +97,7 @@ class Resource {
   Shape shape_;
   uint64_t offset_;
   uint32_t pitch_;
+  bool leftToStream_ = false;
 };
 
 /// Keeps a resource mapped for a scope.

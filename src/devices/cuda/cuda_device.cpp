@@ -43,6 +43,10 @@ class CudaDevice final : public Device {
 
   std::shared_ptr<Stream> createStream() override { return makeStream(gpu_); }
 
+  std::shared_ptr<Stream> adoptStream(void* handle) override {
+    return makeStream(gpu_, static_cast<StreamHandle>(handle));
+  }
+
   std::shared_ptr<const Kernel> compile(std::shared_ptr<const il::Program> program,
                                         const il::Specialization& specialization) override {
     return std::make_shared<LoadedKernel>(gpu_, cachedPtx(*program, specialization));

@@ -37,11 +37,12 @@ Address addressOf(const Transfer::Side& side) {
 
 class CudaStream final : public Stream {
  public:
-  explicit CudaStream(Gpu& gpu) : gpu_(gpu), handle_(gpu.takeStream()) {}
+  CudaStream(Gpu& gpu, StreamHandle adopted)
+      : gpu_(gpu), adopted_(adopted != nullptr), handle_(adopted_ ? adopted : gpu.takeStream()) {}
 
   ~CudaStream() override {
     wait(kLatestTicket, kForever);
-    gpu_.giveBack(handle_);
+    if (!adopted_) gpu_.giveBack(handle_);
   }
 
   Ticket launch(std::shared_ptr<const Kernel> kernel, Launch launch) override {
@@ -152,6 +153,7 @@ class CudaStream final : public Stream {
       throw;
     }
     commands_.push_back(std::move(command));
+    if (adopted_) seal();  // Its owner may add to the stream, or destroy it.
     const Ticket ticket = ended_ + commands_.size();
     if (commands_.size() % kCollectStep == 0) poll(ended_ + kCollectStep / 2, ended);
     return ticket;
@@ -250,6 +252,7 @@ class CudaStream final : public Stream {
   }
 
   Gpu& gpu_;
+  bool adopted_;
   StreamHandle handle_;
   std::mutex mutex_;
   std::deque<Command> commands_;  ///< Those after `ended_`.
@@ -262,8 +265,8 @@ class CudaStream final : public Stream {
 
 }  // namespace
 
-std::shared_ptr<Stream> makeStream(Gpu& gpu) {
-  auto stream = std::make_shared<CudaStream>(gpu);
+std::shared_ptr<Stream> makeStream(Gpu& gpu, StreamHandle adopted) {
+  auto stream = std::make_shared<CudaStream>(gpu, adopted);
   gpu.watch(stream);
   return stream;
 }

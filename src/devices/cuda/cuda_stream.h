@@ -5,6 +5,7 @@
 namespace ilium::devices::cuda {
 
 /// A stream for LoadedKernels. Its `wait` also takes kLatestTicket.
-std::shared_ptr<Stream> makeStream(Gpu& gpu);
+/// `adopted` is a stream of someone else's to work in.
+std::shared_ptr<Stream> makeStream(Gpu& gpu, StreamHandle adopted = nullptr);
 
 }  // namespace ilium::devices::cuda

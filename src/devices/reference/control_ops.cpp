@@ -55,6 +55,7 @@ class Sequencer {
 
   void advance() {
     while (!frames_.empty()) {
+      if (run_.launch.stop && *run_.launch.stop) fail(ErrorKind::System, "the launch was stopped");
       if (wave_.active == 0) wave_.next = frames_.back().nextStop;
       index_ = wave_.next++;
       ++run_.now;
