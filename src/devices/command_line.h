@@ -77,7 +77,7 @@ class CommandLine {
     if (!hasFailures_) return std::nullopt;
     const std::lock_guard lock(mutex_);
     if (failures_.empty() || failures_.front().first > ticket) return std::nullopt;
-    const Error failure = failures_.front().second;
+    Error failure = failures_.front().second;
     failures_.pop_front();
     hasFailures_ = !failures_.empty();
     return failure;

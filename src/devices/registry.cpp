@@ -52,7 +52,7 @@ std::string knownNames() {
 std::optional<unsigned> parseOrdinal(std::string_view text) {
   unsigned ordinal = 0;
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, ordinal);
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), ordinal);
   if (error != std::errc() || stop != end) return std::nullopt;
   return ordinal;
 }
