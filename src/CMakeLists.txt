@@ -1,5 +1,6 @@
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-  support/*.cpp il/*.cpp ir/*.cpp lower/*.cpp codegen/*.cpp devices/*.cpp runtime/*.cpp)
+  support/*.cpp il/*.cpp ir/*.cpp lower/*.cpp codegen/*.cpp devices/*.cpp runtime/*.cpp
+  capture/*.cpp)
 
 add_library(ilium SHARED ${core_sources})
 target_include_directories(ilium PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

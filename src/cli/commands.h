@@ -42,6 +42,20 @@ int describeKernel(const std::string& path, bool json);
 
 int showCache(bool clear, bool json);
 
-int execCommand(const std::vector<std::string>& command, const std::optional<std::string>& devices);
+struct ExecOptions {
+  std::vector<std::string> command;
+  std::optional<std::string> devices, capture;
+  unsigned captureLaunches = 0, captureMegabytes = 0;
+};
+
+int execCommand(const ExecOptions& options);
+
+struct ReplayOptions {
+  std::vector<std::string> paths;
+  std::optional<std::string> device, limit;
+  bool json = false;
+};
+
+int replayLaunches(const ReplayOptions& options);
 
 }  // namespace ilium::cli

@@ -1,6 +1,8 @@
+#include "capture/recorder.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "runtime/device.h"
+#include "support/folder.h"
 #include "support/process.h"
 #include "support/settings.h"
 
@@ -16,15 +18,27 @@ void putFirstInPath(const char* variable, const std::string& folder) {
   setEnvironmentVariable(variable, rest ? folder + ":" + *rest : folder);
 }
 
+void askForCapture(const std::string& folder, const ExecOptions& options) {
+  makeFolders(folder);
+  requireWritable(folder);
+  for (const FileEntry& file : listFiles(folder)) {
+    if (!file.name.starts_with(capture::kKernelPrefix)) continue;
+    fail(ErrorKind::InvalidArgument, "{} already holds a capture; choose another folder", folder);
+  }
+  setEnvironmentVariable("ILIUM_CAPTURE_DIR", absolutePath(folder));
+  setEnvironmentVariable("ILIUM_CAPTURE_LAUNCHES", std::to_string(options.captureLaunches));
+  setEnvironmentVariable("ILIUM_CAPTURE_MB", std::to_string(options.captureMegabytes));
+}
+
 }  // namespace
 
-int execCommand(const std::vector<std::string>& command,
-                const std::optional<std::string>& devices) {
-  if (devices) {
-    setEnvironmentVariable("ILIUM_DEVICES", *devices);
+int execCommand(const ExecOptions& options) {
+  if (options.devices) {
+    setEnvironmentVariable("ILIUM_DEVICES", *options.devices);
     // Few old programs would say why their device is missing.
     runtime::Device::openSelected();
   }
+  if (options.capture) askForCapture(*options.capture, options);
 
   const std::string sdk = installationFolder();
   for (const char* root : {"CALROOT", "ATISTREAMSDKROOT", "AMDAPPSDKROOT"}) {
@@ -34,8 +48,8 @@ int execCommand(const std::vector<std::string>& command,
   putFirstInPath("LIBRARY_PATH", sdk + "/lib");
   putFirstInPath("CPATH", sdk + "/include");
 
-  const std::error_code cause = becomeCommand(command);
-  printError(fmt::format("cannot run {}: {}", command[0], cause.message()));
+  const std::error_code cause = becomeCommand(options.command);
+  printError(fmt::format("cannot run {}: {}", options.command[0], cause.message()));
   return cause == std::errc::no_such_file_or_directory ? kNotFound : kCannotRun;
 }
 

@@ -34,9 +34,9 @@ Json valuesOf(const Array& array) {
   return values;
 }
 
-Json findingsOf(const Inspector& inspector) {
+Json findingsOf(std::span<const devices::reference::Finding> found) {
   Json findings = Json::array();
-  for (const auto& [kind, location, thread, message] : inspector.findings()) {
+  for (const auto& [kind, location, thread, message] : found) {
     findings.push_back({{"kind", nameOf(kind)},
                         {"line", location.line},
                         {"column", location.column},
@@ -44,6 +44,20 @@ Json findingsOf(const Inspector& inspector) {
                         {"message", message}});
   }
   return findings;
+}
+
+Json comparisonOf(const capture::Output& output) {
+  const auto& [words, undetermined, differing, first] = output.comparison;
+  Json differences = Json::array();
+  for (const auto& [word, expected, found] : first) {
+    const auto [x, y, lane] = output.placeOf(word);
+    differences.push_back(
+        {{"x", x}, {"y", y}, {"word", lane}, {"found", found}, {"reference", expected}});
+  }
+  return {{"words", words},
+          {"undetermined", undetermined},
+          {"different", differing},
+          {"first", differences}};
 }
 
 Json stepsOf(const Inspector& inspector) {
@@ -145,10 +159,29 @@ void printJson(const RunReport& report) {
                         {"bytes", timing->bytes},
                         {"gigabytes_per_second", timing->gigabytesPerSecond()}};
   }
-  if (report.options.check) fields["findings"] = findingsOf(report.inspector);
+  if (report.options.check) fields["findings"] = findingsOf(report.inspector.findings());
   if (report.options.trace) fields["trace"] = stepsOf(report.inspector);
   fields["outputs"] = outputsOf(report);
   print(fields);
+}
+
+void printJson(const devices::DeviceInfo& device, std::span<const ReplayedLaunch> launches) {
+  Json list = Json::array();
+  for (const ReplayedLaunch& launch : launches) {
+    Json entry = {{"file", launch.path}, {"agrees", launch.agrees()}};
+    if (launch.failure.empty()) {
+      entry["captured_on"] = launch.capturedOn;
+      entry["outputs"] = Json::object();
+      for (const capture::Output& output : launch.replay.outputs) {
+        entry["outputs"][output.name] = comparisonOf(output);
+      }
+      entry["findings"] = findingsOf(launch.replay.findings);
+    } else {
+      entry["error"] = launch.failure;
+    }
+    list.push_back(entry);
+  }
+  print({{"device", device.name}, {"launches", list}});
 }
 
 void printJson(const devices::cache::Store& store) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/replay_report.h"
 #include "cli/run_report.h"
 #include "devices/cache/store.h"
 #include "devices/registry.h"
@@ -24,6 +25,7 @@ void printJson(std::span<const devices::Availability> survey,
 void printJson(std::span<const CheckedFile> files);
 void printJson(const il::Program& program);
 void printJson(const RunReport& report);
+void printJson(const devices::DeviceInfo& device, std::span<const ReplayedLaunch> launches);
 void printJson(const devices::cache::Store& store);
 
 }  // namespace ilium::cli

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 
+#include "capture/recorder.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 
@@ -148,11 +149,24 @@ Action describeExec(CLI::App& command, const std::vector<std::string>& afterDash
 
 Examples:
   ilium exec -- make
-  ilium exec --device cpu -- ./dgemm_bench -m 1024)");
-  auto devices = std::make_shared<std::optional<std::string>>();
-  addText(command, "-d,--device", "NAME[,NAME...]", *devices, "The devices that it sees");
+  ilium exec --device cpu -- ./dgemm_bench -m 1024
+  ilium exec --capture report -- ./old_program)");
+  auto options = std::make_shared<ExecOptions>();
+  addText(command, "-d,--device", "NAME[,NAME...]", options->devices, "The devices that it sees");
+  auto* folder = addText(command, "--capture", "FOLDER", options->capture,
+                         "Save its kernels and launches, for `ilium replay`");
+  command.add_option("--capture-launches", options->captureLaunches, "The most of each kernel")
+      ->type_name("N")
+      ->default_val(capture::kDefaultLaunches)
+      ->check(CLI::Range(0U, capture::kMaxLaunches).description(""))
+      ->needs(folder);
+  command.add_option("--capture-mb", options->captureMegabytes, "The most MiB of launches in all")
+      ->type_name("N")
+      ->default_val(capture::kDefaultMegabytes)
+      ->check(CLI::Range(1U, capture::kMaxMegabytes).description(""))
+      ->needs(folder);
   command.prefix_command();
-  return [&command, &afterDashes, devices] {
+  return [&command, &afterDashes, options] {
     std::vector<std::string> words = command.remaining();
     if (!words.empty() && words[0].starts_with('-')) throw CLI::ExtrasError({words[0]});
     if (words.size() + afterDashes.size() <= (afterDashes.empty() ? 0U : 1U)) {
@@ -161,8 +175,26 @@ Examples:
     // After a command that came first, the dashes are that command's own.
     const bool dashesAreOurs = words.empty();
     words.insert(words.end(), afterDashes.begin() + (dashesAreOurs ? 1 : 0), afterDashes.end());
-    return execCommand(words, *devices);
+    options->command = std::move(words);
+    return execCommand(*options);
   };
+}
+
+Action describeReplay(CLI::App& command) {
+  command.description("Run captured launches on a device, and compare with the reference device");
+  command.footer(R"(`ilium exec --capture` saves them. Any difference fails the run.
+
+Examples:
+  ilium replay report
+  ilium replay report/kernel-002-1.launch --device cuda --limit 64x64)");
+  auto options = std::make_shared<ReplayOptions>();
+  command.add_option("captures", options->paths, "Folders, or launches in them")
+      ->required()
+      ->type_name("PATH");
+  addText(command, "-d,--device", "NAME", options->device, "One of `ilium devices`");
+  addText(command, "--limit", "XxYxZ", options->limit, "Run no more of a domain or grid than this");
+  addJsonFlag(command, options->json);
+  return [options] { return replayLaunches(*options); };
 }
 
 Action describeCache(CLI::App& command) {
@@ -195,6 +227,7 @@ int parseAndRun(std::vector<std::string> words) {
       {"info", describeInfo(*app.add_subcommand("info"))},
       {"translate", describeTranslate(*app.add_subcommand("translate"))},
       {"exec", describeExec(*app.add_subcommand("exec"), afterDashes)},
+      {"replay", describeReplay(*app.add_subcommand("replay"))},
       {"devices", describeDevices(*app.add_subcommand("devices"))},
       {"cache", describeCache(*app.add_subcommand("cache"))},
   };

@@ -77,6 +77,7 @@ def faulty_disk(tmp_path_factory):
     subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True)
 
     def environment(fault, named=False):
-        return {"LD_PRELOAD": str(library), "FAULT": fault} | ({"NAMED": "1"} if named else {})
+        preload = {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+        return preload | {"FAULT": fault} | ({"NAMED": "1"} if named else {})
 
     return environment

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "devices/reference/comparison.h"
 #include "runtime/context.h"
 
 namespace ilium::kernel_test {
@@ -40,9 +41,7 @@ Outcome runWithMarks(const TestCase& test, const std::shared_ptr<devices::Device
     const std::string& name = test.buffers[n].names[0];
     const runtime::Mapping mapping(*resources[n], runtime::MapAccess::Read);
     outcome.contents[name].assign(mapping.bytes().begin(), mapping.bytes().end());
-    if (marks == nullptr) continue;
-    auto& certainty = outcome.certainty[name];
-    for (const std::byte& byte : mapping.bytes()) certainty.push_back(marks->ofByte(&byte));
+    if (marks != nullptr) outcome.certainty[name] = certaintyOf(mapping.bytes(), *marks);
   }
   return outcome;
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "devices/reference/comparison.h"
 #include "kernel_test/runner.h"
 
 namespace ilium::kernel_test {
@@ -18,12 +19,15 @@ class Faults {
     if (++count_ <= kShown) text_ += fmt::format(format, std::forward<Args>(args)...) + '\n';
   }
 
+  /// Only after kShown others.
+  void addUnlisted(size_t count) { count_ += count; }
+
   std::string text() const {
     return count_ <= kShown ? text_ : fmt::format("{}and {} more\n", text_, count_ - kShown);
   }
 
  private:
-  static constexpr size_t kShown = 6;
+  static constexpr size_t kShown = devices::reference::Comparison::kListed;
   std::string text_;
   size_t count_ = 0;
 };
@@ -120,18 +124,13 @@ std::string unmetCheckerExpectations(const TestCase& test, const Outcome& outcom
 std::string differences(const Outcome& reference, const Outcome& other) {
   Faults faults;
   for (const auto& [name, wanted] : reference.contents) {
-    const std::vector<Certainty>& certainty = reference.certainty.at(name);
-    const std::vector<std::byte>& found = other.contents.at(name);
-    for (size_t word = 0; word < wanted.size(); word += 4) {
-      const uint64_t bits = bitsAt(found, word, 4);
-      bool same = certainty[word] != Certainty::AnyNan || std::isnan(realOf(bits, 4));
-      for (size_t n = word; n < std::min(word + 4, wanted.size()); ++n) {
-        same &= certainty[n] != Certainty::Exact || wanted[n] == found[n];
-      }
-      if (same) continue;
-      faults.add("word {} of {} is {}, and on the reference device {}", word / 4, name,
-                 describe(bits, 4), describe(bitsAt(wanted, word, 4), 4));
+    const devices::reference::Comparison comparison =
+        devices::reference::compare(wanted, reference.certainty.at(name), other.contents.at(name));
+    for (const auto& [word, expected, found] : comparison.first) {
+      faults.add("word {} of {} is {}, and on the reference device {}", word, name,
+                 describe(found, 4), describe(expected, 4));
     }
+    faults.addUnlisted(comparison.differing - comparison.first.size());
   }
   return faults.text();
 }

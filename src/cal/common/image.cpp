@@ -54,8 +54,10 @@ Table& images() {
 }  // namespace
 
 std::shared_ptr<const Object> Object::compile(std::string source, CALuint target) {
+  auto recorder = capture::Recorder::start(source);
   auto program = runtime::Program::compile(source);
-  return std::make_shared<const Object>(Object{target, std::move(source), std::move(program)});
+  return std::make_shared<const Object>(
+      Object{target, std::move(source), std::move(program), std::move(recorder)});
 }
 
 const Object& objectFor(const Image& image, CALuint target) {

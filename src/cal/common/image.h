@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "capture/recorder.h"
 #include "runtime/program.h"
 
 namespace ilium::cal {
@@ -15,6 +16,7 @@ struct Object {
   CALuint target = 0;
   std::string source;
   std::shared_ptr<runtime::Program> program;
+  std::shared_ptr<capture::Recorder> recorder;  ///< Null unless the process is being captured.
 
   /// Throws InvalidKernel.
   static std::shared_ptr<const Object> compile(std::string source, CALuint target);

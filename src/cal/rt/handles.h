@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "cal/common/call.h"
+#include "cal/common/image.h"
 #include "runtime/context.h"
 
 namespace ilium::cal {
@@ -75,8 +76,9 @@ struct SamplerSettings {
 
 struct ModuleEntry : Entry {
   static constexpr Kind kKind = Kind::Module;
-  explicit ModuleEntry(std::shared_ptr<runtime::Program> program) : module(std::move(program)) {}
+  explicit ModuleEntry(const Object& object) : module(object.program), recorder(object.recorder) {}
   runtime::Module module;
+  std::shared_ptr<capture::Recorder> recorder;
 
   std::mutex mutex;                                    ///< For the rest.
   std::map<std::string, Handle, std::less<>> symbols;  ///< The entry and the names given out.

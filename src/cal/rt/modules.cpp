@@ -101,8 +101,7 @@ CALresult calModuleLoad(CALmodule* module, CALcontext context, CALimage image) {
     CALmodule& result = output(module, "module");
     find<ContextEntry>(context);
     const Image objects = findImage(image);
-    result =
-        add(std::make_shared<ModuleEntry>(objectFor(objects, machine()->target).program), context);
+    result = add(std::make_shared<ModuleEntry>(objectFor(objects, machine()->target)), context);
   });
 }
 

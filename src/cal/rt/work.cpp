@@ -37,12 +37,19 @@ void issue(CALevent* event, CALcontext context, const Queue& queue) {
   result = toCal(queue(find<ContextEntry>(context)->context));
 }
 
+/// `range` is a domain or a grid.
+template <typename Range>
+Event launch(runtime::Context& queue, const ModuleEntry& entry, const Range& range) {
+  if (entry.recorder) entry.recorder->record(*queue.device(), entry.module, range);
+  return queue.launch(entry.module, range);
+}
+
 void runDomain(CALevent* event, CALcontext context, CALfunc func, const CALdomain* domain,
                std::span<const devices::InputCorners> corners) {
   issue(event, context, [&](runtime::Context& queue) {
     const auto entry = find<FuncEntry>(func, context);
     const auto [x, y, width, height] = *required(domain, "domain");
-    return queue.launch(entry->of->module, runtime::Domain{x, y, width, height, corners});
+    return launch(queue, *entry->of, runtime::Domain{x, y, width, height, corners});
   });
 }
 
@@ -50,8 +57,8 @@ Event runGrid(runtime::Context& queue, CALcontext context, const CALprogramGrid&
   const auto extent = [](const CALdomain3D& size) {
     return il::Extent{size.width, size.height, size.depth};
   };
-  return queue.launch(find<FuncEntry>(grid.func, context)->of->module,
-                      runtime::Grid{extent(grid.gridSize), extent(grid.gridBlock)});
+  return launch(queue, *find<FuncEntry>(grid.func, context)->of,
+                runtime::Grid{extent(grid.gridSize), extent(grid.gridBlock)});
 }
 
 /// As `issue`, for a copy between the resources of two mems.

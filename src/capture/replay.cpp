@@ -1,0 +1,90 @@
+#include "capture/replay.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/context.h"
+#include "runtime/dispatch.h"
+#include "runtime/formats.h"
+
+namespace ilium::capture {
+namespace {
+
+namespace reference = devices::reference;
+using runtime::MapAccess;
+using runtime::Mapping;
+using Resources = std::vector<std::shared_ptr<runtime::Resource>>;
+
+/// With as much as fits.
+void fill(runtime::Resource& resource, std::string_view contents) {
+  const Mapping mapping(resource);
+  std::memcpy(mapping.bytes().data(), contents.data(),
+              std::min(contents.size(), mapping.bytes().size()));
+}
+
+void bindAll(const Record& record, runtime::Device& device, runtime::Module& module) {
+  Resources buffers;
+  for (const std::string& contents : record.buffers) {
+    const auto elements = static_cast<uint32_t>((contents.size() + 15) / 16);
+    fill(*buffers.emplace_back(runtime::Resource::local(device, {.width = elements})), contents);
+  }
+  const std::vector<il::Slot>& slots = module.program().interface().slots;
+  for (const Record::Binding& binding : record.bindings) {
+    const auto slot = std::ranges::find(slots, binding.name, &il::Slot::name);
+    if (const auto owned = slot != slots.end() ? device.ownedResource(slot->kind) : nullptr) {
+      fill(*owned, record.buffers[binding.buffer]);
+      continue;
+    }
+    const runtime::Shape shape{binding.width, binding.height,
+                               runtime::findFormat(binding.format).value_or(il::Format())};
+    module.bind(binding.name, buffers[binding.buffer]->view(shape, binding.offset, binding.pitch));
+  }
+  for (unsigned number = 0; number < il::kSamplers; ++number) {
+    module.setSampler(number, record.samplers[number]);
+  }
+}
+
+/// Returns what is behind each slot afterwards.
+Resources run(const Record& record, const std::shared_ptr<runtime::Program>& program,
+              const std::shared_ptr<devices::Device>& backend) {
+  const auto device = std::make_shared<runtime::Device>(backend);
+  runtime::Module module(program);
+  bindAll(record, *device, module);
+  runtime::Context context(device);
+  if (program->parsed().kind == il::KernelKind::Compute) {
+    context.launch(module, runtime::Grid{record.size, record.groupSize});
+  } else {
+    context.launch(module, runtime::Domain{record.origin[0], record.origin[1], record.size[0],
+                                           record.size[1], record.corners});
+  }
+  context.finish();
+  return runtime::resolveBindings(module, *device).resources;
+}
+
+}  // namespace
+
+Replay replay(const Record& record, const std::string& kernelName,
+              const std::shared_ptr<devices::Device>& device) {
+  Replay result;
+  const reference::Options options = {
+      .onFinding = [&](const reference::Finding& found) { result.findings.push_back(found); },
+      .marks = std::make_shared<reference::ResultMarks>(),
+      .simdCount = device->info().simdCount};
+  const auto program = runtime::Program::compile(
+      record.kernel, kernelName, record.fastMath ? MathMode::Fast : MathMode::Exact);
+  const Resources found = run(record, program, device);
+  const Resources expected = run(record, program, devices::makeReferenceDevice(options));
+
+  const std::vector<il::Slot>& slots = program->interface().slots;
+  for (size_t slot = 0; slot < slots.size(); ++slot) {
+    if (!slots[slot].written) continue;
+    const Mapping ours(*expected[slot], MapAccess::Read), theirs(*found[slot], MapAccess::Read);
+    result.outputs.push_back(
+        {slots[slot].name(), found[slot]->shape().format.bytes(), found[slot]->pitchBytes(),
+         reference::compare(ours.bytes(), certaintyOf(ours.bytes(), *options.marks),
+                            theirs.bytes())});
+  }
+  return result;
+}
+
+}  // namespace ilium::capture

@@ -1,0 +1,99 @@
+#include <bit>
+
+#include "cli/commands.h"
+#include "cli/json_output.h"
+#include "cli/terminal.h"
+#include "cli/values.h"
+#include "support/file.h"
+#include "support/folder.h"
+
+namespace ilium::cli {
+namespace {
+
+std::vector<std::string> launchesIn(const std::string& path) {
+  if (!isFolder(path)) return {path};
+  std::vector<std::string> paths;
+  for (const FileEntry& file : listFiles(path)) {
+    if (file.name.ends_with(capture::kLaunchExtension)) paths.push_back(file.path);
+  }
+  if (paths.empty()) fail(ErrorKind::InvalidArgument, "{} holds no captured launch", path);
+  std::ranges::sort(paths);
+  return paths;
+}
+
+ReplayedLaunch replayFile(const std::string& path, const runtime::Device& device,
+                          const il::Extent& maxSize) {
+  ReplayedLaunch launch{path};
+  try {
+    capture::Record record = capture::decode(InputFile(path).readRest(UINT32_MAX), path);
+    launch.capturedOn = record.device;
+    for (size_t axis = 0; axis < maxSize.size(); ++axis) {
+      record.size[axis] = std::min(record.size[axis], maxSize[axis]);
+    }
+    launch.replay = capture::replay(record, path, device.backend());
+  } catch (const Error& error) {
+    launch.failure = error.what();
+    if (launch.failure.find(path) == std::string::npos) launch.failure.insert(0, path + ": ");
+  }
+  return launch;
+}
+
+std::string describe(uint32_t bits) {
+  return fmt::format("{:#010x} ({})", bits, std::bit_cast<float>(bits));
+}
+
+void print(const capture::Output& output) {
+  const auto& [words, undetermined, differing, first] = output.comparison;
+  fmt::print("  {}: {}, {} different, {} undetermined\n", output.name, counted(words, "word"),
+             differing, undetermined);
+  for (const auto& [word, expected, found] : first) {
+    const auto [x, y, lane] = output.placeOf(word);
+    fmt::print("    ({}, {}).{} is {}, and on reference {}\n", x, y, "xyzw"[lane], describe(found),
+               describe(expected));
+  }
+}
+
+void print(const ReplayedLaunch& launch) {
+  if (!launch.failure.empty()) {
+    printError(launch.failure);
+    return;
+  }
+  fmt::print("{}: {}\n", launch.path,
+             launch.agrees() ? styled(stdout, Style::Green, "agrees")
+                             : styled(stdout, Style::Red, "differs"));
+  for (const capture::Output& output : launch.replay.outputs) print(output);
+  const auto& findings = launch.replay.findings;
+  if (!findings.empty()) {
+    fmt::print("  {}, first {}\n", counted(findings.size(), "finding"), findings[0].message);
+  }
+  std::fflush(stdout);  // The next may take long.
+}
+
+}  // namespace
+
+int replayLaunches(const ReplayOptions& options) {
+  const il::Extent maxSize = options.limit ? parseExtent(*options.limit, "--limit", 3, 1)
+                                           : il::Extent{UINT32_MAX, UINT32_MAX, UINT32_MAX};
+  std::vector<std::string> paths;
+  for (const std::string& path : options.paths) {
+    std::ranges::move(launchesIn(path), std::back_inserter(paths));
+  }
+  const auto device =
+      options.device ? runtime::Device::open(*options.device) : runtime::Device::openSelected()[0];
+
+  std::vector<ReplayedLaunch> launches;
+  for (const std::string& path : paths) {
+    launches.push_back(replayFile(path, *device, maxSize));
+    if (!options.json) print(launches.back());
+  }
+  const size_t agreeing = std::ranges::count_if(launches, &ReplayedLaunch::agrees);
+  if (options.json) {
+    printJson(device->info(), launches);
+  } else {
+    fmt::print("{} agrees with reference on {} of {}\n", device->info().name, agreeing,
+               launches.size());
+  }
+  return agreeing == launches.size() ? 0 : kFailed;
+}
+
+}  // namespace ilium::cli
