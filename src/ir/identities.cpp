@@ -247,6 +247,8 @@ Value applyIdentities(Builder& build, const Node& node) {
     return build.select(a->operands[0], build(node.op, a->operands[1], b),
                         build(node.op, a->operands[2], b));
   }
+  // Some compilers fold their library's exp2 of a NaN to 0.
+  if (node.has(kApproximate) && a->isConstant() && std::isnan(a->asFloat())) return a;
   switch (node.op) {
     case Op::IAdd:
     case Op::ISub:
