@@ -20,7 +20,7 @@
   EXPECT_THAT(calGetErrorString(), ::testing::HasSubstr(text))
 
 #define ON_EVERY_DEVICE(suite)                                                               \
-  using suite = ::client::OnDevice;                                                          \
+  using suite = ::client::OnDevice; /* NOLINT(bugprone-macro-parentheses) */                 \
   INSTANTIATE_TEST_SUITE_P(, suite, ::testing::Values("cpu", "reference", "cuda", "opencl"), \
                            [](const auto& info) { return std::string(info.param); })
 
