@@ -1,13 +1,20 @@
 cmake_minimum_required(VERSION 3.25)
-project(Ilium VERSION 0.1.0 LANGUAGES C CXX)
+project(Ilium VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Runs AMD IL kernels and CAL programs on today's CPUs and GPUs")
 
 option(ILIUM_BUILD_TESTS "Build the tests" ON)
+set(ILIUM_PYTHON "" CACHE FILEPATH "A Python with nanobind, for which to build the package")
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)
 include(cmake/Sdk.cmake)
+include(cmake/Packages.cmake)
+
+if(SKBUILD OR ILIUM_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(ILIUM_BUILD_TESTS)
   enable_testing()

@@ -5,6 +5,17 @@
 #   lib/*.so           also as lib64/*.so and lib/x86_64/*.so, and under the older amdcal names
 #   lib/ilium/         the libraries that ours need and that a system may lack
 
+# In the system's search path, programs such as BOINC would take the libraries for an ATI card.
+if(CMAKE_INSTALL_PREFIX_INITIALIZED_TO_DEFAULT)
+  set_property(CACHE CMAKE_INSTALL_PREFIX PROPERTY VALUE /opt/ilium)
+endif()
+install(CODE [[
+  if(CMAKE_INSTALL_PREFIX MATCHES "^(/+usr(/+local)?)?/*$")
+    message(FATAL_ERROR "Ilium needs a prefix of its own, such as /opt/ilium: in "
+      "${CMAKE_INSTALL_PREFIX}/lib every program would take its libraries for an ATI card.")
+  endif()
+]])
+
 set(sdk_targets ilium aticalrt aticalcl ilium_cli)
 add_custom_target(sdk DEPENDS ${sdk_targets})
 
@@ -22,6 +33,11 @@ install(RUNTIME_DEPENDENCY_SET sdk_dependencies
 file(GLOB cal_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/CAL/*.h)
 install(FILES ${cal_headers} DESTINATION include/CAL)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/ilium)
+
+# A wheel cannot hold links.
+if(SKBUILD)
+  return()
+endif()
 
 function(ilium_install_link link original)
   install(CODE

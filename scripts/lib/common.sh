@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 readonly build_folder=build/release
+readonly python_tools=build/python-tools
 readonly system_python=/usr/bin/python3 # the one that sees Debian's NumPy
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -54,9 +55,29 @@ compile() {
   cmake --build "$build_folder" --parallel "$(nproc)" --target "${@:-all}" >&2
 }
 
+# python_environment FOLDER PINS [VENV_OPTION...]: leaves a virtual environment with these packages.
+python_environment() {
+  local folder=$1 pins=$2
+  ! cmp -s "$pins" "$folder/requirements.txt" || return 0
+  say "Installing into $folder with pip: $(xargs <"$pins")"
+  "$system_python" -m venv "${@:3}" "$folder" &&
+    "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$pins" >&2 &&
+    cp "$pins" "$folder/requirements.txt"
+}
+
+# enable_python: makes the Python package part of the build. Debian 12 has no nanobind.
+enable_python() {
+  install_packages python
+  python_environment "$python_tools" scripts/lib/requirements-python.txt --system-site-packages
+  local python=$PWD/$python_tools/bin/python
+  grep -qsxF "ILIUM_PYTHON:FILEPATH=$python" "$build_folder/CMakeCache.txt" ||
+    configure -DILIUM_PYTHON="$python"
+}
+
 # run_tests [CTEST_OPTION...]: builds everything, and runs the chosen tests.
 run_tests() {
   install_packages build test
+  enable_python
   compile
   ctest --preset release --parallel "$(nproc)" --no-tests=error "$@"
 }
