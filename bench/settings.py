@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-PEERS = ("pocl", "ispc", "streaming", "openmp", "nvcc", "opencl")
+PEERS = ("pocl", "ispc", "streaming", "openmp", "nvcc", "opencl", "numpy", "torch", "pyopencl")
 
 
 @dataclass(frozen=True)

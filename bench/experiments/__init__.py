@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from bench.experiments import compiling, kernels, launching, translation, variations
+from bench.experiments import compiling, kernels, launching, package, translation, variations
 from bench.results import Row
 from bench.runners import peers_for
 from bench.settings import Settings
@@ -19,6 +19,8 @@ class Experiment:
     def columns(self, settings: Settings) -> list[str]:
         if self.against:
             return [self.against]
+        if self.run is package.run:
+            return package.peers(settings)
         peers = list(peers_for(settings, "multiply" if self.run is kernels.run else ""))
         return [peer for peer in peers if peer != "ispc" or self.run is kernels.run]
 
@@ -31,6 +33,7 @@ EXPERIMENTS = {
     "scaling": Experiment("Speed-up over one thread", variations.scaling, "ispc"),
     "launch": Experiment("A tiny launch and wait", launching.tiny_launch),
     "transfer": Experiment("Upload, run and download", launching.round_trip),
+    "python": Experiment("Calls from Python", package.run),
     "compile": Experiment("Source to first result, nothing cached", compiling.uncached),
     "linearity": Experiment("Compiling long kernels", compiling.linearity, "per instruction"),
     "cache": Experiment("A second process, cached", compiling.cached, "10 instructions"),
