@@ -242,6 +242,7 @@ Values Builder::end() {
   if (construct.op == Op::If && construct.regions.size() == 1) beginElse();
   closeRegion();
   frames_.pop_back();
+  construct.isComplete = true;
   if (!isReachable()) return {};
 
   const bool onlyExitsAtEnd =

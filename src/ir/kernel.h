@@ -135,9 +135,10 @@ struct Address {
 struct Node {
   Op op = Op::Constant;
   Type type = Type::None;
-  uint16_t depth = 0;  ///< How many regions lie around it while it is being built.
-  uint32_t id = 0;     ///< Dense within the kernel, for side tables.
-  uint32_t line = 0;   ///< In the IL.
+  bool isComplete = false;  ///< A construct that has been built to its end.
+  uint16_t depth = 0;       ///< How many regions lie around it while it is being built.
+  uint32_t id = 0;          ///< Dense within the kernel, for side tables.
+  uint32_t line = 0;        ///< In the IL.
   Facts facts;
   Access access;
   uint64_t immediate = 0;

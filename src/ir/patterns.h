@@ -27,6 +27,11 @@ inline bool isFlushed(Value value, unsigned depth = 4) {
   }
   if (value->has(kWritesFloat)) return true;
   if (depth == 0) return false;
+  if (value->op == Op::Parameter && value->owner->isComplete) {
+    const Node* repeat = value->owner->repeat();
+    return isFlushed(value->owner->operands[value->immediate], depth - 1) &&
+           (repeat == nullptr || isFlushed(repeat->operands[value->immediate], depth - 1));
+  }
   if (value->op == Op::Select) {
     return isFlushed(value->operands[1], depth - 1) && isFlushed(value->operands[2], depth - 1);
   }

@@ -130,15 +130,18 @@ llvm::Value* Arithmetic::emitInteger(Op op, llvm::Value* x, llvm::Value* y, llvm
   }
 }
 
-llvm::Value* Arithmetic::plainProduct(llvm::Value* x, llvm::Value* y) {
+llvm::Value* Arithmetic::plainProduct(Operand first, Operand second) {
+  llvm::Value* x = first.value;
+  llvm::Value* y = second.value;
   llvm::Value* zero = ConstantFP::getZero(x->getType());
   const llvm::APFloat* factor = constantOf(y);
   const bool isSafeFactor = factor != nullptr && factor->isNormal();
   // Adding +0 mends the sign of a zero product, and leaves that of an underflow.
   if (isSafeFactor && hasFma())
     return b.CreateIntrinsic(x->getType(), intrinsic::fma, {x, y, zero});
-  llvm::Value* bothNonZero = b.CreateFCmpUNE(x, zero);
-  if (!isSafeFactor) bothNonZero = bothHold(bothNonZero, b.CreateFCmpUNE(y, zero));
+  llvm::Value* bothNonZero = compare(llvm::CmpInst::FCMP_UNE, first, {zero, true});
+  if (!isSafeFactor)
+    bothNonZero = bothHold(bothNonZero, compare(llvm::CmpInst::FCMP_UNE, second, {zero, true}));
   return b.CreateSelect(bothNonZero, b.CreateFMul(x, y), zero);
 }
 
@@ -160,13 +163,13 @@ llvm::Value* Arithmetic::emitFloat(const ir::Node& node, Operands operands) {
     return needsFlushing() && node.type == ir::Type::B32 ? flush(result) : result;
   };
   switch (node.op) {
-    case Op::FEq: return b.CreateFCmpOEQ(x, y);
-    case Op::FNe: return b.CreateFCmpUNE(x, y);
-    case Op::FLt: return b.CreateFCmpOLT(x, y);
-    case Op::FGe: return b.CreateFCmpOGE(x, y);
+    case Op::FEq: return compare(llvm::CmpInst::FCMP_OEQ, inputs[0], inputs[1]);
+    case Op::FNe: return compare(llvm::CmpInst::FCMP_UNE, inputs[0], inputs[1]);
+    case Op::FLt: return compare(llvm::CmpInst::FCMP_OLT, inputs[0], inputs[1]);
+    case Op::FGe: return compare(llvm::CmpInst::FCMP_OGE, inputs[0], inputs[1]);
     case Op::FAdd: return rounded(b.CreateFAdd(x, y));
     case Op::FMul: return rounded(b.CreateFMul(x, y));
-    case Op::PlainMul: return rounded(plainProduct(x, y));
+    case Op::PlainMul: return rounded(plainProduct(inputs[0], inputs[1]));
     case Op::Fma: return rounded(b.CreateIntrinsic(type, intrinsic::fma, {x, y, inputs[2].value}));
     case Op::FDiv: return rounded(b.CreateFDiv(x, y));
     case Op::Sqrt: return b.CreateUnaryIntrinsic(intrinsic::sqrt, x);

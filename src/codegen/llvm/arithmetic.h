@@ -37,6 +37,9 @@ class Arithmetic {
   virtual llvm::Value* bothHold(llvm::Value* x, llvm::Value* y) { return b.CreateAnd(x, y); }
 
   // These take operands typed as floats.
+  virtual llvm::Value* compare(llvm::CmpInst::Predicate predicate, Operand x, Operand y) {
+    return b.CreateFCmp(predicate, x.value, y.value);
+  }
   virtual llvm::Value* minimum(bool isMaximum, Operand x, Operand y) = 0;
   virtual llvm::Value* toInteger(bool isSigned, llvm::Value* x) = 0;
   virtual llvm::Value* approximate(ir::Op op, llvm::Value* x) = 0;
@@ -52,7 +55,7 @@ class Arithmetic {
   llvm::Value* emitFloat(const ir::Node& node, Operands operands);
   llvm::Value* emitSelect(Operands operands);
   llvm::Value* multiplyHigh(bool isSigned, llvm::Value* x, llvm::Value* y);
-  llvm::Value* plainProduct(llvm::Value* x, llvm::Value* y);
+  llvm::Value* plainProduct(Operand first, Operand second);
   llvm::Value* arithmeticOperand(llvm::Value* value);
 };
 

@@ -84,9 +84,8 @@ CpuKernel::Tiling CpuKernel::tile(const Launch& launch, unsigned workers) const 
   }
   const uint64_t lanes = binary_.traits.lanes;
   tiling.width = std::min<uint64_t>(launch.size[0], divideUp(threads, lanes) * lanes);
-  const char* forced = std::getenv("ILIUM_X_TILE");
-  if (binary_.workload.readsOtherRows)
-    tiling.width = std::min<uint64_t>(tiling.width, forced ? std::atoi(forced) : 64);
+
+  if (binary_.workload.readsOtherRows) tiling.width = std::min<uint64_t>(tiling.width, 2 * lanes);
   tiling.height = std::max<uint64_t>(threads / std::max(tiling.width, lanes), 1);
   tiling.across = divideUp(launch.size[0], tiling.width);
   tiling.tasks = tiling.across * divideUp(launch.size[1], tiling.height);

@@ -102,7 +102,10 @@ SimdMemory::Row SimdMemory::rowOf(const ir::Node& node) {
 
 llvm::Value* SimdMemory::elementIn(const ir::Node& node, const Row& row, llvm::Value* x) {
   llvm::Value* valid = b.getTrue();
-  x = b.CreateZExt(confine(boundsInRow(node), x, row.width, valid), b.getInt64Ty());
+  // The gaps of a strided run are not Proven with it, and nobody needs their values.
+  const bool hasGaps = strideOf(node) > 1 && boundsInRow(node) == ir::Bounds::Proven;
+  x = b.CreateZExt(confine(hasGaps ? ir::Bounds::Clamped : boundsInRow(node), x, row.width, valid),
+                   b.getInt64Ty());
   llvm::Value* element = at(row.base, b.CreateMul(x, b.getInt64(node.access.elementBytes)));
   return node.access.bounds == ir::Bounds::Checked ? b.CreateSelect(valid, element, zeros())
                                                    : element;
@@ -117,8 +120,8 @@ unsigned SimdMemory::strideOf(const ir::Node& node) const {
 }
 
 std::pair<llvm::Value*, llvm::Value*> SimdMemory::runOf(const ir::Node& node, const Row& row,
-                                                        unsigned elements) {
-  llvm::Value* x = b.CreateZExt(emitter_.firstInteger(node.address().x), b.getInt64Ty());
+                                                        llvm::Value* firstX, unsigned elements) {
+  llvm::Value* x = b.CreateZExt(firstX, b.getInt64Ty());
   llvm::Value* pointer = at(row.base, b.CreateMul(x, b.getInt64(node.access.elementBytes)));
   if (boundsInRow(node) == ir::Bounds::Proven && elements == lanes_) return {pointer, b.getTrue()};
   llvm::Value* lastStart =
@@ -192,8 +195,7 @@ llvm::Value* SimdMemory::stackArea(unsigned area) {
 
 // A core may fail to forward a small load from the upper half of a 64-byte store, and stall.
 llvm::Value* SimdMemory::spill(const Vectors& vectors, unsigned area) {
-  const unsigned kMaxStoreBits =
-      std::getenv("ILIUM_X_SPILL") ? std::atoi(std::getenv("ILIUM_X_SPILL")) : 256;
+  constexpr unsigned kMaxStoreBits = 256;
   uint64_t offset = 0;
   for (llvm::Value* vector : vectors) {
     const unsigned bits =

@@ -1,5 +1,6 @@
 // SimdMemory: loads. They ignore the mask, since every lane's address is made safe.
 #include "codegen/llvm/cpu/simd_memory.h"
+#include "ir/patterns.h"
 
 namespace ilium::codegen {
 
@@ -44,43 +45,77 @@ Vectors SimdMemory::loadPieces(const ir::Node& node, llvm::Value* pointer, unsig
   return pieces;
 }
 
-llvm::Value* SimdMemory::collect(const ir::Node& node, unsigned stride,
-                                 llvm::function_ref<llvm::Value*(llvm::Value*)> elementOf) {
+void SimdMemory::collect(const ir::Node& node, unsigned first,
+                         llvm::function_ref<llvm::Value*(llvm::Value*)> elementOf) {
   const unsigned bytes = node.access.elementBytes;
   forEachLane(emitter_.splat(b.getTrue()), [&](llvm::Value* lane) {
     llvm::Type* type = llvm::FixedVectorType::get(wordType(node), node.results.size());
     llvm::Value* element = b.CreateAlignedLoad(type, elementOf(lane), llvm::Align(1));
-    b.CreateAlignedStore(element, at(stackArea(1), b.CreateMul(lane, b.getInt64(stride * bytes))),
+    b.CreateAlignedStore(element,
+                         at(at(stackArea(1), first * bytes), b.CreateMul(lane, b.getInt64(bytes))),
                          llvm::Align(1));
   });
-  return stackArea(1);
+}
+
+// The hardware's own prefetching stops at each page, and does not follow a column at all.
+void SimdMemory::prefetchAfter(const ir::Node& node, llvm::Value* start, unsigned bytes) {
+  constexpr unsigned kBytesAhead = 1024;
+  constexpr unsigned kRowsAhead = 4;
+  if (emitter_.kernel.bufferOf(node).space != ir::Space::Global) return;
+  llvm::Value* distance = b.getInt64(kBytesAhead);
+  if (emitter_.isInLoop() && !ir::isLinear(node.address())) {
+    if ((node.access.provenAxes & ir::kAxisY) == 0 || std::getenv("ILIUM_X_NOROWS")) return;
+    distance =
+        b.CreateMul(b.CreateZExt(emitter_.firstInteger(node.address().pitch), b.getInt64Ty()),
+                    b.getInt64(kRowsAhead * node.access.elementBytes));
+  }
+  for (unsigned byte = 0; byte < bytes; byte += 64) {
+    b.CreateIntrinsic(llvm::Intrinsic::prefetch, {b.getPtrTy()},
+                      {at(at(start, distance), byte), b.getInt32(0), b.getInt32(3), b.getInt32(1)});
+  }
 }
 
 // At an edge the elements are collected first, and the same wide loads follow.
-void SimdMemory::loadRun(const ir::Node& node, unsigned stride) {
+Vectors SimdMemory::loadElements(const ir::Node& node, llvm::Value* firstX, unsigned perLane) {
   const Row row = rowOf(node);
-  const auto run = runOf(node, row, lanes_ * stride);
-  const auto elementOf = [&](llvm::Value* lane) {
-    llvm::Value* step = b.CreateMul(b.CreateTrunc(lane, b.getInt32Ty()), b.getInt32(stride));
-    return elementIn(node, row, b.CreateAdd(emitter_.firstInteger(node.address().x), step));
-  };
-  llvm::Value* pointer = emitter_.branch(
-      run.second, Odds::Likely, [&] { return Results{run.first}; },
-      [&] { return Results{collect(node, stride, elementOf)}; })[0];
-
-  const unsigned wordsPerLane = node.results.size() * stride;
-  const Vectors pieces = loadPieces(node, pointer, wordsPerLane);
-  if (const char* ahead = std::getenv("ILIUM_X_PREFETCH");
-      ahead && emitter_.kernel.bufferOf(node).space == ir::Space::Global) {
-    for (unsigned byte = 0; byte < lanes_ * stride * node.access.elementBytes; byte += 64) {
-      llvm::Value* p = at(run.first, byte + std::atoi(ahead));
-      if (emitter_.isInLoop()) continue;
-      b.CreateIntrinsic(llvm::Intrinsic::prefetch, {b.getPtrTy()},
-                        {p, b.getInt32(0), b.getInt32(std::atoi(ahead) % 4), b.getInt32(1)});
+  const auto run = runOf(node, row, firstX, lanes_ * perLane);
+  const auto collectAll = [&] {
+    for (unsigned first = 0; first < lanes_ * perLane; first += lanes_) {
+      collect(node, first, [&](llvm::Value* lane) {
+        llvm::Value* step = b.CreateAdd(b.CreateTrunc(lane, b.getInt32Ty()), b.getInt32(first));
+        return elementIn(node, row, b.CreateAdd(firstX, step));
+      });
     }
+    return Results{stackArea(1)};
+  };
+  llvm::Value* pointer =
+      emitter_.branch(run.second, Odds::Likely, [&] { return Results{run.first}; }, collectAll)[0];
+  if (!savesCode_) prefetchAfter(node, run.first, lanes_ * perLane * node.access.elementBytes);
+  return loadPieces(node, pointer, node.results.size() * perLane);
+}
+
+// With a stride, the gaps are loaded too, and the next load often wants just those.
+void SimdMemory::loadRun(const ir::Node& node, unsigned stride) {
+  ir::Values address = node.operands;
+  unsigned skipped = 0;
+  if (address[0]->op == ir::Op::IAdd && address[0]->operands[1]->isConstant() &&
+      address[0]->operands[1]->immediate < stride) {
+    skipped = address[0]->operands[1]->immediate;
+    address[0] = address[0]->operands[0];
   }
-  if (stride == 1) packed_.noteLoad(node, pieces);
-  defineWords(node, toWords(b, pieces, wordsPerLane), nullptr);
+  ir::Access access = node.access;
+  access.wordMask = 0;
+  const bool follows = lastRun_.block == b.GetInsertBlock() && lastRun_.address == address &&
+                       lastRun_.access == access &&
+                       lastRun_.words[0]->getType()->getScalarType() == wordType(node) &&
+                       emitter_.kernel.bufferOf(node).readOnly;
+  const unsigned count = node.results.size();
+  if (!follows) {
+    const Vectors pieces = loadElements(node, emitter_.firstInteger(address[0]), stride);
+    if (stride == 1) packed_.noteLoad(node, pieces);
+    lastRun_ = {access, address, toWords(b, pieces, count * stride), b.GetInsertBlock()};
+  }
+  defineWords(node, Vectors(llvm::ArrayRef(lastRun_.words).slice(skipped * count, count)), nullptr);
 }
 
 llvm::Value* SimdMemory::gatherWord(const ir::Node& node, const Scatter& scatter, unsigned word) {
@@ -117,8 +152,8 @@ Vectors SimdMemory::loadEachRun(const ir::Node& node, const Scatter& scatter, un
 Vectors SimdMemory::loadCompactly(const ir::Node& node, const Scatter& scatter) {
   const auto collectAll = [&] {
     llvm::Value* offsets = spill({scatter.offsets}, 0);
-    return Results{
-        collect(node, 1, [&](llvm::Value* lane) { return elementOfLane(scatter, offsets, lane); })};
+    collect(node, 0, [&](llvm::Value* lane) { return elementOfLane(scatter, offsets, lane); });
+    return Results{stackArea(1)};
   };
   llvm::Value* pointer = emitter_.branch(
       areNeighbors(node, scatter, likelyRun(node)), Odds::Even,

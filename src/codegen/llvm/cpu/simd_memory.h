@@ -42,6 +42,13 @@ class SimdMemory {
     llvm::Value* valid;
   };
 
+  struct LoadedRun {
+    ir::Access access;
+    ir::Values address;
+    Vectors words;
+    llvm::BasicBlock* block = nullptr;
+  };
+
   // simd_addresses.cpp
   llvm::Value* at(llvm::Value* base, llvm::Value* byteOffset);
   llvm::Value* at(llvm::Value* base, uint64_t byteOffset) {
@@ -56,9 +63,9 @@ class SimdMemory {
   llvm::Value* elementIn(const ir::Node& node, const Row& row, llvm::Value* x);
   /// How many elements apart neighbouring lanes are, if that is small and known; else 0.
   unsigned strideOf(const ir::Node& node) const;
-  /// The first lane's element, and whether all `elements` from it on are in range.
+  /// The element at `firstX`, and whether all `elements` from it on are in range.
   std::pair<llvm::Value*, llvm::Value*> runOf(const ir::Node& node, const Row& row,
-                                              unsigned elements);
+                                              llvm::Value* firstX, unsigned elements);
   Scatter scatterOf(const ir::Node& node);
   /// How many lanes at a time are likely to reach neighbouring elements; 1 if none are.
   unsigned likelyRun(const ir::Node& node) const;
@@ -80,9 +87,11 @@ class SimdMemory {
   void loadUniform(const ir::Node& node);
   void loadRun(const ir::Node& node, unsigned stride);
   void loadScattered(const ir::Node& node);
-  /// Lays each lane's element out on the stack, `stride` elements apart, with a scalar loop.
-  llvm::Value* collect(const ir::Node& node, unsigned stride,
-                       llvm::function_ref<llvm::Value*(llvm::Value* lane)> elementOf);
+  /// Copies each lane's element to the stack with a scalar loop, from position `first` on.
+  void collect(const ir::Node& node, unsigned first,
+               llvm::function_ref<llvm::Value*(llvm::Value* lane)> elementOf);
+  Vectors loadElements(const ir::Node& node, llvm::Value* firstX, unsigned perLane);
+  void prefetchAfter(const ir::Node& node, llvm::Value* start, unsigned bytes);
   Vectors loadPieces(const ir::Node& node, llvm::Value* pointer, unsigned wordsPerLane);
   Vectors loadCompactly(const ir::Node& node, const Scatter& scatter);
   Vectors loadEachRun(const ir::Node& node, const Scatter& scatter, unsigned run);
@@ -108,6 +117,7 @@ class SimdMemory {
   const unsigned lanes_;
   std::map<unsigned, ir::Divergence, std::greater<>> inShorterVectors_;  ///< By their length.
   PackedForm packed_;
+  LoadedRun lastRun_;
   ir::NodeMap<bool> dependsOnData_;
   bool savesCode_ = false;    ///< There are too many accesses to spell each lane out.
   std::vector<bool> isRead_;  ///< For each buffer.

@@ -123,7 +123,7 @@ void SimdMemory::store(const ir::Node& node) {
   };
 
   if (writesWholeElement(node) && strideOf(node) == 1) {
-    const auto run = runOf(node, rowOf(node), lanes_);
+    const auto run = runOf(node, rowOf(node), emitter_.firstInteger(node.address().x), lanes_);
     return choose(
         emitter_.both(run.second, emitter_.all(emitter_.mask())), Odds::Likely,
         [&] { storePieces(node, run.first, pieces); },

@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 
 #include "codegen/llvm/emitter.h"
+#include "codegen/llvm/ptx/ptx_arithmetic.h"
 #include "ir/patterns.h"
 
 namespace ilium::codegen {
@@ -17,53 +18,6 @@ namespace intrinsic = llvm::Intrinsic;
 constexpr unsigned kGlobalSpace = 1;
 constexpr unsigned kSharedSpace = 3;
 constexpr unsigned kWarpSize = 32;
-
-class PtxArithmetic : public Arithmetic {
- public:
-  using Arithmetic::Arithmetic;
-
-  // PTX's float negation flushes denormals and rewrites NaNs.
-  bool floatsKeepBits() const override { return false; }
-
- private:
-  llvm::Value* minimum(bool isMaximum, Operand x, Operand y) override {
-    // LLVM's own minimum leaves the order of zeros open; the instruction does not.
-    if (x.value->getType()->isDoubleTy()) {
-      return call(isMaximum ? intrinsic::nvvm_fmax_d : intrinsic::nvvm_fmin_d, {x.value, y.value});
-    }
-    return call(isMaximum ? intrinsic::nvvm_fmax_ftz_f : intrinsic::nvvm_fmin_ftz_f,
-                {x.value, y.value});
-  }
-
-  // LLVM would split the select that follows in two, though a comparison can take the `and` along.
-  llvm::Value* bothHold(llvm::Value* x, llvm::Value* y) override {
-    llvm::Type* flag = b.getInt1Ty();
-    llvm::CallInst* both =
-        b.CreateCall(llvm::InlineAsm::get(llvm::FunctionType::get(flag, {flag, flag}, false),
-                                          "and.pred $0, $1, $2;", "=b,b,b", false),
-                     {x, y});
-    both->setDoesNotAccessMemory();
-    return both;
-  }
-
-  llvm::Value* toInteger(bool isSigned, llvm::Value* x) override {
-    const auto* rounding = llvm::dyn_cast<llvm::CallInst>(x);
-    if (isSigned && rounding != nullptr && rounding->getIntrinsicID() == intrinsic::floor) {
-      return call(intrinsic::nvvm_f2i_rm_ftz, rounding->getArgOperand(0));
-    }
-    return call(isSigned ? intrinsic::nvvm_f2i_rz_ftz : intrinsic::nvvm_f2ui_rz_ftz, x);
-  }
-
-  llvm::Value* approximate(Op op, llvm::Value* x) override {
-    if (op == Op::Rsqrt) return call(intrinsic::nvvm_rsqrt_approx_ftz_f, x);
-    return call(
-        op == Op::Exp2 ? intrinsic::nvvm_ex2_approx_ftz_f : intrinsic::nvvm_lg2_approx_ftz_f, x);
-  }
-
-  llvm::Value* call(intrinsic::ID id, llvm::ArrayRef<llvm::Value*> arguments) {
-    return b.CreateIntrinsic(id, {}, arguments);
-  }
-};
 
 class PtxEmitter : public Emitter {
  public:
@@ -100,6 +54,7 @@ class PtxEmitter : public Emitter {
     };
     annotate("kernel", 1);
     annotate("maxntidx", kernel.isPixel ? kPixelBlockThreads : kernel.groupThreads());
+    if (const char* forced = std::getenv("ILIUM_X_MINCTA")) annotate("minctasm", std::atoi(forced));
     b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "entry", function_));
   }
 
