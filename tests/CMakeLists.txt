@@ -18,6 +18,7 @@ include(KernelTests.cmake)
 ilium_add_tests(support)
 ilium_add_tests(il)
 target_compile_definitions(il_tests PRIVATE DOCS_FOLDER="${PROJECT_SOURCE_DIR}/docs")
+ilium_add_tests(compiler)
 add_subdirectory(random)
 
 ilium_add_tests(runtime)

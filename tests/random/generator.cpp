@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "random/accesses.h"
+#include "random/walks.h"
 
 namespace ilium::random {
 namespace {
@@ -133,6 +134,8 @@ class Generator {
       control(context);
     } else if (dice_.percent(4)) {
       movePosition();
+    } else if (dice_.percent(3)) {
+      writeWalk(w_);
     } else {
       while (!instruction(*dice_.pick(opcodes_[dice_.pick(mix_)]))) {
       }

@@ -1,0 +1,152 @@
+// That the passes really apply. That they keep results is for the kernel tests and random kernels.
+#include <gtest/gtest.h>
+
+#include "il/parser.h"
+#include "ir/analysis/divergence.h"
+#include "ir/builder.h"
+#include "ir/verifier.h"
+#include "lower/lower.h"
+#include "support/error.h"
+
+namespace ilium::ir {
+namespace {
+
+const std::string kPixelHead = R"(il_ps_2_0
+  dcl_output_generic o0
+  dcl_cb cb0[1]
+  dcl_resource_id(0)_type(2d,unnorm)
+  dcl_literal l0, 0.0, 1.0, 2.0, -1.0
+)";
+
+const std::string kComputeHead = R"(il_cs_2_0
+  dcl_num_thread_per_group 128
+  dcl_lds_id(0) 2048
+  dcl_raw_uav_id(0)
+  dcl_literal l0, 0, 1, 2, 4
+  ishl r0.x, vTidInGrpFlat.x, l0.z
+)";
+
+Kernel compile(const std::string& text) {
+  const il::Program program = il::parse(text + "\nend", "test.il");
+  il::Specialization specialization;
+  specialization.slots.resize(il::interfaceOf(program).slots.size());
+  specialization.groupSize = program.declarations.groupSize.value_or(il::Extent{1, 1, 1});
+  return lower::lower(program, specialization, {.wavefrontBarriers = WavefrontBarriers::Cheap});
+}
+
+Values find(const Node& root, Op op) {
+  Values found;
+  walk(root, [&](const Node& node) {
+    if (node.op == op) found.push_back(&node);
+  });
+  return found;
+}
+
+size_t count(const Kernel& kernel, Op op) { return find(*kernel.body, op).size(); }
+
+TEST(Coordinates, ExactFloatArithmeticBecomesAffine) {
+  const Kernel kernel = compile(kPixelHead + R"(
+    flr r0, vWinCoord0
+    mad r0.xy, r0, l0.zyzz, l0.wyww
+    sample_resource(0)_sampler(0) o0, r0)");
+  EXPECT_EQ(count(kernel, Op::FToS), 0);
+  const Address address = find(*kernel.body, Op::Load).at(0)->address();
+  const auto shapes = Divergence::inVector(kernel, 16);
+  EXPECT_EQ(shapes.shapeOf(address.x).stride, 2);
+  EXPECT_TRUE(shapes.shapeOf(address.y).isUniform());
+}
+
+TEST(Coordinates, InexactArithmeticStaysFloat) {
+  const Kernel kernel = compile(kPixelHead + R"(
+    dcl_literal l1, 0.3, 16777216.0, 0, 0
+    add r0.xy, vWinCoord0, l1
+    sample_resource(0)_sampler(0) o0, r0)");
+  EXPECT_EQ(count(kernel, Op::FToS), 2);
+}
+
+TEST(Loops, TheHotCopyHasNoFixUpAndNoCheckAlongItsWalk) {
+  const Kernel kernel = compile(kPixelHead + R"(
+    sample_resource(0)_sampler(0) r3, vWinCoord0
+    whileloop
+      breakc_relop(ge) r0.x, cb0[0].x
+      sample_resource(0)_sampler(0) r1, r0
+      mad r2, r1, r3, r2
+      add r0.x, r0, l0.y
+    endloop
+    mov o0, r2)");
+  const Node& hot = *find(*kernel.body, Op::Loop).at(0);
+  EXPECT_NE(hot.immediate, kCold);
+  EXPECT_TRUE(find(hot, Op::PlainMul).empty());
+  EXPECT_TRUE(find(hot, Op::FToS).empty());
+  EXPECT_GT(find(hot, Op::Load).size(), 1);
+  for (Value load : find(hot, Op::Load)) EXPECT_EQ(load->access.boundsOn(kAxisX), Bounds::Proven);
+}
+
+TEST(Loops, AProductThatSteersALoopStaysExact) {
+  const Kernel kernel = compile(kPixelHead + R"(
+    sample_resource(0)_sampler(0) r1, vWinCoord0
+    whileloop
+      mul r1.x, r1.x, r1.y
+      breakc_relop(lt) r1.x, l0.y
+    endloop
+    mov o0, r1)");
+  EXPECT_EQ(count(kernel, Op::Loop), 1);
+  EXPECT_EQ(count(kernel, Op::PlainMul), 1);
+}
+
+TEST(Loops, DoublesGoRoundWhole) {
+  const Kernel kernel = compile(kPixelHead + R"(
+    sample_resource(0)_sampler(0) r1, vWinCoord0
+    whileloop
+      dmad r2.xy, r1.xyxy, r1.zwzw, r2.xyxy_neg(y)
+      dlt r3.x, r2.xyxy, r1.xyxy
+      break_logicalz r3.x
+    endloop
+    mov o0, r2.xyxy)");
+  for (const Op op : {Op::Pack, Op::Low, Op::High}) EXPECT_EQ(count(kernel, op), 0);
+}
+
+TEST(LockStep, ReadingANeighborNeedsABarrierAndReadingOneselfDoesNot) {
+  const auto barriersWith = [](const std::string& distance) {
+    return count(compile(kComputeHead + "lds_store_id(0) r0.x, r0.x\nixor r1.x, r0.x, " + distance +
+                         "\nlds_load_id(0) r2.x, r1.x\nuav_raw_store_id(0) mem.x, r0.x, r2"),
+                 Op::Barrier);
+  };
+  EXPECT_EQ(barriersWith("l0.x"), 0);
+  EXPECT_EQ(barriersWith("l0.w"), 1);
+}
+
+TEST(LocalMemory, IsClearedOnlyIfUnwrittenWordsMayBeRead) {
+  const auto storesWith = [](const std::string& address) {
+    return count(
+        compile(kComputeHead + "lds_store_id(0) r0.x, r0.x\nfence_threads\nlds_load_id(0) r2.x, " +
+                address + "\nuav_raw_store_id(0) mem.x, r0.x, r2"),
+        Op::Store);
+  };
+  EXPECT_EQ(storesWith("l0.w"), 2);
+  EXPECT_EQ(storesWith("vThreadGrpIdFlat.x"), 3);
+}
+
+TEST(Accesses, FourWordsOfAnElementMerge) {
+  const Kernel kernel = compile(kComputeHead + R"(
+    dcl_literal l1, 0, 4, 8, 12
+    imad r1, r0.x, l0.w, l1
+    uav_raw_store_id(0) mem.x, r1.y, r0.x
+    uav_raw_store_id(0) mem.x, r1.x, r1.x
+    uav_raw_store_id(0) mem.x, r1.w, r1.y
+    uav_raw_store_id(0) mem.x, r1.z, r1.z)");
+  ASSERT_EQ(count(kernel, Op::Store), 1);
+  EXPECT_EQ(find(*kernel.body, Op::Store)[0]->access.elementBytes, 16);
+}
+
+TEST(Verifier, RefusesAValueUsedOutsideItsRegion) {
+  Builder build({});
+  Value inner = nullptr;
+  build.when(build.with(Op::IEq, build.leaf(Op::Position), 0),
+             [&] { inner = build.effect(Op::Clock, Type::B64); });
+  build.effect(Op::Vote, Type::Bool, 0, {build.with(Op::IEq, inner, 0)});
+  EXPECT_THROW(verify(build.finish()), Error);
+}
+
+}  // namespace
+}  // namespace ilium::ir
