@@ -109,7 +109,10 @@ class OpenClStream final : public DriverStream {
     const bool toHost = transfer.to.memory->host() != nullptr;
     if (fromHost && toHost) return call([transfer] { copyOnHost(transfer); });
     return onDevice(!fromHost && !toHost, {transfer.from.memory, transfer.to.memory},
-                    [this, transfer](cl_event* event) {
+                    [this, transfer, fromHost, toHost](cl_event* event) {
+                      // A driver may read the host's bytes at once, ahead of earlier commands.
+                      if (fromHost) inFlight_.wait(lastDownload_, kForever);
+                      if (toHost) lastDownload_ = started_;
                       enqueueCopy(*session_, queue_.get(), transfer, event);
                     });
   }
@@ -207,7 +210,9 @@ class OpenClStream final : public DriverStream {
   QueueLease queue_;
   InFlight inFlight_;
   std::atomic<Ticket> started_ = 0;
-  std::vector<std::shared_ptr<Memory>> constantBuffers_;  ///< Only the running command's to use.
+  // Only the command that the line is running touches these two.
+  Ticket lastDownload_ = 0;
+  std::vector<std::shared_ptr<Memory>> constantBuffers_;
   std::unique_ptr<CommandLine> line_ = std::make_unique<CommandLine>();
 };
 
