@@ -34,7 +34,7 @@ std::string translate(const TranslateOptions& options, const il::Program& progra
   const std::string_view path = options.kernel;
   const source::Options style{
       .dialect = language == "cuda" ? source::Dialect::Cuda : source::Dialect::OpenCl,
-      .arithmetic = {.flushesDenormals = options.deviceFlushes},
+      .arithmetic = {.exact = options.deviceFlushes ? source::kAllFlushing : uint8_t{}},
       .commentary = {path.substr(path.rfind('/') + 1), text, assumptions.descriptions}};
   return source::emit(kernel, style).text;
 }

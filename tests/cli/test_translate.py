@@ -72,7 +72,7 @@ def run_reference(ilium, problem):
     return {name: np.load(f"{name}.out.npy") for name in problem.outputs}
 
 
-@pytest.mark.parametrize("name", ["multiply", "stencil", "mandelbrot", "reduction", "histogram"])
+@pytest.mark.parametrize("name", ["multiply", "stencil", "mandelbrot", "fft", "histogram"])
 def test_opencl_gives_the_bits_of_the_reference(ilium, cl, name):
     problem = with_constants(WORKLOADS[name].at("tiny"))
     text = ilium("translate", f"{name}.il", "--to=opencl", *type_options(problem.arrays))

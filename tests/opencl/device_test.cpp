@@ -6,6 +6,7 @@
 
 #include <numeric>
 
+#include "codegen/source/source.h"
 #include "kernel_test/runner.h"
 #include "opencl/disguise.h"
 #include "runtime/context.h"
@@ -214,6 +215,45 @@ TEST_F(OpenClDevice, FlushesWhereTheDriverIgnoresTheHint) {
   expectPasses(kDenormals);
 }
 
+TEST_F(OpenClDevice, FlushesInSoftwareOnlyWhatFailsTheTrial) {
+  claims.set(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU});
+  // The trial sees a device that does everything but fma. The kernel is only looked at.
+  api.clEnqueueReadBuffer = [](auto, auto, auto, auto, auto, void* words, auto...) {
+    static_cast<uint32_t*>(words)[9] = codegen::source::kFusedSums;
+    return CL_SUCCESS;
+  };
+  const auto device = runtime::Device::open(open());
+  const auto sourceOf = [&](const std::string& instruction) {
+    return runtime::Program::compile("il_cs dcl_num_thread_per_group 1 " + instruction + " end")
+        ->disassemble(*device);
+  };
+  EXPECT_THAT(sourceOf("add g[0], g[1], g[2]"), Not(HasSubstr("ftz(")));
+  EXPECT_THAT(sourceOf("fma g[0], g[1], g[2], g[3]"), HasSubstr("ftz(fma(ftz("));
+}
+
+TEST_F(OpenClDevice, UploadsOnlyAfterAnEarlierDownloadHasEnded) {
+  // As NVIDIA's driver does, this takes the bytes when the write is queued.
+  api.clEnqueueWriteBuffer = [](auto queue, auto buffer, cl_bool, auto offset, size_t bytes,
+                                const void* host, auto... events) {
+    const std::string taken(static_cast<const char*>(host), bytes);
+    return real().clEnqueueWriteBuffer(queue, buffer, CL_TRUE, offset, bytes, taken.data(),
+                                       events...);
+  };
+  constexpr size_t kBytes = 16 << 20;
+  const auto device = open();
+  const auto host = devices::allocateHostMemory(kBytes), result = devices::allocateHostMemory(16);
+  const auto buffer = device->allocate(kBytes);
+  std::memset(host->host(), 7, kBytes);
+  const auto stream = device->createStream();
+  stream->clear(buffer);
+  stream->copy({{buffer}, {host}, kBytes});
+  stream->copy({{host, kBytes - 16}, {buffer}, 16});
+  const devices::Ticket last = stream->copy({{buffer}, {result}, 16});
+  stream->flush();
+  ASSERT_TRUE(stream->wait(last, devices::kForever));
+  EXPECT_EQ(std::count(result->host(), result->host() + 16, std::byte{}), 16);
+}
+
 TEST_F(OpenClDevice, DoesNotOpenAGpuWhoseCompilerIsBroken) {
   claims.set(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU});
   api.clBuildProgram = [](auto...) { return CL_BUILD_PROGRAM_FAILURE; };
@@ -227,6 +267,7 @@ TEST_F(OpenClDevice, DoesNotOpenAGpuWhoseCompilerIsBroken) {
 }
 
 TEST_F(OpenClDevice, ReportsALaunchThatTheDriverRefuses) {
+  claims.set(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_CPU});  // So that there is no trial.
   api.clEnqueueNDRangeKernel = [](auto...) { return CL_OUT_OF_RESOURCES; };
   expectRefused(kCopy, "cannot launch a kernel on the OpenCL device: CL_OUT_OF_RESOURCES");
 }

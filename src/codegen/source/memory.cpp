@@ -69,9 +69,8 @@ std::string MemoryWriter::declaration(uint16_t buffer) {
     return fmt::format("{}{} {}", pointerTo(buffer, type),
                        isSole ? language_.pick(" restrict", " __restrict__") : "", nameOf(memory));
   }
-  const std::string array =
-      fmt::format("{} {}[{}]", qualified(buffer, type), nameOf(memory),
-                  std::max((memory.bytes + elementBytes - 1) / elementBytes, 1U));
+  std::string array = fmt::format("{} {}[{}]", qualified(buffer, type), nameOf(memory),
+                                  std::max((memory.bytes + elementBytes - 1) / elementBytes, 1U));
   if (memory.space == Space::Private) return array;
   if (memory.space == Space::Local)
     return fmt::format("{}{}", language_.pick("", "__shared__ "), array);
@@ -90,7 +89,7 @@ MemoryWriter::Place MemoryWriter::placeOf(const ir::Node& node) {
   const ir::Address address = node.address();
   Place place;
   const auto coordinate = [&](uint8_t axis, Value position, Value limit) {
-    const Expression value = values_.asInteger(position);
+    Expression value = values_.asInteger(position);
     if (node.access.boundsOn(axis) == ir::Bounds::Proven) return value;
     if (node.access.bounds == ir::Bounds::Clamped) {
       return language_.invoke("clamp_index", {value, values_.asInteger(limit)});

@@ -67,8 +67,24 @@ class RealWriter {
  private:
   Value operand(size_t number) const { return node_.operands[number]; }
   bool isFloat() const { return scalar_ == Scalar::Float; }
+  bool isExact(unsigned kinds) const { return (arithmetic_.exact & kinds) == kinds; }
+
+  /// What this operation relies on, if it leaves flushing to the device.
+  unsigned reliance() const {
+    switch (node_.op) {
+      case Op::FAdd: return values_.folding.fusedSumOf(node_) ? kFusedSums : kSumsAndProducts;
+      case Op::FMul: return kSumsAndProducts;
+      case Op::PlainMul:
+        return ir::isNormalConstant(operand(1)) ? kFusedSums : kSumsAndProducts | kComparisons;
+      case Op::Fma: return kFusedSums;
+      case Op::FMin:
+      case Op::FMax: return kMinAndMax;
+      default: return kDivisions;
+    }
+  }
+
   bool flushesInSoftware() const {
-    return isFloat() && !language_.isCuda() && !arithmetic_.flushesDenormals;
+    return isFloat() && !language_.isCuda() && !isExact(reliance());
   }
 
   Expression flush(const Expression& value) { return language_.invoke("ftz", {value}); }
@@ -104,8 +120,10 @@ class RealWriter {
 
   // Against a normal number, a denormal compares as zero does.
   Expression compare(std::string_view symbol) {
-    const bool flushesItself = !language_.isCuda() && arithmetic_.flushesDenormals;
-    if (flushesItself || ir::isNormalConstant(operand(0)) || ir::isNormalConstant(operand(1))) {
+    const bool mayBeRaw = arithmetic_.exact == 0 || isExact(kSelections);
+    const bool flushesItself = !language_.isCuda() && isExact(kComparisons);
+    if (mayBeRaw &&
+        (flushesItself || ir::isNormalConstant(operand(0)) || ir::isNormalConstant(operand(1)))) {
       return infix(raw(operand(0)), symbol, raw(operand(1)));
     }
     return infix(flushed(operand(0)), symbol, flushed(operand(1)));
@@ -150,7 +168,7 @@ class RealWriter {
 
   Expression extreme(const Spelling& native, std::string_view onFloats,
                      std::string_view onDoubles) {
-    if (isFloat() && (language_.isCuda() || arithmetic_.hasExactMinMax)) {
+    if (isFloat() && (language_.isCuda() || isExact(kMinAndMax))) {
       return apply(native, inputs());
     }
     return language_.invoke(isFloat() ? onFloats : onDoubles,

@@ -54,7 +54,7 @@ class FileWriter {
             ? pixelBlock(ir::workloadOf(kernel_), ir::kMaxPosition, ir::kMaxPosition)
             : std::array{largestDivisor(kernel_.groupThreads(), options_.maxGroupThreads), 1U};
     if (!language_.isCuda()) source_.buildOptions = buildOptionsFor(options_.arithmetic);
-    for (uint16_t buffer = 0; buffer < kernel_.buffers.size(); ++buffer) declareBuffer(buffer);
+    for (size_t buffer = 0; buffer < kernel_.buffers.size(); ++buffer) declareBuffer(buffer);
     addWords([](const ir::Argument& argument) { return argument.kind >= ArgumentKind::Origin; });
     if (!language_.isCuda()) declareState();
     kernel_.isPixel ? findPixel() : findThread();
@@ -189,7 +189,7 @@ class FileWriter {
 std::string buildOptionsFor(const Arithmetic& arithmetic) {
   return fmt::format("-cl-std=CL1.2{}{}",
                      arithmetic.roundsDivision ? " -cl-fp32-correctly-rounded-divide-sqrt" : "",
-                     arithmetic.flushesDenormals ? " -cl-denorms-are-zero" : "");
+                     arithmetic.exact != 0 ? " -cl-denorms-are-zero" : "");
 }
 
 Source emit(const ir::Kernel& kernel, const Options& options) {

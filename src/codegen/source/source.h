@@ -31,12 +31,21 @@ constexpr ir::Target targetFor(Loops loops) {
 
 constexpr const char* kEntryName = "ilium_kernel";
 
+// What may be as the IR defines it, on floats, under -cl-denorms-are-zero.
+constexpr uint8_t kSumsAndProducts = 1 << 0;
+constexpr uint8_t kFusedSums = 1 << 1;
+constexpr uint8_t kDivisions = 1 << 2;  ///< And square roots.
+constexpr uint8_t kComparisons = 1 << 3;
+constexpr uint8_t kSelections =
+    1 << 4;  ///< `a < b ? a : b` does not become a minimum that flushes.
+constexpr uint8_t kMinAndMax = 1 << 5;
+/// What follows from the option, if it is honoured.
+constexpr uint8_t kAllFlushing =
+    kSumsAndProducts | kFusedSums | kDivisions | kComparisons | kSelections;
+
 /// The arithmetic of an OpenCL device. The source makes up for what it lacks.
 struct Arithmetic {
-  /// With -cl-denorms-are-zero it flushes every float denormal and no double one.
-  bool flushesDenormals = false;
-  /// Besides that, its fmin and fmax on floats are the IR's FMin and FMax.
-  bool hasExactMinMax = false;
+  uint8_t exact = 0;  ///< Some of the above. With none, the option is not used.
   /// It accepts -cl-fp32-correctly-rounded-divide-sqrt.
   bool roundsDivision = true;
   bool hasDoubles = true;

@@ -30,9 +30,9 @@ void BuiltKernel::setArguments(const Launch& launch) const {
   const Api& api = session_->api();
   cl_uint index = 0;
   const auto set = [&]<typename Value>(Value value) {
-    check(
-        api.clSetKernelArg(kernel_.get(), index++, sizeof(Value), static_cast<const void*>(&value)),
-        "pass an argument to a kernel");
+    const auto bytes = std::as_bytes(std::span(&value, 1));
+    check(api.clSetKernelArg(kernel_.get(), index++, bytes.size(), bytes.data()),
+          "pass an argument to a kernel");
   };
   for (const Parameter& parameter : variant_.source.parameters) {
     if (parameter.kind == Parameter::Kind::Word) {

@@ -57,9 +57,8 @@ Variant write(const il::Program& program, const il::Specialization& specializati
                   "CL_DEVICE_MAX_WORK_GROUP_SIZE");
   }
 
-  const bool flushes = trial.flushesFloats && (trial.keepsDoubles || !usesDoubles);
-  const source::Options options{.arithmetic = {.flushesDenormals = flushes,
-                                               .hasExactMinMax = flushes && trial.hasExactMinMax,
+  const bool flushes = trial.keepsDoubles || !usesDoubles;
+  const source::Options options{.arithmetic = {.exact = flushes ? trial.exact : uint8_t{},
                                                .roundsDivision = limits.roundsDivision,
                                                .hasDoubles = limits.hasDoubles},
                                 .bufferOffsets = true,
