@@ -32,9 +32,8 @@ def find_nvcc() -> str:
 
 
 def type_options(arrays: Arrays) -> list[str]:
-    return [
-        f"--type={name}={a.dtype.name}x{a.shape[-1]}" for name, a in arrays.items() if a.ndim > 2
-    ]
+    images = {name: array for name, array in arrays.items() if name[0] in "io"}
+    return [f"--type={name}={a.dtype.name}x{a.shape[-1]}" for name, a in images.items()]
 
 
 def arguments_for(text: str, problem: Problem, handles: Mapping[str, int]) -> list[Array]:
