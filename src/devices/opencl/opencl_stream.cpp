@@ -37,7 +37,7 @@ class InFlight {
   std::optional<Error> takeFailure(Ticket ticket) {
     const std::lock_guard lock(mutex_);
     if (failures_.empty() || failures_.front().first > ticket) return std::nullopt;
-    const Error failure = failures_.front().second;
+    Error failure = failures_.front().second;
     failures_.pop_front();
     return failure;
   }
