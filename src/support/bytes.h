@@ -4,7 +4,6 @@
 
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <ranges>
 #include <string>
@@ -139,7 +138,7 @@ class ByteReader {
     } else if constexpr (stored::AsOptional<T>) {
       if (read<bool>()) readInto(value.emplace());
     } else if constexpr (stored::AsBits<T>) {
-      std::memcpy(&value, take(sizeof value).data(), sizeof value);
+      take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     } else if constexpr (stored::AsArray<T>) {
       for (auto& item : value) readInto(item);
     } else {
