@@ -17,6 +17,7 @@ static int refuse(int cause) {
   return -1;
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc uses reserved names.
 int open(const char* path, int flags, ...) {
   const int unnamed = (flags & O_TMPFILE) == O_TMPFILE;
   va_list rest;
@@ -28,6 +29,7 @@ int open(const char* path, int flags, ...) {
   return (int)syscall(SYS_openat, AT_FDCWD, path, flags, mode);
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 ssize_t write(int file, const void* bytes, size_t count) {
   if (count < 5 || memcmp(bytes, "Ilium", 5) != 0) return syscall(SYS_write, file, bytes, count);
   syscall(SYS_write, file, bytes, count / 2);
