@@ -171,9 +171,11 @@ std::vector<std::string> MemoryWriter::store(const ir::Node& node, const Place& 
   };
   if (needsBytes(node)) {
     const std::string name = values_.freshName("t");
+    const std::string toByte = "(" + elementType(node.access.buffer, 1) + ")";
     return {fmt::format("const {} {} = {};", language_.typeName(Scalar::Uint), name,
                         values_.asInteger(node.data()[0]).text),
-            assign(1, 0, {name}), assign(1, 1, infix({name}, ">>", {"8"}))};
+            assign(1, 0, prefix(toByte, {name})),
+            assign(1, 1, prefix(toByte, infix({name}, ">>", {"8"})))};
   }
   if (node.access.elementBytes < 4) {
     const std::string cast = "(" + elementType(node.access.buffer, node.access.elementBytes) + ")";
