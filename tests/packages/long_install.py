@@ -1,5 +1,6 @@
 """Builds each package, installs it outside the checkout, and runs the main job with it."""
 
+import os
 import re
 import subprocess
 import sys
@@ -8,6 +9,9 @@ from pathlib import Path
 import pytest
 
 SYSTEM_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so")
+
+# pip's build would name the compiler as Python's did, and ccache would not know it for CMake's.
+COMPILER = {"CXX": os.environ.get("CXX", "c++")}
 
 PYTHON_JOB = """
 import ilium, numpy as np
@@ -43,7 +47,7 @@ def pack(user, build, generator, pattern):
 def check_python(user, source):
     environment = Path("environment").resolve()
     user.run(sys.executable, "-m", "venv", environment)
-    user.run(environment / "bin/pip", "install", source)
+    user.run(environment / "bin/pip", "install", source, **COMPILER)
     package = Path(user.run(environment / "bin/python", "-c", PYTHON_JOB).strip()).parent
     assert package.is_relative_to(environment)
     assert (package / "py.typed").exists()
@@ -85,7 +89,7 @@ def test_deb(user, build):
 
 
 def test_wheel(user):
-    user.run(sys.executable, "-m", "pip", "wheel", "--no-deps", user.root)
+    user.run(sys.executable, "-m", "pip", "wheel", "--no-deps", user.root, **COMPILER)
     (wheel,) = Path.cwd().glob("*.whl")
     check_python(user, wheel)
 
