@@ -62,9 +62,13 @@ def with_pyopencl(settings: Settings, problem: Problem) -> Contender:
     """Its data is in buffers already, so unlike Ilium's calls its calls convert no arrays."""
     cl = need("pyopencl")
     try:
-        context = cl.Context(dev_type=cl.device_type.GPU if settings.on_gpu else cl.device_type.CPU)
+        devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
     except cl.Error as error:
         raise AbsentError(str(error)) from None
+    devices = [d for d in devices if bool(d.type & cl.device_type.GPU) == settings.on_gpu]
+    if settings.ordinal >= len(devices):
+        raise AbsentError("the OpenCL loader offers no such device")
+    context = cl.Context([devices[settings.ordinal]])
     queue = cl.CommandQueue(context)
     kernel = cl.Program(context, (FOLDER / "twins/opencl/multiply.cl").read_text()).build().multiply
     kernel.set_scalar_arg_dtypes([None, None, None, np.int32, np.int32])
