@@ -8,13 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ilium import _core
-from ilium._libraries import LEGACY_STREAM, NUMPY, library_of
-
-# DLPack's device types.
-ON_HOST = (1, 3)
-ON_CUDA = (2, 13)
-
-NO_SYNCHRONISATION = -1
+from ilium._libraries import LEGACY_STREAM, NO_SYNCHRONISATION, NUMPY, library_of
 
 
 class Slot(NamedTuple):
@@ -55,23 +49,13 @@ def _constant_bytes(name: str, value: Any, program: _core.Program) -> Iterator[b
         raise TypeError(f"{name} takes numbers or an array, not {type(value).__name__}")
 
 
-def gpu_of(name: str, array: Any) -> int | None:
-    """The CUDA ordinal of the GPU that holds the array, or None for the host."""
-    if type(array) is np.ndarray:
-        return None
-    kind, ordinal = array.__dlpack_device__()
-    if kind not in ON_HOST and kind not in ON_CUDA:
-        raise ValueError(f"{name} is on a device of DLPack type {int(kind)}; move it to the host")
-    return ordinal if kind in ON_CUDA else None
-
-
 def as_array(slot: Slot, value: Any, program: _core.Program) -> Any:
     """Copies only what the kernel does not write, and only if it must."""
     if type(value) is np.ndarray:
         return value if slot.written else NUMPY.readable(value, None)
     if hasattr(value, "__dlpack__"):
-        gpu = gpu_of(slot.name, value)
-        return value if slot.written else library_of(value).readable(value, gpu)
+        library = library_of(value)
+        return value if slot.written else library.readable(value, library.gpu_of(value, slot.name))
     if slot.written:
         raise TypeError(f"the kernel writes {slot.name}, so it must be an array")
     if slot.name.startswith("cb"):
@@ -94,7 +78,8 @@ def new_output(slot: Slot, like: Any, domain: tuple[int, ...] | None) -> Any:
             )
         like = np.empty((0, 0, 4), np.float32)
     shape = tuple(like.shape) if domain is None else (domain[1], domain[0], *like.shape[2:])
-    return library_of(like).allocate(like, shape, not slot.filled, gpu_of(slot.name, like))
+    library = library_of(like)
+    return library.allocate(like, shape, not slot.filled, library.gpu_of(like, slot.name))
 
 
 def export(slots: list[Slot], arrays: list[Any]) -> tuple[int | None, int, bool]:
@@ -107,7 +92,8 @@ def export(slots: list[Slot], arrays: list[Any]) -> tuple[int | None, int, bool]
     for position, array in enumerate(arrays):
         if array is None or isinstance(array, np.ndarray):
             continue
-        gpu, library = gpu_of(slots[position].name, array), library_of(array)
+        library = library_of(array)
+        gpu = library.gpu_of(array, slots[position].name)
         ready_in = None
         if gpu is not None:
             if leader is None:
@@ -116,8 +102,5 @@ def export(slots: list[Slot], arrays: list[Any]) -> tuple[int | None, int, bool]
                 stream, follow = current or LEGACY_STREAM, current is not None
             follow = follow and library is leader
             ready_in = NO_SYNCHRONISATION if follow else stream
-        try:
-            arrays[position] = array.__dlpack__(stream=ready_in, max_version=(1, 0))
-        except TypeError:  # The producer predates versions.
-            arrays[position] = array.__dlpack__(stream=ready_in)
+        arrays[position] = library.capsule(array, ready_in)
     return first_gpu, stream, follow

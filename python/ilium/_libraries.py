@@ -10,11 +10,31 @@ Shape = tuple[int, ...]
 LEGACY_STREAM = 1
 """CUDA's handle for the default stream, which libraries report as 0."""
 
+NO_SYNCHRONISATION = -1
+
+# DLPack's device types.
+ON_HOST = (1, 3)
+ON_CUDA = (2, 13)
+
 ALIGNMENT = 16
 
 
 class Library:
     """Any producer of DLPack. Its results are NumPy arrays."""
+
+    def gpu_of(self, array: Any, name: str) -> int | None:
+        """The CUDA ordinal of the GPU that holds the array, or None for the host."""
+        kind, ordinal = array.__dlpack_device__()
+        if kind not in ON_HOST and kind not in ON_CUDA:
+            raise ValueError(f"{name} is on a device of DLPack type {kind:d}; move it to the host")
+        return ordinal if kind in ON_CUDA else None
+
+    def capsule(self, array: Any, stream: int | None) -> object:
+        """The array as DLPack, ready for work in that stream."""
+        try:
+            return array.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:  # The producer predates versions.
+            return array.__dlpack__(stream=stream)
 
     def current_stream(self, gpu: int) -> int | None:
         """The stream in which it works on its arrays and reuses their memory, if that is known."""
@@ -31,6 +51,9 @@ class Library:
 
 
 class NumPy(Library):
+    def gpu_of(self, array: Any, name: str) -> None:
+        return None
+
     def readable(self, array: Any, gpu: int | None) -> Any:
         if array.flags.c_contiguous and array.dtype.isnative:
             return array
@@ -41,11 +64,22 @@ class NumPy(Library):
 
 
 class PyTorch(Library):
+    """Its DLPack methods are written in Python, and cost more than a small launch."""
+
+    def gpu_of(self, array: Any, name: str) -> int | None:
+        return array.get_device() if array.is_cuda else super().gpu_of(array, name)
+
+    def capsule(self, array: Any, stream: int | None) -> object:
+        if stream != NO_SYNCHRONISATION or array.requires_grad or array.is_conj():
+            return super().capsule(array, stream)
+        return sys.modules["torch.utils.dlpack"].to_dlpack(array)
+
     def current_stream(self, gpu: int) -> int:
         return sys.modules["torch"].cuda.current_stream(gpu).cuda_stream or LEGACY_STREAM
 
     def readable(self, array: Any, gpu: int | None) -> Any:
-        array = array.resolve_conj().resolve_neg().contiguous()
+        if array.is_conj() or array.is_neg() or not array.is_contiguous():
+            array = array.resolve_conj().resolve_neg().contiguous()
         return array.clone() if array.data_ptr() % ALIGNMENT else array
 
     def allocate(self, like: Any, shape: Shape, zeroed: bool, gpu: int | None) -> Any:
