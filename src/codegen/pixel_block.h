@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstdlib>
 
 #include "ir/analysis/workload.h"
 
@@ -16,9 +15,9 @@ constexpr unsigned kPixelBlockThreads = 256;
 inline std::array<uint32_t, 2> pixelBlock(const ir::Workload& workload, uint32_t width,
                                           uint32_t height, uint32_t threads = kPixelBlockThreads) {
   // Far reads want a warp to be a tile too. Small blocks suit a loop, which needs many registers.
-  const char* forced = std::getenv("ILIUM_X_BLOCK");
+
   if (workload.sharesReads && (workload.hasLoop || !workload.readsOtherRows))
-    threads = std::min(threads, forced ? std::atoi(forced) : 128U);
+    threads = std::min(threads, 128U);
   uint32_t rows = workload.sharesReads ? 4 : 1;
   if (workload.readsOtherRows) rows = std::max(threads / 8, 1U);
   rows = std::min({std::bit_floor(height), rows, threads});

@@ -178,8 +178,9 @@ struct Signature {
 
 struct Kernel : Signature {
   explicit Kernel(Signature signature = {}) : Signature(std::move(signature)) {}
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): moving a deque allocates.
   Kernel(Kernel&&) = default;
-  Kernel& operator=(Kernel&&) = default;
+  Kernel& operator=(Kernel&&) noexcept = default;
 
   const Buffer& bufferOf(const Node& node) const { return buffers[node.access.buffer]; }
 

@@ -1,7 +1,5 @@
 #include "codegen/llvm/cpu/lane_count.h"
 
-#include <cstdlib>
-
 #include "ir/analysis/pressure.h"
 #include "ir/patterns.h"
 
@@ -42,7 +40,6 @@ bool fitsGroup(const ir::Kernel& kernel, unsigned lanes) {
 }  // namespace
 
 unsigned chooseLaneCount(const ir::Kernel& kernel, const Processor& processor) {
-  if (const char* forced = std::getenv("ILIUM_X_LANES")) return std::atoi(forced);
   const unsigned native = processor.vectorBytes() / 4;
   unsigned lanes = native;
   while (!kernel.isPixel && lanes > 4 && lanes / 2 >= kernel.groupThreads()) lanes /= 2;

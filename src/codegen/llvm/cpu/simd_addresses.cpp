@@ -218,6 +218,20 @@ llvm::Value* SimdMemory::elementOfLane(const Scatter& scatter, llvm::Value* offs
   return at(scatter.base, laneOf(offsets, scatter.offsets->getType()->getScalarType(), lane));
 }
 
+// A read of a spilled offset waits for the address of each store before it, so reads go in batches.
+void SimdMemory::forEachElement(const Scatter& scatter, unsigned step,
+                                llvm::function_ref<void(unsigned, llvm::Value*)> emit) {
+  const unsigned batch = std::min(8 * step, lanes_);
+  llvm::Value* offsets = spill({scatter.offsets}, 0);
+  for (unsigned first = 0; first < lanes_; first += batch) {
+    Vectors elements;
+    for (unsigned lane = first; lane < first + batch; lane += step)
+      elements.push_back(elementOfLane(scatter, offsets, b.getInt64(lane)));
+    for (unsigned number = 0; number < elements.size(); ++number)
+      emit(first + number * step, elements[number]);
+  }
+}
+
 void SimdMemory::forEachLane(llvm::Value* mask, llvm::function_ref<void(llvm::Value*)> emit) {
   llvm::Value* bits = b.CreateZExt(emitter_.bitsOf(mask), b.getInt64Ty());
   llvm::BasicBlock* before = b.GetInsertBlock();

@@ -64,7 +64,7 @@ void SimdMemory::prefetchAfter(const ir::Node& node, llvm::Value* start, unsigne
   if (emitter_.kernel.bufferOf(node).space != ir::Space::Global) return;
   llvm::Value* distance = b.getInt64(kBytesAhead);
   if (emitter_.isInLoop() && !ir::isLinear(node.address())) {
-    if ((node.access.provenAxes & ir::kAxisY) == 0 || std::getenv("ILIUM_X_NOROWS")) return;
+    if ((node.access.provenAxes & ir::kAxisY) == 0) return;
     distance =
         b.CreateMul(b.CreateZExt(emitter_.firstInteger(node.address().pitch), b.getInt64Ty()),
                     b.getInt64(kRowsAhead * node.access.elementBytes));
@@ -125,13 +125,12 @@ llvm::Value* SimdMemory::gatherWord(const ir::Node& node, const Scatter& scatter
     return b.CreateMaskedGather(emitter_.vectorOf(type),
                                 b.CreateGEP(b.getInt8Ty(), base, scatter.offsets), llvm::Align(1));
   }
-  llvm::Value* offsets = spill({scatter.offsets}, 0);
   llvm::Value* words = llvm::PoisonValue::get(emitter_.vectorOf(type));
-  for (unsigned lane = 0; lane < lanes_; ++lane) {
-    llvm::Value* pointer =
-        b.CreateConstGEP1_32(type, elementOfLane(scatter, offsets, b.getInt64(lane)), word);
-    words = b.CreateInsertElement(words, b.CreateAlignedLoad(type, pointer, llvm::Align(1)), lane);
-  }
+  forEachElement(scatter, 1, [&](unsigned lane, llvm::Value* element) {
+    words = b.CreateInsertElement(
+        words, b.CreateAlignedLoad(type, b.CreateConstGEP1_32(type, element, word), llvm::Align(1)),
+        lane);
+  });
   return words;
 }
 
@@ -140,12 +139,10 @@ Vectors SimdMemory::loadEachRun(const ir::Node& node, const Scatter& scatter, un
   if (run == lanes_) return loadPieces(node, firstElement(scatter), node.results.size());
   llvm::Type* word = wordType(node);
   llvm::Type* runType = llvm::FixedVectorType::get(word, node.results.size() * run);
-  llvm::Value* offsets = spill({scatter.offsets}, 0);
   Vectors runs;
-  for (unsigned lane = 0; lane < lanes_; lane += run) {
-    runs.push_back(b.CreateAlignedLoad(runType, elementOfLane(scatter, offsets, b.getInt64(lane)),
-                                       llvm::Align(1)));
-  }
+  forEachElement(scatter, run, [&](unsigned, llvm::Value* element) {
+    runs.push_back(b.CreateAlignedLoad(runType, element, llvm::Align(1)));
+  });
   return regroup(b, runs, pieceLength(word));
 }
 

@@ -78,6 +78,9 @@ class SimdMemory {
   llvm::Value* laneOf(llvm::Value* spilled, llvm::Type* type, llvm::Value* lane);
   /// `offsets` is where those of `scatter` were spilled.
   llvm::Value* elementOfLane(const Scatter& scatter, llvm::Value* offsets, llvm::Value* lane);
+  /// Calls `emit` with every `step`th lane and its element, in straight-line code.
+  void forEachElement(const Scatter& scatter, unsigned step,
+                      llvm::function_ref<void(unsigned lane, llvm::Value* element)> emit);
   void forEachLane(llvm::Value* mask, llvm::function_ref<void(llvm::Value* lane)> emit);
   llvm::Type* wordType(const ir::Node& node) const;
   /// How many words fill one hardware vector, or fewer if there are fewer lanes.

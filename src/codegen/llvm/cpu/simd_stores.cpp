@@ -63,29 +63,22 @@ void SimdMemory::storePieces(const ir::Node& node, llvm::Value* pointer, const V
 void SimdMemory::storeEveryLane(const ir::Node& node, const Scatter& scatter,
                                 const Vectors& pieces) {
   llvm::Type* word = wordType(node);
-  llvm::Value* offsets = spill({scatter.offsets}, 0);
-  unsigned lane = 0;
-  for (llvm::Value* piece : pieces) {
-    for (llvm::Value* element : split(b, piece, node.data().size())) {
-      llvm::Value* target = elementOfLane(scatter, offsets, b.getInt64(lane++));
-      forEachRun(node, [&](unsigned first, unsigned count) {
-        b.CreateAlignedStore(split(b, element, count)[first / count],
-                             b.CreateConstGEP1_32(word, target, first), llvm::Align(1));
-      });
-    }
-  }
+  const Vectors elements = regroup(b, pieces, node.data().size());
+  forEachElement(scatter, 1, [&](unsigned lane, llvm::Value* target) {
+    forEachRun(node, [&](unsigned first, unsigned count) {
+      b.CreateAlignedStore(split(b, elements[lane], count)[first / count],
+                           b.CreateConstGEP1_32(word, target, first), llvm::Align(1));
+    });
+  });
 }
 
 void SimdMemory::storeEveryRun(const ir::Node& node, const Scatter& scatter, const Vectors& pieces,
                                unsigned run) {
   if (run == lanes_) return storePieces(node, firstElement(scatter), pieces);
-  llvm::Value* offsets = spill({scatter.offsets}, 0);
-  unsigned lane = 0;
-  for (llvm::Value* elements : regroup(b, pieces, node.data().size() * run)) {
-    b.CreateAlignedStore(elements, elementOfLane(scatter, offsets, b.getInt64(lane)),
-                         llvm::Align(1));
-    lane += run;
-  }
+  const Vectors runs = regroup(b, pieces, node.data().size() * run);
+  forEachElement(scatter, run, [&](unsigned lane, llvm::Value* target) {
+    b.CreateAlignedStore(runs[lane / run], target, llvm::Align(1));
+  });
 }
 
 void SimdMemory::storeSomeLanes(const ir::Node& node, const Scatter& scatter,
@@ -177,28 +170,29 @@ void SimdMemory::atomic(const ir::Node& node) {
   const auto isUniform = [&](ir::Value value) { return emitter_.shapeOf(value).isUniform(); };
   Vectors operands;
   for (ir::Value value : node.data()) operands.push_back(emitter_.integers(value));
-  llvm::Value* offsets = spill({scatter.offsets}, 0);
   if (!std::ranges::all_of(node.data(), isUniform)) spill(operands, 1);
   const bool isUsed = node.access.wordMask != 0;
   if (isUsed) spill({llvm::Constant::getNullValue(words)}, 2);
 
   const bool isLocal = emitter_.kernel.bufferOf(node).space == ir::Space::Local;
-  const auto update = [&](llvm::Value* lane) {
+  const auto update = [&](llvm::Value* lane, llvm::Value* pointer) {
     Results data;
     for (ir::Value value : node.data()) {
       llvm::Value* spilled = b.CreateConstGEP1_32(word, stackArea(1), data.size() * lanes_);
       data.push_back(isUniform(value) ? emitter_.firstInteger(value) : laneOf(spilled, word, lane));
     }
-    llvm::Value* pointer = elementOfLane(scatter, offsets, lane);
     llvm::Value* old = isLocal ? updateAlone(node.access.atomic, pointer, data)
                                : emitter_.atomicUpdate(node.access.atomic, pointer, data);
     if (isUsed) b.CreateStore(old, b.CreateGEP(word, stackArea(2), lane));
   };
   llvm::Value* active = emitter_.both(emitter_.mask(), scatter.valid);
   if (isLocal && !savesCode_ && active == emitter_.splat(b.getTrue())) {
-    for (unsigned lane = 0; lane < lanes_; ++lane) update(b.getInt64(lane));
+    forEachElement(scatter, 1,
+                   [&](unsigned lane, llvm::Value* pointer) { update(b.getInt64(lane), pointer); });
   } else {
-    forEachLane(active, update);
+    llvm::Value* offsets = spill({scatter.offsets}, 0);
+    forEachLane(active,
+                [&](llvm::Value* lane) { update(lane, elementOfLane(scatter, offsets, lane)); });
   }
   if (isUsed) emitter_.define(&node, b.CreateAlignedLoad(words, stackArea(2), llvm::Align(64)));
 }

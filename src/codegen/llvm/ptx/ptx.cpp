@@ -54,7 +54,11 @@ class PtxEmitter : public Emitter {
     };
     annotate("kernel", 1);
     annotate("maxntidx", kernel.isPixel ? kPixelBlockThreads : kernel.groupThreads());
-    if (const char* forced = std::getenv("ILIUM_X_MINCTA")) annotate("minctasm", std::atoi(forced));
+    // An unrolled loop gains more from registers for its loads than from many resident blocks.
+    const auto isRemainder = [](const ir::Node& node) {
+      return node.op == Op::Loop && node.immediate == ir::kCold;
+    };
+    if (ir::contains(*kernel.body, isRemainder)) annotate("minctasm", 1);
     b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "entry", function_));
   }
 
