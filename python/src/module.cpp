@@ -13,8 +13,8 @@ namespace {
 namespace nb = nanobind;
 
 /// A message may quote a kernel that is not UTF-8.
-nb::object decode(std::string_view text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+nb::object decode(const std::string& text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.c_str(), std::ssize(text), "replace"));
 }
 
 nb::object exceptionFor(ErrorKind kind) {
