@@ -233,6 +233,14 @@ Value simplifyFma(Builder& build, Value a, Value b, Value c) {
   return isUnit(a) || isUnit(b) ? build(Op::FAdd, build(Op::FMul, a, b), c) : nullptr;
 }
 
+// NVIDIA's OpenCL compiler takes `|x| > negative` for true, even of a NaN.
+Value simplifyFloatOrder(Builder& build, Value larger, Value smaller) {
+  Value real = absoluteFloat(larger);
+  if (real == nullptr || !smaller->isConstant() || !build.with(Op::FLt, smaller, 0)->isConstant(1))
+    return nullptr;
+  return build(Op::FEq, real, real);
+}
+
 bool isWholeNumber(Value value) {
   constexpr Op kWhole[] = {Op::Floor, Op::Ceil, Op::Trunc, Op::RoundEven, Op::SToF, Op::UToF};
   return std::ranges::find(kWhole, value->op) != std::end(kWhole);
@@ -281,6 +289,8 @@ Value applyIdentities(Builder& build, const Node& node) {
     case Op::FDiv:
     case Op::FMin:
     case Op::FMax: return simplifyFloat(build, node);
+    case Op::FLt: return simplifyFloatOrder(build, b, a);
+    case Op::FGe: return simplifyFloatOrder(build, a, b);
     case Op::Fma: return simplifyFma(build, a, b, node.operands[2]);
     case Op::Narrow: return a->op == Op::Widen ? build(Op::Flush, a->operands[0]) : nullptr;
     case Op::Floor:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -18,7 +19,7 @@ template <typename Number, typename... Base>
 Number parseNumber(std::string_view text, Base... base) {
   Number number = {};
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number, base...);
+  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, number, base...);
   if (error != std::errc() || stop != end) {
     fail(ErrorKind::InvalidArgument, "'{}' is not a number that fits here", text);
   }

@@ -65,8 +65,9 @@ std::string checkOnReference(const TestCase& test) {
 void addDevice(const std::map<std::string, Tests>& files, const std::string& name,
                const std::string& isa = "") {
   const auto device = std::make_shared<std::shared_ptr<devices::Device>>();
+  const std::string suite = isa.empty() ? name : name + "/" + isa;
   for (const auto& file : files) {
-    add(isa.empty() ? name : name + "/" + isa, file.first, [=, &tests = file.second] {
+    add(suite, file.first, [=, &tests = file.second] {
       try {
         setEnvironmentVariable("ILIUM_CPU_ISA", isa);
         if (!*device) *device = translation::openDevice(name);

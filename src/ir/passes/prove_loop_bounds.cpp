@@ -118,7 +118,8 @@ class BoundsProver : public Rewriter {
     for (; next != &parameter; next = next->operands[0]) {
       if (next->op != add || (add != Op::FAdd && add != Op::IAdd)) return std::nullopt;
       const auto part = smallInteger(next->operands[1], add == Op::FAdd);
-      if (!part || *part * step < 0 || std::abs(step += *part) > kLimit) return std::nullopt;
+      if (!part || *part * step < 0 || std::abs(step + *part) > kLimit) return std::nullopt;
+      step += *part;
     }
     return Progression{mapped(first),   static_cast<int32_t>(step),
                        add == Op::FAdd, build.boolean(true),

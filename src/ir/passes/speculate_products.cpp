@@ -96,7 +96,7 @@ class Speculator : public Rewriter {
     emitGuess();
     products_.clear();
     if (!build.isReachable()) return;
-    const Values guessed = mapped(outputs);
+    Values guessed = mapped(outputs);
     const auto exact = [&] {
       emitExact();
       return build.isReachable() ? mapped(outputs) : Values();

@@ -218,17 +218,17 @@ llvm::Value* SimdMemory::elementOfLane(const Scatter& scatter, llvm::Value* offs
   return at(scatter.base, laneOf(offsets, scatter.offsets->getType()->getScalarType(), lane));
 }
 
-// A read of a spilled offset waits for the address of each store before it, so reads go in batches.
+// Offsets come out of the register two at a time. Through the stack, they would wait for the
+// stores that are under way.
 void SimdMemory::forEachElement(const Scatter& scatter, unsigned step,
                                 llvm::function_ref<void(unsigned, llvm::Value*)> emit) {
-  const unsigned batch = std::min(8 * step, lanes_);
-  llvm::Value* offsets = spill({scatter.offsets}, 0);
-  for (unsigned first = 0; first < lanes_; first += batch) {
-    Vectors elements;
-    for (unsigned lane = first; lane < first + batch; lane += step)
-      elements.push_back(elementOfLane(scatter, offsets, b.getInt64(lane)));
-    for (unsigned number = 0; number < elements.size(); ++number)
-      emit(first + number * step, elements[number]);
+  const unsigned bits = scatter.offsets->getType()->getScalarSizeInBits();
+  llvm::Value* pairs = b.CreateBitCast(
+      scatter.offsets, llvm::FixedVectorType::get(b.getInt64Ty(), lanes_ * bits / 64));
+  for (unsigned lane = 0; lane < lanes_; lane += step) {
+    llvm::Value* pair = b.CreateFreeze(b.CreateExtractElement(pairs, lane * bits / 64));
+    emit(lane,
+         at(scatter.base, b.CreateTrunc(b.CreateLShr(pair, lane * bits % 64), b.getIntNTy(bits))));
   }
 }
 
