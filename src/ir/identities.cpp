@@ -185,7 +185,8 @@ Value simplifyPack(Builder& build, Value low, Value high) {
 }
 
 bool isNeverNegativeZero(Value value, unsigned depth = 4) {
-  if (value->op == Op::SToF || value->op == Op::UToF) return true;
+  if (value->op == Op::SToF || value->op == Op::UToF || absoluteFloat(value) != nullptr)
+    return true;
   if (depth == 0 || value->type != Type::B32) return false;
   // A sum with a constant that is not tiny cannot come out denormal.
   if (hasConstantOperand(value, Op::FAdd)) {

@@ -146,7 +146,13 @@ llvm::Value* Arithmetic::plainProduct(Operand first, Operand second) {
 }
 
 llvm::Value* Arithmetic::emitFloat(const ir::Node& node, Operands operands) {
-  const bool flushesInputs = needsFlushing() && node.operands[0]->type == ir::Type::B32;
+  // LLVM drops `x + 0` wherever it can tell that x is not -0, and the flushing goes with it.
+  const bool addsZero = node.op == Op::FAdd && llvm::any_of(operands, [](const Operand& operand) {
+                          const auto* constant = llvm::dyn_cast<llvm::Constant>(operand.value);
+                          return constant != nullptr && constant->isNullValue();
+                        });
+  const bool flushesInputs =
+      (needsFlushing() || addsZero) && node.operands[0]->type == ir::Type::B32;
   std::array<Operand, 3> inputs = {};
   for (size_t number = 0; number < operands.size(); ++number) {
     const auto [value, isFlushed] = operands[number];

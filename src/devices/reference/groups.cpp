@@ -45,6 +45,7 @@ void storeOutput(Invocation& invocation, const ThreadState& thread, uint32_t num
   Regions& regions = invocation.run().regions;
   Region& region = regions.slot(il::SlotKind::Output, number);
   const Texel texel = {region, thread.ids.position[0], thread.ids.position[1]};
+  written &= (1U << region.format.channels) - 1;
   if (written != 0) invocation.storeTexel(texel, thread.registers[number], written);
   if (!mightBeWritten || region.marks == nullptr) return;
   if (region.watched) regions.doubt(region);
