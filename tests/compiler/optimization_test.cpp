@@ -56,6 +56,13 @@ TEST(Coordinates, ExactFloatArithmeticBecomesAffine) {
   EXPECT_TRUE(shapes.shapeOf(address.y).isUniform());
 }
 
+TEST(Coordinates, APositionTimesZeroIsAConstant) {
+  const Kernel kernel = compile(kPixelHead + "mad_ieee o0, vWinCoord0.x, l0.x, l0.xyzw");
+  const auto words = find(*kernel.body, Op::Store).at(0)->data();
+  EXPECT_TRUE(words[0]->isConstant(0));
+  EXPECT_TRUE(words[3]->isConstant(0xBF800000));
+}
+
 TEST(Coordinates, InexactArithmeticStaysFloat) {
   const Kernel kernel = compile(kPixelHead + R"(
     dcl_literal l1, 0.3, 16777216.0, 0, 0

@@ -37,7 +37,14 @@ class CoordinateRewriter : public Rewriter {
       if (Value integer = convert(old.op, twinOf(old.operands[0]))) return define(&old, integer);
     }
     copy(old);
-    if (old.has(kPure) && old.type == Type::B32) twins_[&old] = makeTwin(old);
+    if (!old.has(kPure) || old.type != Type::B32) return;
+    const Fixed twin = twins_[&old] = makeTwin(old);
+    // `position * 0 + c` is a constant. The sum also settles the sign of a zero.
+    if (twin && twin.numerator->isConstant() && old.op == Op::FAdd &&
+        old.operands[1]->isConstant()) {
+      const auto numerator = static_cast<float>(static_cast<int32_t>(twin.numerator->immediate));
+      define(&old, build.f32(std::ldexp(numerator, -static_cast<int>(twin.fractionBits))));
+    }
   }
 
   Fixed twinOf(Value old) {
