@@ -222,6 +222,10 @@ Value simplifyFloat(Builder& build, const Node& node) {
       }
       return nullptr;
     default:
+      // ptxas turns max(min(x, 1), 0) into a saturation, which is wrong for a NaN. This minimum is
+      // no NaN, so its bits order as integers do.
+      if (node.op == Op::FMax && b->isConstant(0) && hasConstantOperand(a, Op::FMin))
+        return build(Op::SMax, a, b);
       if (a == b || (b->isConstant() && build(Op::FNe, b, b)->isConstant(1))) return flushed(a);
       return nullptr;
   }
