@@ -198,6 +198,21 @@ bool isNeverNegativeZero(Value value, unsigned depth = 4) {
   return (scalesUp || value->op == Op::Floor) && isNeverNegativeZero(value->operands[0], depth - 1);
 }
 
+// ptxas turns a minimum and a maximum into a saturation, which gives 0 for a NaN. So a clamp that
+// begins with a minimum becomes one minimum, which is no NaN, and a maximum of integers.
+Value simplifyClamp(Builder& build, Op op, Value a, Value limit) {
+  if (!limit->isConstant()) return nullptr;
+  if (op == Op::FMax)
+    return limit->isConstant(0) && hasConstantOperand(a, Op::FMin) ? build(Op::SMax, a, limit)
+                                                                   : nullptr;
+  if (hasConstantOperand(a, Op::FMin))
+    return build(Op::FMin, a->operands[0], build(Op::FMin, a->operands[1], limit));
+  Value lowered = operandBeside(a, Op::SMax, 0);
+  const bool isPositive = build(Op::FLt, build.constant(a->type, 0), limit)->isConstant(1);
+  if (lowered == nullptr || !hasConstantOperand(lowered, Op::FMin) || !isPositive) return nullptr;
+  return build.with(Op::SMax, build(Op::FMin, lowered, limit), 0);
+}
+
 // These also keep from LLVM the cases that it would fold without flushing.
 Value simplifyFloat(Builder& build, const Node& node) {
   Value a = node.operands[0];
@@ -222,10 +237,7 @@ Value simplifyFloat(Builder& build, const Node& node) {
       }
       return nullptr;
     default:
-      // ptxas turns max(min(x, 1), 0) into a saturation, which is wrong for a NaN. This minimum is
-      // no NaN, so its bits order as integers do.
-      if (node.op == Op::FMax && b->isConstant(0) && hasConstantOperand(a, Op::FMin))
-        return build(Op::SMax, a, b);
+      if (Value simpler = simplifyClamp(build, node.op, a, b)) return simpler;
       if (a == b || (b->isConstant() && build(Op::FNe, b, b)->isConstant(1))) return flushed(a);
       return nullptr;
   }
