@@ -80,15 +80,22 @@ uint64_t unclaimedMemoryBytes() {
   return totalMemoryBytes() - std::min(totalMemoryBytes(), claimedBytes.load());
 }
 
-Pages::Pages(uint64_t bytes) : bytes_(roundUp(std::max<uint64_t>(bytes, 1), pageBytes())) {
-  if (claimedBytes.fetch_add(bytes_) + bytes_ <= totalMemoryBytes()) {
-    data_ = bytes_ < kMappedBytes ? takeFromHeap(bytes_) : mapPages(bytes_);
-  }
-  if (data_ != nullptr) return;
-  const uint64_t held = claimedBytes.fetch_sub(bytes_) - bytes_;
+MemoryClaim::MemoryClaim(uint64_t bytes) : bytes_(bytes) {
+  if (claimedBytes.fetch_add(bytes) + bytes <= totalMemoryBytes()) return;
+  const uint64_t held = claimedBytes.fetch_sub(bytes) - bytes;
   fail(ErrorKind::OutOfMemory,
        "out of host memory: cannot allocate {} bytes; resources hold {} MB of {} MB", bytes,
        held >> 20, totalMemoryBytes() >> 20);
+}
+
+MemoryClaim::~MemoryClaim() { claimedBytes -= bytes_; }
+
+Pages::Pages(uint64_t bytes)
+    : bytes_(roundUp(std::max<uint64_t>(bytes, 1), pageBytes())),
+      claim_(bytes_),
+      data_(bytes_ < kMappedBytes ? takeFromHeap(bytes_) : mapPages(bytes_)) {
+  if (data_ == nullptr)
+    fail(ErrorKind::OutOfMemory, "out of host memory: cannot allocate {} bytes", bytes);
 }
 
 Pages::~Pages() {
@@ -97,7 +104,6 @@ Pages::~Pages() {
   } else {
     munmap(data_, bytes_);
   }
-  claimedBytes -= bytes_;
 }
 
 }  // namespace ilium

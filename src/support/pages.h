@@ -9,14 +9,27 @@ namespace ilium {
 /// The machine's memory, or the limit of this process's control group if that is lower.
 uint64_t totalMemoryBytes();
 
-/// What `totalMemoryBytes` leaves after all live Pages.
+/// What `totalMemoryBytes` leaves after all live claims.
 uint64_t unclaimedMemoryBytes();
+
+/// The system would promise more memory than it has and end the process later, so all claims
+/// together are held to `totalMemoryBytes`.
+class MemoryClaim {
+ public:
+  /// Throws OutOfMemory.
+  explicit MemoryClaim(uint64_t bytes);
+  ~MemoryClaim();
+  MemoryClaim(const MemoryClaim&) = delete;
+  MemoryClaim& operator=(const MemoryClaim&) = delete;
+
+ private:
+  uint64_t bytes_;
+};
 
 /// Zeroed, page-aligned memory; on huge pages, if it is large and the system has them.
 class Pages {
  public:
-  /// Throws OutOfMemory. The system would promise more than it has and end the process later, so
-  /// all Pages together are held to `totalMemoryBytes`.
+  /// Throws OutOfMemory.
   explicit Pages(uint64_t bytes);
   ~Pages();
   Pages(const Pages&) = delete;
@@ -26,7 +39,8 @@ class Pages {
 
  private:
   uint64_t bytes_;
-  std::byte* data_ = nullptr;
+  MemoryClaim claim_;
+  std::byte* data_;
 };
 
 }  // namespace ilium

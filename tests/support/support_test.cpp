@@ -7,6 +7,7 @@
 #include "support/error.h"
 #include "support/float_mode.h"
 #include "support/log.h"
+#include "support/pages.h"
 #include "support/settings.h"
 #include "support/thread.h"
 
@@ -43,6 +44,16 @@ TEST(FloatMode, FlushesInsideAndRestoresTheCaller) {
   }
   EXPECT_EQ(product, 0.0F);
   EXPECT_GT(tiny * 1e-10F, 0.0F);
+}
+
+TEST(Memory, ClaimsAndPagesShareOneLimit) {
+  const uint64_t before = unclaimedMemoryBytes();
+  {
+    const MemoryClaim all(before);
+    EXPECT_THAT([] { const Pages pages(1); },
+                ThrowsMessage<Error>(HasSubstr("out of host memory")));
+  }
+  EXPECT_EQ(unclaimedMemoryBytes(), before);
 }
 
 TEST(Thread, PassesOnAnException) {

@@ -5,6 +5,7 @@
 #include "devices/opencl/built_kernel.h"
 #include "devices/opencl/cached_variant.h"
 #include "devices/opencl/opencl_stream.h"
+#include "support/pages.h"
 #include "support/signals.h"
 #include "support/thread.h"
 
@@ -21,11 +22,15 @@ class OpenClDevice final : public Device {
         trial_(session_->candidate().isGpu ? tryFlushing(*session_) : FlushingTrial()) {}
 
   const DeviceInfo& info() const override { return session_->candidate().info; }
-  uint64_t freeMemoryBytes() override { return session_->freeBytes(); }
+  /// In shared memory, a resource that is mapped takes its size twice.
+  uint64_t freeMemoryBytes() override {
+    const bool isShared = session_->candidate().sharesHostMemory;
+    return std::min(session_->freeBytes(), isShared ? unclaimedMemoryBytes() / 2 : UINT64_MAX);
+  }
 
   /// Queued work may be all that holds memory that the client has freed.
   std::shared_ptr<Memory> allocate(uint64_t bytes) override {
-    if (bytes > session_->freeBytes()) waitForStreams();
+    if (bytes > freeMemoryBytes()) waitForStreams();
     return session_->allocate(bytes);
   }
 

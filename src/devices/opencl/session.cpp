@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "support/log.h"
+#include "support/pages.h"
 
 namespace ilium::devices::opencl {
 
@@ -11,12 +12,14 @@ class Session::Buffer final : public Memory {
   Buffer(std::shared_ptr<Session> owner, uint64_t bytes)
       : Memory(nullptr, bytes),
         session(std::move(owner)),
+        claim(session->candidate().sharesHostMemory ? bytes : 0),
         handle(session->createBuffer(CL_MEM_READ_WRITE, bytes)) {
     session->usedBytes_ += bytes;
   }
   ~Buffer() override { session->usedBytes_ -= bytes(); }
 
   const std::shared_ptr<Session> session;
+  const MemoryClaim claim;
   const Owned<cl_mem> handle;
 };
 
