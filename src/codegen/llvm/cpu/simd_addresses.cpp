@@ -37,9 +37,7 @@ SimdMemory::SimdMemory(Emitter& emitter, const Processor& processor, Places plac
   size_t scatteredLanes = 0;
   ir::walk(*emitter.kernel.body, [&](const ir::Node& node) {
     if (node.accessesMemory() && strideOf(node) == 0) {
-      const bool isOnePlace = emitter_.shapeOf(node.address().x).isUniform() &&
-                              emitter_.shapeOf(node.address().y).isUniform();
-      scatteredLanes += isOnePlace ? 0 : lanes_;
+      scatteredLanes += isOnePlace(node) ? 0 : lanes_;
       savesCode_ = scatteredLanes > kMaxSpelledLanes;
     }
     const bool reads = node.op == ir::Op::Load || node.op == ir::Op::Atomic;
@@ -57,6 +55,11 @@ llvm::Value* SimdMemory::at(llvm::Value* base, llvm::Value* byteOffset) {
 
 llvm::Value* SimdMemory::zeros() {
   return emitter_.tableOf({.name = "zeros", .words = std::vector<uint32_t>(4)}, 0);
+}
+
+bool SimdMemory::isOnePlace(const ir::Node& node) const {
+  return emitter_.shapeOf(node.address().x).isUniform() &&
+         emitter_.shapeOf(node.address().y).isUniform();
 }
 
 llvm::Type* SimdMemory::wordType(const ir::Node& node) const {

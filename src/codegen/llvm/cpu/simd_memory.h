@@ -61,6 +61,8 @@ class SimdMemory {
   Row rowOf(const ir::Node& node);
   /// The element at a scalar x, or zeros if it is out of range.
   llvm::Value* elementIn(const ir::Node& node, const Row& row, llvm::Value* x);
+  /// Whether every lane reaches the same element.
+  bool isOnePlace(const ir::Node& node) const;
   /// How many elements apart neighbouring lanes are, if that is small and known; else 0.
   unsigned strideOf(const ir::Node& node) const;
   /// The element at `firstX`, and whether all `elements` from it on are in range.

@@ -135,10 +135,9 @@ void SimdMemory::store(const ir::Node& node) {
                       : storeSomeLanes(node, scatter, pieces);
         });
   };
-  const bool isOnePlace = emitter_.shapeOf(node.address().x).isUniform() &&
-                          emitter_.shapeOf(node.address().y).isUniform();
-  choose(isOnePlace ? b.getFalse() : emitter_.all(emitter_.both(emitter_.mask(), scatter.valid)),
-         Odds::Even, storeAllLanes, [&] { storeSomeLanes(node, scatter, pieces); });
+  choose(
+      isOnePlace(node) ? b.getFalse() : emitter_.all(emitter_.both(emitter_.mask(), scatter.valid)),
+      Odds::Even, storeAllLanes, [&] { storeSomeLanes(node, scatter, pieces); });
 }
 
 // A group runs on one thread of the host, so its local memory needs no locked instruction.
