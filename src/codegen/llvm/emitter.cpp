@@ -53,6 +53,11 @@ void Emitter::emitPure(const ir::Node& node) {
   values_[&node] = arithmetic.emit(node, operands);
 }
 
+llvm::Type* Emitter::wordType(const ir::Node& node) {
+  ir::Value word = node.op == ir::Op::Load ? node.results[0] : node.data()[0];
+  return b.getIntNTy(std::min(ir::bitsOf(word->type), node.access.elementBytes * 8U));
+}
+
 llvm::Constant* Emitter::steps(llvm::Type* integer, uint64_t stride) const {
   llvm::SmallVector<llvm::Constant*, 64> elements;
   for (unsigned lane = 0; lane < lanes; ++lane) {

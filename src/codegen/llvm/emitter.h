@@ -34,6 +34,8 @@ class Emitter {
   llvm::Value* mask() const { return mask_; }
   llvm::Value* splat(llvm::Value* scalar) { return b.CreateVectorSplat(lanes, scalar); }
   llvm::Type* vectorOf(llvm::Type* type) const { return llvm::FixedVectorType::get(type, lanes); }
+  /// One word of a load or a store, as an integer no wider than the element.
+  llvm::Type* wordType(const ir::Node& node);
   /// 0, stride, 2 * stride and so on.
   llvm::Constant* steps(llvm::Type* integer, uint64_t stride) const;
   /// A bit for each lane, as an integer.

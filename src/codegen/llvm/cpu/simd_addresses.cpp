@@ -62,11 +62,6 @@ bool SimdMemory::isOnePlace(const ir::Node& node) const {
          emitter_.shapeOf(node.address().y).isUniform();
 }
 
-llvm::Type* SimdMemory::wordType(const ir::Node& node) const {
-  ir::Value word = node.op == ir::Op::Load ? node.results[0] : node.data()[0];
-  return b.getIntNTy(std::min(ir::bitsOf(word->type), node.access.elementBytes * 8U));
-}
-
 unsigned SimdMemory::pieceLength(llvm::Type* word) const {
   return std::min(lanes_, processor_.vectorBytes() * 8 / word->getIntegerBitWidth());
 }

@@ -24,7 +24,7 @@ void SimdMemory::defineWords(const ir::Node& node, const Vectors& words, llvm::V
 
 void SimdMemory::loadUniform(const ir::Node& node) {
   llvm::Value* element = elementIn(node, rowOf(node), emitter_.firstInteger(node.address().x));
-  llvm::Type* type = wordType(node);
+  llvm::Type* type = emitter_.wordType(node);
   Vectors words;
   for (unsigned word = 0; word < node.results.size(); ++word) {
     words.push_back(
@@ -34,7 +34,7 @@ void SimdMemory::loadUniform(const ir::Node& node) {
 }
 
 Vectors SimdMemory::loadPieces(const ir::Node& node, llvm::Value* pointer, unsigned wordsPerLane) {
-  llvm::Type* word = wordType(node);
+  llvm::Type* word = emitter_.wordType(node);
   const unsigned length = pieceLength(word);
   Vectors pieces;
   for (unsigned start = 0; start < lanes_ * wordsPerLane; start += length) {
@@ -49,7 +49,7 @@ void SimdMemory::collect(const ir::Node& node, unsigned first,
                          llvm::function_ref<llvm::Value*(llvm::Value*)> elementOf) {
   const unsigned bytes = node.access.elementBytes;
   forEachLane(emitter_.splat(b.getTrue()), [&](llvm::Value* lane) {
-    llvm::Type* type = llvm::FixedVectorType::get(wordType(node), node.results.size());
+    llvm::Type* type = llvm::FixedVectorType::get(emitter_.wordType(node), node.results.size());
     llvm::Value* element = b.CreateAlignedLoad(type, elementOf(lane), llvm::Align(1));
     b.CreateAlignedStore(element,
                          at(at(stackArea(1), first * bytes), b.CreateMul(lane, b.getInt64(bytes))),
@@ -107,7 +107,7 @@ void SimdMemory::loadRun(const ir::Node& node, unsigned stride) {
   access.wordMask = 0;
   const bool follows = lastRun_.block == b.GetInsertBlock() && lastRun_.address == address &&
                        lastRun_.access == access &&
-                       lastRun_.words[0]->getType()->getScalarType() == wordType(node) &&
+                       lastRun_.words[0]->getType()->getScalarType() == emitter_.wordType(node) &&
                        emitter_.kernel.bufferOf(node).readOnly;
   const unsigned count = node.results.size();
   if (!follows) {
@@ -119,7 +119,7 @@ void SimdMemory::loadRun(const ir::Node& node, unsigned stride) {
 }
 
 llvm::Value* SimdMemory::gatherWord(const ir::Node& node, const Scatter& scatter, unsigned word) {
-  llvm::Type* type = wordType(node);
+  llvm::Type* type = emitter_.wordType(node);
   if (processor_.hasFastGather() && node.access.elementBytes >= 4) {
     llvm::Value* base = b.CreateConstGEP1_32(type, scatter.base, word);
     return b.CreateMaskedGather(emitter_.vectorOf(type),
@@ -137,7 +137,7 @@ llvm::Value* SimdMemory::gatherWord(const ir::Node& node, const Scatter& scatter
 // One load for each element, or run of them, beats one gather for each word.
 Vectors SimdMemory::loadEachRun(const ir::Node& node, const Scatter& scatter, unsigned run) {
   if (run == lanes_) return loadPieces(node, firstElement(scatter), node.results.size());
-  llvm::Type* word = wordType(node);
+  llvm::Type* word = emitter_.wordType(node);
   llvm::Type* runType = llvm::FixedVectorType::get(word, node.results.size() * run);
   Vectors runs;
   forEachElement(scatter, run, [&](unsigned, llvm::Value* element) {

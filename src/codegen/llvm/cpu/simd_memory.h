@@ -84,7 +84,6 @@ class SimdMemory {
   void forEachElement(const Scatter& scatter, unsigned step,
                       llvm::function_ref<void(unsigned lane, llvm::Value* element)> emit);
   void forEachLane(llvm::Value* mask, llvm::function_ref<void(llvm::Value* lane)> emit);
-  llvm::Type* wordType(const ir::Node& node) const;
   /// How many words fill one hardware vector, or fewer if there are fewer lanes.
   unsigned pieceLength(llvm::Type* word) const;
 

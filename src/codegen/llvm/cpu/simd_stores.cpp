@@ -25,7 +25,7 @@ void forEachRun(const ir::Node& store, const Visit& visit) {
 }  // namespace
 
 Vectors SimdMemory::piecesToStore(const ir::Node& node) {
-  llvm::Type* word = wordType(node);
+  llvm::Type* word = emitter_.wordType(node);
   Vectors pieces = packed_.piecesOf(node.data(), pieceLength(word));
   for (llvm::Value*& piece : pieces) piece = emitter_.arithmetic.asInteger(piece);
   if (!pieces.empty()) return pieces;
@@ -62,7 +62,7 @@ void SimdMemory::storePieces(const ir::Node& node, llvm::Value* pointer, const V
 
 void SimdMemory::storeEveryLane(const ir::Node& node, const Scatter& scatter,
                                 const Vectors& pieces) {
-  llvm::Type* word = wordType(node);
+  llvm::Type* word = emitter_.wordType(node);
   const Vectors elements = regroup(b, pieces, node.data().size());
   forEachElement(scatter, 1, [&](unsigned lane, llvm::Value* target) {
     forEachRun(node, [&](unsigned first, unsigned count) {
@@ -83,7 +83,7 @@ void SimdMemory::storeEveryRun(const ir::Node& node, const Scatter& scatter, con
 
 void SimdMemory::storeSomeLanes(const ir::Node& node, const Scatter& scatter,
                                 const Vectors& pieces) {
-  llvm::Type* word = wordType(node);
+  llvm::Type* word = emitter_.wordType(node);
   llvm::Value* offsets = spill({scatter.offsets}, 0);
   llvm::Value* elements = spill(pieces, 1);
   forEachLane(emitter_.both(emitter_.mask(), scatter.valid), [&](llvm::Value* lane) {

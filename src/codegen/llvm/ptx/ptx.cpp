@@ -190,16 +190,12 @@ class PtxEmitter : public Emitter {
     return result != nullptr ? results[0] : nullptr;
   }
 
-  llvm::Type* wordType(const ir::Node& node, ir::Value word) {
-    return b.getIntNTy(std::min(ir::bitsOf(word->type), node.access.elementBytes * 8U));
-  }
-
   void emitLoad(const ir::Node& node) {
     // The narrowest aligned run of words that holds all that are needed.
     const unsigned highest = std::bit_width(unsigned{node.access.wordMask}) - 1;
     const unsigned count = 1U << std::bit_width(highest ^ std::countr_zero(node.access.wordMask));
     const unsigned start = highest / count * count;
-    llvm::Type* word = wordType(node, node.results[0]);
+    llvm::Type* word = wordType(node);
     llvm::Type* run = count == 1 ? word : llvm::FixedVectorType::get(word, count);
     const unsigned bytes = count * word->getIntegerBitWidth() / 8;
     llvm::Value* loaded = withElement(node, run, [&](llvm::Value* pointer) -> llvm::Value* {
@@ -216,7 +212,7 @@ class PtxEmitter : public Emitter {
 
   // LLVM joins neighbouring words into one wide store.
   void emitStore(const ir::Node& node) {
-    llvm::Type* word = wordType(node, node.data()[0]);
+    llvm::Type* word = wordType(node);
     withElement(node, nullptr, [&](llvm::Value* pointer) {
       for (unsigned number = 0; number < node.data().size(); ++number) {
         if ((node.access.wordMask >> number & 1) == 0) continue;
