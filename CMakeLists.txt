@@ -6,6 +6,8 @@ option(ILIUM_BUILD_TESTS "Build the tests" ON)
 set(ILIUM_PYTHON "" CACHE FILEPATH "A Python with nanobind, for which to build the package")
 
 include(cmake/Toolchain.cmake)
+include(cmake/Batches.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(src)

@@ -11,6 +11,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/ilium)
 nanobind_add_module(ilium_python NOMINSIZE NB_SUPPRESS_WARNINGS
   src/arrays.cpp src/launcher.cpp src/module.cpp)
 target_link_libraries(ilium_python PRIVATE ilium)
+ilium_batch_sources(ilium_python)
 set_source_files_properties(src/module.cpp PROPERTIES
   COMPILE_DEFINITIONS ILIUM_VERSION="${PROJECT_VERSION}")
 set_target_properties(ilium_python PROPERTIES

@@ -12,7 +12,7 @@ target_link_libraries(ilium
 # LLVM stays hidden, so that another copy in the process (Mesa, PoCL, Numba) cannot clash with it.
 target_link_options(ilium PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/ilium.map
-  LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed LINKER:--no-undefined
+  LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed ${ILIUM_NO_UNDEFINED}
   LINKER:-Bsymbolic-functions LINKER:--build-id)
 
 # Queued work and pooled threads may still be running when a client calls dlclose.
@@ -20,3 +20,6 @@ target_link_options(ilium PRIVATE LINKER:-z,nodelete)
 
 add_subdirectory(cal)
 add_subdirectory(cli)
+
+ilium_batch_sources(ilium)
+ilium_guide_fuzzers(ilium)

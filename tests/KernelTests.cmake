@@ -4,6 +4,7 @@ add_library(kernel_test STATIC ${kernel_test_sources})
 target_include_directories(kernel_test PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(kernel_test PRIVATE -O0)
 target_link_libraries(kernel_test PUBLIC ilium)
+ilium_batch_sources(kernel_test)
 
 add_executable(kernels_tests
   kernels/kernels_test.cpp kernels/ptx_check.cpp kernels/reference_test.cpp)
@@ -11,6 +12,7 @@ target_compile_options(kernels_tests PRIVATE -O0)
 target_compile_definitions(kernels_tests PRIVATE
   KERNELS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/kernels")
 target_link_libraries(kernels_tests PRIVATE kernel_test GTest::gmock)
+ilium_batch_sources(kernels_tests)
 
 # ilium_add_kernel_tests(NAME FILTER [PROPERTY VALUE...])
 function(ilium_add_kernel_tests name filter)
@@ -24,6 +26,14 @@ foreach(suite opcodes checker runner reference ptx cpu/sse4.2 cpu/avx2 cpu/avx51
               cuda-source)
   ilium_add_kernel_tests(${suite} ${suite}.*)
 endforeach()
+
+ilium_add_kernel_tests(ptx.time-limit ptx.control:ptx.lds ENVIRONMENT ILIUM_TIMEOUT=1)
+
+add_test(NAME kernels.cuda.sanitized COMMAND sh -c [[
+  command -v compute-sanitizer || { echo "compute-sanitizer is not available: "; exit; }
+  compute-sanitizer --error-exitcode 1 "$0" --gtest_filter='cuda.*']] $<TARGET_FILE:kernels_tests>)
+set_tests_properties(kernels.cuda.sanitized PROPERTIES
+  SKIP_REGULAR_EXPRESSION "is not available: " LABELS long)
 
 # PoCL takes a quarter of a second for each kernel, so these run as several processes.
 foreach(shard RANGE 3)

@@ -17,6 +17,8 @@ class Slot(NamedTuple):
     written: bool
     filled: bool
     """Every thread writes all of its element."""
+    is_row: bool
+    """The kernel finds its elements by x alone."""
 
 
 def extent(name: str, value: int | Iterable[int], axes: int) -> tuple[int, ...]:
@@ -66,6 +68,12 @@ def as_array(slot: Slot, value: Any, program: _core.Program) -> Any:
     if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
         return NUMPY.readable(np.asarray(value), None)
     raise TypeError(f"{slot.name} must be an array or a list, not {type(value).__name__}")
+
+
+def as_image(slot: Slot, array: Any) -> Any:
+    """A row of elements with several channels, which would otherwise pass for a table."""
+    has_channels = slot.is_row and len(array.shape) == 2 and array.shape[1] in (1, 2, 4)
+    return array[None] if has_channels else array
 
 
 def new_output(slot: Slot, like: Any, domain: tuple[int, ...] | None) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from ilium import _core
-from ilium._arguments import Slot, as_array, export, extent, new_output
+from ilium._arguments import Slot, as_array, as_image, export, extent, new_output
 from ilium._devices import launcher_for, open_device
 from ilium._errors import Error, KernelWarning
 
@@ -81,7 +81,7 @@ class Kernel:
             if array is not None:
                 array = as_array(slot, array, self._program)
                 if first_input is None and slot.name[0] == "i":
-                    first_input = array
+                    first_input = as_image(slot, array)
             elif slot.written and slot.name[0] == "o":
                 array = new_output(slot, first_input, domain)
             elif slot.read or slot.written:

@@ -47,11 +47,6 @@ il::Extent defaultSize(const il::Program& program, std::span<const Argument> arg
       "the kernel has no array to take its size from; give domain=(width, height)");
 }
 
-bool signalHandlerRaised() {
-  const nb::gil_scoped_acquire gil;
-  return PyErr_CheckSignals() != 0;
-}
-
 }  // namespace
 
 Launcher::Launcher(std::shared_ptr<runtime::Device> device, uintptr_t stream)
@@ -70,7 +65,7 @@ void Launcher::run(const Program& program, const nb::list& arrays, std::optional
 
   {
     const auto context = context_;  // A signal handler may replace it, by a call of its own.
-    const nb::gil_scoped_release unlocked;
+    WithoutGil unlocked;
     runtime::Module module(program.compiled);
     for (const auto& [position, slot, array] : arguments) {
       if (!slot->read && !slot->written) continue;
@@ -82,14 +77,14 @@ void Launcher::run(const Program& program, const nb::list& arrays, std::optional
         parsed.kind == il::KernelKind::Compute
             ? context->launch(module, runtime::Grid{extent, group})
             : context->launch(module, runtime::Domain{.width = extent[0], .height = extent[1]});
-    if (!waits || await(*context, event)) return;
+    if (!waits || await(*context, event, unlocked)) return;
   }
   throw nb::python_error();
 }
 
-bool Launcher::await(runtime::Context& context, runtime::Event event) {
+bool Launcher::await(runtime::Context& context, runtime::Event event, WithoutGil& unlocked) {
   while (!context.wait(event, kSignalInterval)) {
-    if (!signalHandlerRaised()) continue;
+    if (!unlocked.signalHandlerRaised()) continue;
     // The module's resources wait for the launch to end, so the arrays outlive it.
     context.stop();
     context_ = std::make_shared<runtime::Context>(context.device(), stream_);

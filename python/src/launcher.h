@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include "gil.h"
 #include "il/facts.h"
 #include "runtime/context.h"
 
@@ -27,8 +28,8 @@ class Launcher {
            std::optional<il::Extent> group, bool followStream);
 
  private:
-  /// Called without the GIL. False, with a Python error set, if it was interrupted.
-  bool await(runtime::Context& context, runtime::Event event);
+  /// False, with a Python error set, if it was interrupted.
+  bool await(runtime::Context& context, runtime::Event event, WithoutGil& unlocked);
 
   void* stream_;
   std::shared_ptr<runtime::Context> context_;

@@ -34,7 +34,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 
 Program compile(const nb::bytes& text, const std::string& name, std::optional<bool> fast) {
   const std::string_view source(text.c_str(), text.size());
-  const nb::gil_scoped_release unlocked;
+  const WithoutGil unlocked;
   std::optional<MathMode> math;
   if (fast) math = *fast ? MathMode::Fast : MathMode::Exact;
   std::vector<il::Diagnostic> warnings;
@@ -54,10 +54,12 @@ nb::list warningsOf(const Program& program) {
 nb::list slotsOf(const Program& program) {
   nb::list slots;
   for (const il::Slot& slot : program.compiled->interface().slots) {
-    if (formOf(program.compiled->parsed(), slot) == il::SlotForm::Internal) break;
+    const il::SlotForm form = formOf(program.compiled->parsed(), slot);
+    if (form == il::SlotForm::Internal) break;
     const bool filled =
         slot.kind == il::SlotKind::Output && program.compiled->alwaysWrites(slot.number);
-    slots.append(nb::make_tuple(slot.name(), slot.read, slot.written, filled));
+    slots.append(
+        nb::make_tuple(slot.name(), slot.read, slot.written, filled, form == il::SlotForm::Row));
   }
   return slots;
 }

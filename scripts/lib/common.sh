@@ -3,7 +3,8 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
-readonly build_folder=build/release
+readonly preset=${preset:-release} # A script may set it first.
+readonly build_folder=build/$preset
 readonly python_tools=build/python-tools
 readonly system_python=/usr/bin/python3 # the one that sees Debian's NumPy
 
@@ -44,7 +45,7 @@ install_packages() {
 # configure [OPTION...]: leaves an up-to-date build folder.
 configure() {
   if (($#)) || [[ ! -f $build_folder/build.ninja ]]; then
-    cmake --preset release --log-level=WARNING "$@" >&2
+    cmake --preset "$preset" --log-level=WARNING "$@" >&2
   fi
 }
 
@@ -77,7 +78,7 @@ enable_python() {
 # run_tests [CTEST_OPTION...]: builds everything, and runs the chosen tests.
 run_tests() {
   install_packages build test
-  enable_python
+  if [[ $preset == release ]]; then enable_python; else install_packages sanitize; fi
   compile
-  ctest --preset release --parallel "$(nproc)" --no-tests=error "$@"
+  ctest --preset "$preset" --parallel "$(nproc)" --no-tests=error "$@"
 }

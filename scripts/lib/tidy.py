@@ -2,14 +2,16 @@
 
 Usage, from the root of the checkout: tidy.py BUILD_FOLDER FILE...
 
-A pass is recorded in the user's cache folder as the digest of every file that was read. Paths in
-the checkout are recorded relative to it, so that clones share the records.
+A file that the build compiles in a batch with others is checked in that batch. A pass is recorded
+in the user's cache folder as the digest of every file that was read. Paths in the checkout are
+recorded relative to it, so that clones share the records.
 """
 
 import functools
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -37,7 +39,7 @@ def tidy_version() -> str:
 
 def record_path(source: str, command: str) -> Path:
     settings = [digest(str(folder / ".clang-tidy")) for folder in Path(source).parents]
-    key = json.dumps([tidy_version(), settings, command.replace(ROOT, ""), digest(source)])
+    key = json.dumps([tidy_version(), settings, command.replace(ROOT, ""), source])
     return RECORDS / hashlib.sha256(key.encode()).hexdigest()
 
 
@@ -81,11 +83,22 @@ def check(build_folder: str, source: str, command: str) -> bool:
     return True
 
 
+def batch_of_each_member(compiled: list[str]) -> dict[str, str]:
+    return {
+        member.removeprefix(ROOT): batch
+        for batch in compiled
+        if batch.endswith("_cxx.cxx")
+        for member in re.findall(r'#include "(.*)"', Path(batch).read_text())
+    }
+
+
 def main(build_folder: str, *sources: str) -> int:
     database = json.loads(Path(build_folder, "compile_commands.json").read_text())
     commands = {entry["file"].removeprefix(ROOT): entry["command"] for entry in database}
+    batches = batch_of_each_member(list(commands))
+    units = dict.fromkeys(batches.get(source, source) for source in sources)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        passes = pool.map(lambda name: check(build_folder, name, commands.get(name, "")), sources)
+        passes = pool.map(lambda name: check(build_folder, name, commands.get(name, "")), units)
         return 0 if all(list(passes)) else 1
 
 

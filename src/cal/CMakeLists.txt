@@ -10,7 +10,9 @@ function(ilium_add_cal_library name folder)
   target_link_libraries(${name} PRIVATE ilium)
   target_link_options(${name} PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-    LINKER:--as-needed LINKER:--no-undefined LINKER:-Bsymbolic-functions)
+    LINKER:--as-needed ${ILIUM_NO_UNDEFINED} LINKER:-Bsymbolic-functions)
+  ilium_batch_sources(${name})
+  ilium_guide_fuzzers(${name})
 endfunction()
 
 ilium_add_cal_library(aticalrt rt)

@@ -6,7 +6,7 @@
 #include "capture/snapshot.h"
 #include "support/file.h"
 #include "support/folder.h"
-#include "support/number_setting.h"
+#include "support/settings.h"
 
 namespace ilium::capture {
 namespace {

@@ -3,9 +3,15 @@ find_package(nlohmann_json REQUIRED)
 find_package(PNG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(ilium_cli ${sources})
+list(FILTER sources EXCLUDE REGEX /main.cpp$)
+add_library(ilium_commands STATIC ${sources})
+target_link_libraries(ilium_commands PUBLIC ilium PRIVATE nlohmann_json::nlohmann_json PNG::PNG)
+ilium_batch_sources(ilium_commands)
+ilium_guide_fuzzers(ilium_commands)
+
+add_executable(ilium_cli main.cpp)
 set_target_properties(ilium_cli PROPERTIES OUTPUT_NAME ilium)
-target_link_libraries(ilium_cli PRIVATE ilium CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG)
+target_link_libraries(ilium_cli PRIVATE ilium_commands CLI11::CLI11)
 
 # These two are slow to optimise, and gain nothing by it.
 set_source_files_properties(main.cpp json_output.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -8,6 +8,7 @@
 #include "cli/npy.h"
 #include "cli/png_file.h"
 #include "cli/values.h"
+#include "support/text.h"
 
 namespace ilium::cli {
 namespace {
@@ -189,8 +190,7 @@ Array loadNpy(InputFile& file, const ArrayRequest& request) {
 }  // namespace
 
 FileKind fileKindOf(std::string_view path) {
-  std::string extension(path.substr(std::min(path.rfind('.'), path.size())));
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string extension = lowerCase(path.substr(std::min(path.rfind('.'), path.size())));
   if (extension == ".npy") return FileKind::Npy;
   if (extension == ".png") return FileKind::Png;
   return extension == ".raw" || extension == ".bin" ? FileKind::Raw : FileKind::Unknown;

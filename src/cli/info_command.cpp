@@ -2,6 +2,7 @@
 #include "cli/json_output.h"
 #include "cli/kernel_file.h"
 #include "cli/launch_shape.h"
+#include "cli/slot_description.h"
 #include "cli/terminal.h"
 
 namespace ilium::cli {

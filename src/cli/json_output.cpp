@@ -1,4 +1,5 @@
 #include "cli/json_output.h"
+#include "cli/slot_description.h"
 
 #include <nlohmann/json.hpp>
 

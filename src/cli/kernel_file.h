@@ -1,4 +1,4 @@
-// Reading a kernel's file, and the facts about a kernel that the commands show or act on.
+// Reading a kernel's file.
 #pragma once
 
 #include <memory>
@@ -19,8 +19,5 @@ std::shared_ptr<const il::Program> loadKernel(const std::string& path, std::stri
 
 using il::KernelFacts;
 using il::SlotForm;
-
-/// Such as `2D input` or `raw UAV`.
-std::string describeSlot(const il::Program& program, const il::Slot& slot);
 
 }  // namespace ilium::cli

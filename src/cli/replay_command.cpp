@@ -31,8 +31,8 @@ ReplayedLaunch replayFile(const std::string& path, const runtime::Device& device
       record.size[axis] = std::min(record.size[axis], maxSize[axis]);
     }
     launch.replay = capture::replay(record, path, device.backend());
-  } catch (const Error& error) {
-    launch.failure = error.what();
+  } catch (...) {
+    launch.failure = currentError().what();
     if (launch.failure.find(path) == std::string::npos) launch.failure.insert(0, path + ": ");
   }
   return launch;
@@ -79,7 +79,7 @@ int replayLaunches(const ReplayOptions& options) {
     std::ranges::move(launchesIn(path), std::back_inserter(paths));
   }
   const auto device =
-      options.device ? runtime::Device::open(*options.device) : runtime::Device::openSelected()[0];
+      options.device ? runtime::Device::open(*options.device) : runtime::Device::openDefault();
 
   std::vector<ReplayedLaunch> launches;
   for (const std::string& path : paths) {

@@ -6,7 +6,6 @@
 #include "cli/json_output.h"
 #include "cli/run_report.h"
 #include "cli/terminal.h"
-#include "devices/registry.h"
 #include "support/process.h"
 
 namespace ilium::cli {
@@ -16,8 +15,7 @@ using namespace std::chrono_literals;
 
 std::shared_ptr<runtime::Device> openDevice(const RunOptions& options, Inspector& inspector) {
   if (options.check || options.trace) return inspector.openDevice();
-  return runtime::Device::open(options.device ? *options.device
-                                              : devices::selectedDeviceNames().front());
+  return options.device ? runtime::Device::open(*options.device) : runtime::Device::openDefault();
 }
 
 /// Returns the seconds that it took. A terminal shows them passing, once there are enough.

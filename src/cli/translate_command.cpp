@@ -6,6 +6,7 @@
 #include "codegen/source/source.h"
 #include "devices/cpu/cpu_kernel.h"
 #include "devices/cuda/ptx_kernel.h"
+#include "il/source_text.h"
 #include "ir/printer.h"
 #include "lower/lower.h"
 #include "support/file.h"
@@ -60,7 +61,9 @@ int translateKernel(const TranslateOptions& options) {
     fail(ErrorKind::InvalidArgument, "the output would replace the kernel, {}", options.kernel);
   }
   std::string result;
-  runOnLargeStack([&] { result = translate(options, program.parsed(), text, assumptions); });
+  runOnLargeStack([&] {
+    result = translate(options, program.parsed(), il::SourceText(text).shown(), assumptions);
+  });
   if (!file) {
     fmt::print("{}", result);
     return 0;

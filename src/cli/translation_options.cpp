@@ -5,6 +5,7 @@
 #include "cli/element_type.h"
 #include "cli/launch_shape.h"
 #include "cli/named_values.h"
+#include "cli/slot_description.h"
 #include "cli/values.h"
 #include "runtime/specialization.h"
 

@@ -1,31 +1,15 @@
 #include "cli/values.h"
 
 #include <algorithm>
-#include <charconv>
 #include <span>
 
 #include "support/error.h"
+#include "support/text.h"
 
 namespace ilium::cli {
 namespace {
 
 using il::Encoding;
-
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string_view> pieces;
-  for (size_t start = 0; start <= text.size(); start += pieces.back().size() + 1) {
-    pieces.push_back(text.substr(start, text.find_first_of(separators, start) - start));
-  }
-  return pieces;
-}
-
-template <typename T, typename... Base>
-std::optional<T> parseWhole(std::string_view text, Base... base) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  T value = {};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base...);
-  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
 
 template <typename T>
 bool append(std::optional<T> value, std::vector<std::byte>& bytes) {

@@ -1,4 +1,5 @@
 #include "devices/block_pool.h"
+#include "support/error.h"
 
 #include <algorithm>
 #include <bit>
@@ -47,16 +48,16 @@ std::optional<uint64_t> BlockPool::acquire(uint64_t size) {
   return source_.acquire(size);
 }
 
-void BlockPool::giveBack(uint64_t block, uint64_t bytes) {
+void BlockPool::giveBack(uint64_t block, uint64_t bytes) noexcept {
   const uint64_t size = sizeFor(bytes);
-  if (!isCarved(size)) {
-    if (size > spareLimit_) return source_.release(block, size);
+  if (!isCarved(size) && size > spareLimit_) return source_.release(block, size);
+  ignoringFailure([&] {
     // The sizes that filled the pool are no longer the ones in use.
-    if (spareBytes() + size > spareLimit_) releaseSpares();
-  }
-  const std::lock_guard lock(mutex_);
-  spares_[size].push_back(block);
-  if (!isCarved(size)) spareBytes_ += size;
+    if (!isCarved(size) && spareBytes() + size > spareLimit_) releaseSpares();
+    const std::lock_guard lock(mutex_);
+    spares_[size].push_back(block);
+    if (!isCarved(size)) spareBytes_ += size;
+  });
 }
 
 uint64_t BlockPool::spareBytes() const {

@@ -27,7 +27,7 @@ class BlockPool {
   std::optional<uint64_t> take(uint64_t bytes);
 
   /// `bytes` is as it was taken.
-  void giveBack(uint64_t block, uint64_t bytes);
+  void giveBack(uint64_t block, uint64_t bytes) noexcept;
 
   uint64_t spareBytes() const;
   void releaseSpares();

@@ -2,11 +2,10 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <deque>
+#include <list>
 #include <mutex>
 
 #include "devices/device.h"
-#include "support/fork.h"
 #include "support/thread.h"
 
 namespace ilium::devices {
@@ -20,16 +19,16 @@ class CommandLine {
     bool brief = false;
   };
 
-  CommandLine() = default;
-
-  /// Takes over, in the child of a fork, from a line whose worker is gone.
-  explicit CommandLine(const CommandLine& parent)
-      : queued_(parent.queued_), ended_(parent.queued_) {
-    if (parent.ended_ == queued_) return;
-    failures_.emplace_back(parent.ended_ + 1,
-                           Error(ErrorKind::System,
-                                 "the work was still queued when the process forked, and did not "
-                                 "finish in the child"));
+  /// In the child of a fork, takes over from `parent`, whose worker is gone. Otherwise that is
+  /// null.
+  explicit CommandLine(const CommandLine* parent) {
+    if (parent == nullptr) return;
+    ended_ = queued_ = parent->queued_;
+    if (parent->ended_ == queued_) return;
+    const Error lost(ErrorKind::System,
+                     "the work was still queued when the process forked, and did not finish in the "
+                     "child");
+    failures_.push_back({.ticket = parent->ended_ + 1, .failure = std::make_exception_ptr(lost)});
     hasFailures_ = true;
   }
   CommandLine& operator=(const CommandLine&) = delete;
@@ -43,19 +42,17 @@ class CommandLine {
     workAvailable_.notify_one();
   }
 
-  bool isOfThisProcess() const { return generation_ == forkGeneration(); }
-
   Ticket add(Command command) {
     const std::lock_guard lock(mutex_);
     if (!command.brief && !worker_) worker_.emplace("ilium-stream", [this] { work(); });
-    commands_.push_back(std::move(command));
+    commands_.push_back({std::move(command), queued_ + 1});
     return ++queued_;
   }
 
   void flush() {
     std::unique_lock lock(mutex_);
     // Without a worker every command is brief; with one, it takes what arrives meanwhile.
-    for (const Ticket last = queued_; canRun() && commands_.front().brief;) {
+    for (const Ticket last = queued_; canRun() && commands_.front().command.brief;) {
       if (worker_ && ended_ >= last) break;
       runNext(lock);
     }
@@ -76,14 +73,25 @@ class CommandLine {
   std::optional<Error> takeFailure(Ticket ticket) {
     if (!hasFailures_) return std::nullopt;
     const std::lock_guard lock(mutex_);
-    if (failures_.empty() || failures_.front().first > ticket) return std::nullopt;
-    Error failure = failures_.front().second;
-    failures_.pop_front();
-    hasFailures_ = !failures_.empty();
-    return failure;
+    if (failures_.empty() || failures_.front().ticket > ticket) return std::nullopt;
+    try {
+      std::rethrow_exception(failures_.front().failure);
+    } catch (...) {
+      Error failure = currentError();
+      failures_.pop_front();
+      hasFailures_ = !failures_.empty();
+      return failure;
+    }
   }
 
  private:
+  /// Moves from the commands to the failures in place, since it may have failed for lack of memory.
+  struct Entry {
+    Command command;
+    Ticket ticket = 0;
+    std::exception_ptr failure;
+  };
+
   bool canRun() const { return !running_ && !commands_.empty(); }
 
   void work() {
@@ -96,32 +104,30 @@ class CommandLine {
   }
 
   void runNext(std::unique_lock<std::mutex>& lock) {
-    std::function<void()> run = std::move(commands_.front().run);
-    commands_.pop_front();
+    std::list<Entry> taken;
+    taken.splice(taken.end(), commands_, commands_.begin());
+    Entry& entry = taken.front();
     running_ = true;
     lock.unlock();
-    std::optional<Error> failure;
     try {
-      run();
+      entry.command.run();
     } catch (...) {
-      failure = currentError();
+      entry.failure = std::current_exception();
     }
-    run = nullptr;  // Whoever sees the command end may count on its memory being free.
+    entry.command = {};  // Whoever sees the command end may count on its memory being free.
     lock.lock();
     running_ = false;
-    if (failure) {
-      failures_.emplace_back(ended_ + 1, *failure);
+    if (entry.failure) {
+      failures_.splice(failures_.end(), taken);
       hasFailures_ = true;
     }
     ++ended_;
     progress_.notify_all();
   }
 
-  const uint32_t generation_ = forkGeneration();
   std::mutex mutex_;
   std::condition_variable workAvailable_, progress_;
-  std::deque<Command> commands_;
-  std::deque<std::pair<Ticket, Error>> failures_;
+  std::list<Entry> commands_, failures_;
   Ticket queued_ = 0;
   std::atomic<Ticket> ended_ = 0;
   std::atomic<bool> hasFailures_ = false;

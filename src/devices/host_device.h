@@ -32,6 +32,8 @@ class HostDevice : public Device, public std::enable_shared_from_this<HostDevice
   /// over them, which speeds up large copies.
   virtual void forEach(size_t count, const std::function<void(size_t)>& body);
 
+  std::optional<std::chrono::milliseconds> timeLimit() const { return timeLimit_; }
+
   const DeviceInfo& info() const final { return info_; }
   uint64_t freeMemoryBytes() final;
   std::shared_ptr<Memory> allocate(uint64_t bytes) final;
@@ -44,6 +46,7 @@ class HostDevice : public Device, public std::enable_shared_from_this<HostDevice
 
  private:
   DeviceInfo info_;
+  std::optional<std::chrono::milliseconds> timeLimit_ = timeLimitSetting();
 };
 
 }  // namespace ilium::devices

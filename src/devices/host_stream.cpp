@@ -1,9 +1,10 @@
 #include "devices/host_stream.h"
 
-#include <atomic>
 #include <cstring>
 
 #include "devices/command_line.h"
+#include "devices/time_limit.h"
+#include "support/fork.h"
 
 namespace ilium::devices {
 namespace {
@@ -15,7 +16,6 @@ constexpr uint64_t kCopyPieceBytes = uint64_t{4} << 20;
 class HostStream final : public Stream {
  public:
   explicit HostStream(std::shared_ptr<HostDevice> device) : device_(std::move(device)) {}
-  ~HostStream() override { delete &line(); }
 
   Ticket launch(std::shared_ptr<const Kernel> kernel, Launch launch) override {
     for (Binding& binding : launch.bindings) {
@@ -24,6 +24,11 @@ class HostStream final : public Stream {
     }
     auto code = std::static_pointer_cast<const HostKernel>(std::move(kernel));
     const bool brief = code->isBrief(launch);
+    if (const auto limit = device_->timeLimit(); limit && !brief) {
+      return line().add({[limit = *limit, code = std::move(code), launch = std::move(launch)] {
+        runWithin(limit, launch, [&](const Launch& watched) { code->run(watched); });
+      }});
+    }
     return line().add(
         {[code = std::move(code), launch = std::move(launch)] { code->run(launch); }, brief});
   }
@@ -57,16 +62,10 @@ class HostStream final : public Stream {
   std::optional<Error> takeFailure(Ticket ticket) override { return line().takeFailure(ticket); }
 
  private:
-  /// After a fork the old line is abandoned: nobody is left to unlock it or to be joined.
-  CommandLine& line() {
-    CommandLine* line = line_;
-    if (line->isOfThisProcess()) return *line;
-    auto successor = std::make_unique<CommandLine>(*line);
-    return line_.compare_exchange_strong(line, successor.get()) ? *successor.release() : *line;
-  }
+  CommandLine& line() { return line_.get(); }
 
   std::shared_ptr<HostDevice> device_;
-  std::atomic<CommandLine*> line_ = new CommandLine;
+  PerProcess<CommandLine> line_{[](const CommandLine* parent) { return CommandLine(parent); }};
 };
 
 }  // namespace

@@ -1,7 +1,5 @@
 #include "devices/registry.h"
 
-#include <charconv>
-
 #include "devices/cpu/cpu_device.h"
 #include "devices/cuda/cuda_device.h"
 #include "devices/opencl/opencl_device.h"
@@ -9,6 +7,7 @@
 #include "support/log.h"
 #include "support/rank.h"
 #include "support/settings.h"
+#include "support/text.h"
 
 namespace ilium::devices {
 namespace {
@@ -49,14 +48,6 @@ std::string knownNames() {
   return names;
 }
 
-std::optional<unsigned> parseOrdinal(std::string_view text) {
-  unsigned ordinal = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), ordinal);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  return ordinal;
-}
-
 std::shared_ptr<Device> openGpu(const Kind& kind, unsigned ordinal) {
   const unsigned count = kind.count();
   if (ordinal >= count) {
@@ -70,7 +61,8 @@ std::vector<std::string> workingGpus(const Kind& kind) {
   std::vector<std::string> names;
   for (unsigned ordinal = 0, count = kind.count(); ordinal < count; ++ordinal) {
     try {
-      if (kind.isGpu && !(kind.isGpu(ordinal) && kind.open(ordinal))) continue;
+      if (kind.isGpu && !kind.isGpu(ordinal)) continue;
+      kind.open(ordinal);
       names.push_back(numberedName(kind, ordinal));
     } catch (const Error& error) {
       log(LogLevel::Warning, "{} is skipped: {}", numberedName(kind, ordinal), error.what());
@@ -97,13 +89,11 @@ Availability tryToOpen(const Kind& kind, unsigned ordinal) {
 
 std::vector<std::string> splitList(std::string_view list) {
   std::vector<std::string> names;
-  for (size_t start = 0; start <= list.size();) {
-    const size_t comma = std::min(list.find(',', start), list.size());
-    std::string name(list.substr(start, comma - start));
+  for (const std::string_view piece : split(list, ",")) {
+    std::string name(piece);
     name.erase(0, name.find_first_not_of(' '));
     name.erase(name.find_last_not_of(' ') + 1);
     names.push_back(std::move(name));
-    start = comma + 1;
   }
   return names;
 }
@@ -113,7 +103,7 @@ std::vector<std::string> splitList(std::string_view list) {
 std::shared_ptr<Device> openDevice(std::string_view name) {
   const size_t colon = name.find(':');
   const bool numbered = colon != std::string_view::npos;
-  const auto ordinal = numbered ? parseOrdinal(name.substr(colon + 1)) : 0;
+  const auto ordinal = numbered ? parseWhole<unsigned>(name.substr(colon + 1)) : 0;
   for (const Kind& kind : kinds()) {
     if (kind.name != name.substr(0, colon) || !ordinal || (numbered && !kind.count)) continue;
     try {

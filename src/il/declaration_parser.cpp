@@ -5,6 +5,7 @@
 
 #include "il/interface.h"
 #include "il/limits.h"
+#include "il/suggestions.h"
 
 namespace ilium::il {
 namespace {

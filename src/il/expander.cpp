@@ -140,6 +140,7 @@ void Expander::appendIndexed(Instruction instruction) {
     indices = {indices[0], zeroSource()};
   }
 
+  spend(instruction.location);  // It may come to nothing.
   const Suffixes written = instruction.suffixes;
   std::vector<uint32_t> idSteps, samplerSteps;
   for (uint32_t id = written.id; id < kMaxIds; ++id) {

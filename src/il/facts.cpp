@@ -14,9 +14,7 @@ bool usesType(const OpcodeInfo& info, Type type) {
 }
 
 SlotForm formOf(Dimensions dimensions) {
-  using enum Dimensions;
-  return dimensions == Buffer || dimensions == OneD || dimensions == OneDArray ? SlotForm::Row
-                                                                               : SlotForm::Image;
+  return isRow(dimensions) ? SlotForm::Row : SlotForm::Image;
 }
 
 }  // namespace
@@ -26,30 +24,38 @@ const BufferDeclaration& bufferOf(const Program& program, const Slot& slot) {
   return (slot.kind == SlotKind::Uav ? declared.uavs : declared.srvs).at(slot.number);
 }
 
+uint32_t threadLdsBytes(const Program& program, uint32_t groupThreads) {
+  const Declarations& declared = program.declarations;
+  bool isOverlaid = false, isOwned = false;
+  forEachInstruction(program, [&](const Instruction& instruction) {
+    if (infoOf(instruction.opcode).space != Space::ThreadLds) return;
+    const LdsSharing sharing = instruction.suffixes.ldsSharing.value_or(declared.ldsSharing);
+    (sharing == LdsSharing::Absolute ? isOverlaid : isOwned) = true;
+  });
+  const uint32_t owners =
+      isOverlaid && !isOwned ? std::min(groupThreads, kWavefrontSize) : groupThreads;
+  return owners * declared.ldsWordsPerThread * 4;
+}
+
 KernelFacts factsOf(const Program& program) {
   KernelFacts facts;
   std::set<uint32_t> temporaries;
-  const auto count = [&](const Body& body) {
-    facts.instructions += body.size();
-    for (const Instruction& instruction : body) {
-      const OpcodeInfo& info = infoOf(instruction.opcode);
-      facts.usesDoubles |= usesType(info, Type::Double);
-      facts.uses64BitIntegers |= usesType(info, Type::Int64);
-      const auto& destination = instruction.destination;
-      if (destination && destination->reg.file == RegisterFile::Temp) {
-        temporaries.insert(destination->reg.number);
-      }
+  forEachInstruction(program, [&](const Instruction& instruction) {
+    ++facts.instructions;
+    const OpcodeInfo& info = infoOf(instruction.opcode);
+    facts.usesDoubles |= usesType(info, Type::Double);
+    facts.uses64BitIntegers |= usesType(info, Type::Int64);
+    const auto& destination = instruction.destination;
+    if (destination && destination->reg.file == RegisterFile::Temp) {
+      temporaries.insert(destination->reg.number);
     }
-  };
-  count(program.main);
-  for (const auto& [label, body] : program.functions) count(body);
+  });
   facts.temporaries = temporaries.size();
   const Declarations& declared = program.declarations;
   for (const auto& [id, elements] : declared.indexedTemps) facts.indexedElements += elements;
   for (const auto& [id, lds] : declared.lds) facts.ldsBytes += lds.bytes;
-  const auto [x, y, z] =
-      declared.groupSize.value_or(Extent{declared.maxGroupThreads.value_or(0), 1, 1});
-  facts.ldsBytes += size_t{4} * declared.ldsWordsPerThread * x * y * z;
+  const auto [x, y, z] = declared.largestGroup();
+  facts.ldsBytes += threadLdsBytes(program, x * y * z);
   return facts;
 }
 

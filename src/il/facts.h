@@ -16,6 +16,10 @@ struct KernelFacts {
 
 KernelFacts factsOf(const Program& program);
 
+/// The LDS that `dcl_lds_size_per_thread` gives a group. Where all sharing is absolute, its
+/// wavefronts have one block between them.
+uint32_t threadLdsBytes(const Program& program, uint32_t groupThreads);
+
 /// How a kernel addresses a slot.
 enum class SlotForm {
   Image,     ///< Elements of the bound format, by x and y

@@ -5,6 +5,8 @@
 
 #include "il/interface.h"
 #include "il/limits.h"
+#include "il/suggestions.h"
+#include "support/text.h"
 
 namespace ilium::il {
 namespace {
@@ -65,7 +67,7 @@ const SuffixRule& ruleFor(Lexer& lexer, const SuffixToken& suffix, const OpcodeI
   std::vector<std::string_view> allowed;
   for (const SuffixRule& rule : kSuffixRules) {
     if (!info.allows(rule.kind)) continue;
-    std::ranges::copy(splitAtBlanks(rule.spellings), std::back_inserter(allowed));
+    std::ranges::copy(split(rule.spellings, " "), std::back_inserter(allowed));
   }
   std::string hint = didYouMean(closest(suffix.name, allowed), "_");
   const Keyword* longer = guessKeyword(fmt::format("{}_{}", info.mnemonic(), suffix.name));
@@ -223,17 +225,10 @@ const Keyword* takeKeyword(Lexer& lexer) {
 std::string suffixSyntax(Suffix kind) {
   const SuffixRule& rule = *std::ranges::find(kSuffixRules, kind, &SuffixRule::kind);
   std::string syntax;
-  for (const std::string_view name : splitAtBlanks(rule.spellings)) {
+  for (const std::string_view name : split(rule.spellings, " ")) {
     syntax += fmt::format("{}_{}{}", syntax.empty() ? "" : " or ", name, rule.arguments);
   }
   return syntax;
-}
-
-Suffixes defaultSuffixes(Opcode opcode) {
-  Suffixes suffixes;
-  suffixes.accessBytes = infoOf(opcode).accessBytes;
-  if (opcode == Opcode::DDiv) suffixes.zeroOp = ZeroOp::Infinity;
-  return suffixes;
 }
 
 void parseInstruction(Lexer& lexer, OperandParser& operands, Instruction& instruction) {

@@ -16,7 +16,4 @@ void parseInstruction(Lexer& lexer, OperandParser& operands, Instruction& instru
 /// How a suffix may be written, such as `_id(n) or _resource(n)`.
 std::string suffixSyntax(Suffix kind);
 
-/// The suffixes of an instruction that has none written.
-Suffixes defaultSuffixes(Opcode opcode);
-
 }  // namespace ilium::il

@@ -89,6 +89,13 @@ struct Specialization {
   Extent groupSize = {1, 1, 1};
   bool interpolatedInputs = false;  ///< v# comes from the launch's corners, not from the position.
   MathMode math = MathMode::Exact;
+
+  /// The same, with no constants among the arguments: for a kernel that has too many of those.
+  Specialization withConstantsInBuffers() const {
+    Specialization result = *this;
+    for (SlotState& slot : result.slots) slot.hostCopy = false;
+    return result;
+  }
   bool operator==(const Specialization&) const = default;
 };
 

@@ -3,8 +3,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "il/reporter.h"
 #include "il/spelling.h"
+#include "il/suggestions.h"
+#include "support/text.h"
 
 namespace ilium::il {
 namespace {
@@ -60,7 +61,7 @@ struct Dictionary {
   }
 
   void add(std::string_view spellings, Keyword keyword) {
-    for (const std::string_view spelling : splitAtBlanks(spellings)) {
+    for (const std::string_view spelling : split(spellings, " ")) {
       keyword.spelling = spelling;
       keywords.emplace(spelling, keyword);
       if (keyword.refusal.empty()) accepted.push_back(spelling);

@@ -180,7 +180,7 @@ float Lexer::real(const Token& token) {
   auto result = std::from_chars(begin, end, value);
   if (result.ec == std::errc::result_out_of_range) {
     // As in C, a number beyond floats becomes infinity or zero.
-    double wide = 0;
+    long double wide = 0;
     result = std::from_chars(begin, end, wide);
     value = static_cast<float>(wide);
   }

@@ -4,6 +4,7 @@
 
 #include "il/keywords.h"
 #include "il/limits.h"
+#include "il/suggestions.h"
 
 namespace ilium::il {
 namespace {

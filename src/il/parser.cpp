@@ -4,6 +4,7 @@
 #include "il/expander.h"
 #include "il/instruction_parser.h"
 #include "il/limits.h"
+#include "il/suggestions.h"
 #include "il/validator.h"
 
 namespace ilium::il {

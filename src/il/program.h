@@ -158,6 +158,12 @@ enum class KernelKind : uint8_t { Pixel, Compute };
 
 enum class Dimensions : uint8_t { Buffer, OneD, TwoD, ThreeD, OneDArray, TwoDArray };
 
+/// Whether elements are found by x alone.
+constexpr bool isRow(Dimensions dimensions) {
+  return dimensions == Dimensions::Buffer || dimensions == Dimensions::OneD ||
+         dimensions == Dimensions::OneDArray;
+}
+
 struct ResourceDeclaration {
   Dimensions dimensions = Dimensions::TwoD;
   bool normalized = true;
@@ -191,6 +197,11 @@ struct Declarations {
   std::optional<Extent> gridSize;
   uint32_t ldsWordsPerThread = 0;
   LdsSharing ldsSharing = LdsSharing::Relative;
+
+  /// Empty if the kernel declares neither a size nor a maximum.
+  Extent largestGroup() const {
+    return groupSize.value_or(Extent{maxGroupThreads.value_or(0), 1, 1});
+  }
   bool operator==(const Declarations&) const = default;
 };
 
@@ -206,5 +217,13 @@ struct Program {
            main == other.main && functions == other.functions;
   }
 };
+
+template <typename Visit>
+void forEachInstruction(const Program& program, const Visit& visit) {
+  for (const Instruction& instruction : program.main) visit(instruction);
+  for (const auto& [label, body] : program.functions) {
+    for (const Instruction& instruction : body) visit(instruction);
+  }
+}
 
 }  // namespace ilium::il

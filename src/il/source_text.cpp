@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "il/spelling.h"
+#include "support/text.h"
 
 namespace ilium::il {
 namespace {
@@ -79,7 +79,7 @@ void SourceText::append(char32_t c) {
   if (c == '\r' || c == '\n') {
     folded_ += '\n';
     shown_ += '\n';
-    lineStarts_.push_back(shown_.size());
+    lineStarts_.push_back(folded_.size());
     return;
   }
   if (isBlank(c)) c = ' ';
@@ -90,19 +90,21 @@ void SourceText::append(char32_t c) {
   if (c >= 0x800) shown_ += static_cast<char>(0xE0 | c >> 12);
   shown_ += static_cast<char>(c >= 0x800 ? 0x80 | (c >> 6 & 0x3F) : 0xC0 | c >> 6);
   shown_ += static_cast<char>(0x80 | (c & 0x3F));
+  leads_.emplace_back(folded_.size() - 1, shown_.size() - folded_.size());
+}
+
+size_t SourceText::shownPosition(size_t folded) const {
+  const auto next =
+      std::ranges::partition_point(leads_, [&](auto lead) { return lead.first < folded; });
+  return folded + (next == leads_.begin() ? 0 : std::prev(next)->second);
 }
 
 std::string_view SourceText::excerpt(Location from, size_t length) const {
   if (from.line == 0 || from.line > lineStarts_.size()) return {};
-  auto after = [&](size_t position, size_t characters) {
-    for (; characters > 0 && position < shown_.size() && shown_[position] != '\n'; --characters) {
-      ++position;
-      while (position < shown_.size() && isContinuation(shown_[position])) ++position;
-    }
-    return position;
-  };
-  const size_t start = after(lineStarts_[from.line - 1], from.column - 1);
-  return std::string_view(shown_).substr(start, after(start, length) - start);
+  const size_t end = from.line < lineStarts_.size() ? lineStarts_[from.line] - 1 : folded_.size();
+  const size_t first = std::min(size_t{lineStarts_[from.line - 1]} + from.column - 1, end);
+  const size_t start = shownPosition(first);
+  return shown().substr(start, shownPosition(first + std::min(length, end - first)) - start);
 }
 
 }  // namespace ilium::il

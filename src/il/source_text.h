@@ -19,16 +19,23 @@ class SourceText {
   /// One byte for each character: letters in lower case, line ends as '\n' and blanks as ' '.
   std::string_view folded() const { return folded_; }
 
+  /// All of it as it was written, in UTF-8, with line ends as '\n'.
+  std::string_view shown() const { return shown_; }
+
   /// Up to `length` characters from `from` as they were written, in UTF-8, within one line.
   std::string_view excerpt(Location from, size_t length) const;
 
  private:
   void append(char32_t character);
   void appendPrintable(std::string_view run);
+  size_t shownPosition(size_t folded) const;
 
   std::string folded_;
   std::string shown_;
-  std::vector<uint32_t> lineStarts_ = {0};  ///< In `shown_`.
+  std::vector<uint32_t> lineStarts_ = {0};  ///< In `folded_`.
+  /// For each character beyond ASCII: its place in `folded_`, and how far ahead `shown_` is after
+  /// it.
+  std::vector<std::pair<uint32_t, uint32_t>> leads_;
   bool afterCarriageReturn_ = false;
 };
 

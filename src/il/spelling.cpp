@@ -1,4 +1,5 @@
 #include "il/spelling.h"
+#include "il/opcodes.h"
 
 namespace ilium::il {
 namespace {
@@ -32,20 +33,6 @@ constexpr RegisterSpelling kRegisters[] = {
 
 }  // namespace
 
-std::string lowerCase(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) c = static_cast<char>(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
-  return result;
-}
-
-std::vector<std::string_view> splitAtBlanks(std::string_view words) {
-  std::vector<std::string_view> result;
-  for (size_t start = 0; start < words.size(); start += result.back().size() + 1) {
-    result.push_back(words.substr(start, words.find(' ', start) - start));
-  }
-  return result;
-}
-
 std::span<const RegisterSpelling> registerSpellings() { return kRegisters; }
 
 const RegisterSpelling& spellingOf(RegisterFile file) {
@@ -56,6 +43,13 @@ std::string registerName(RegisterFile file, uint32_t number) {
   const RegisterSpelling& spelling = spellingOf(file);
   const bool showsNumber = spelling.numbered || file == WindowCoord || file == ObjectIndex;
   return std::string(spelling.name) + (showsNumber ? std::to_string(number) : "");
+}
+
+Suffixes defaultSuffixes(Opcode opcode) {
+  Suffixes suffixes;
+  suffixes.accessBytes = infoOf(opcode).accessBytes;
+  if (opcode == Opcode::DDiv) suffixes.zeroOp = ZeroOp::Infinity;
+  return suffixes;
 }
 
 }  // namespace ilium::il

@@ -15,11 +15,6 @@ constexpr bool isDigit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool isLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 constexpr bool isWordCharacter(char c) { return isLetter(c) || isDigit(c) || c == '_'; }
 
-/// Of ASCII letters, whatever the locale.
-std::string lowerCase(std::string_view text);
-
-std::vector<std::string_view> splitAtBlanks(std::string_view words);
-
 using Choices = std::span<const std::string_view>;
 
 constexpr std::string_view kSelectorLetters = "xyzw01";
@@ -48,5 +43,8 @@ const RegisterSpelling& spellingOf(RegisterFile file);
 
 /// Such as `r7`, `cb0` or `vAbsTid`.
 std::string registerName(RegisterFile file, uint32_t number);
+
+/// The suffixes of an instruction that has none written.
+Suffixes defaultSuffixes(Opcode opcode);
 
 }  // namespace ilium::il

@@ -6,6 +6,7 @@
 #include "ir/facts.h"
 #include "ir/fold.h"
 #include "ir/identities.h"
+#include "support/error.h"
 
 namespace ilium::ir {
 namespace {
@@ -53,6 +54,13 @@ Kernel Builder::finish() {
 }
 
 Node* Builder::create(Node node) {
+  constexpr size_t kPolynomialOperations = 32;
+  operations_ += (node.has(kApproximate) ? kPolynomialOperations : 1) + node.operands.size() / 16;
+  if (operations_ > kMaxOperations) {
+    fail(ErrorKind::NotSupported,
+         "the kernel is too large: by line {} it exceeds the limit of {} scalar operations", line_,
+         kMaxOperations);
+  }
   node.id = static_cast<uint32_t>(kernel_.nodes.size());
   node.line = line_;
   node.depth = node.has(kLeaf) ? 0 : static_cast<uint16_t>(frames_.size());
@@ -112,6 +120,17 @@ Value Builder::leaf(Op op, uint64_t immediate) {
   return findOrPlace({.op = op, .type = Type::B32, .immediate = immediate}).first;
 }
 
+// Identities build operations, which meet more identities. On shared values that need have no end.
+Value Builder::simplified(const Node& node) {
+  constexpr unsigned kMaxAttempts = 128;
+  if (identityDepth_ == 0) identityAttempts_ = 0;
+  if (++identityAttempts_ > kMaxAttempts) return nullptr;
+  ++identityDepth_;
+  Value simpler = applyIdentities(*this, node);
+  --identityDepth_;
+  return simpler;
+}
+
 Value Builder::compute(Op op, Values operands, uint64_t immediate) {
   Node node{.op = op, .type = resultType(op, operands), .immediate = immediate};
   node.operands = std::move(operands);
@@ -130,7 +149,7 @@ Value Builder::compute(Op op, Values operands, uint64_t immediate) {
     }
   }
   if (const auto bits = foldConstants(node)) return constant(node.type, *bits);
-  if (Value simpler = applyIdentities(*this, node)) return simpler;
+  if (Value simpler = simplified(node)) return simpler;
   if (const Facts facts = factsOf(node, kernel_); facts.min == facts.max) {
     return u32(static_cast<uint32_t>(facts.min));
   }

@@ -22,6 +22,8 @@ class Builder {
   Signature& signature() { return kernel_; }
   Node* body() const { return kernel_.body; }
   void setLine(uint32_t line) { line_ = line; }
+  /// The kernel's size so far. Past kMaxOperations, the builder throws.
+  size_t operations() const { return operations_; }
 
   Value constant(Type type, uint64_t bits);
   Value u32(uint32_t value) { return constant(Type::B32, value); }
@@ -107,6 +109,7 @@ class Builder {
     Values available;  ///< Its entries in `known_`.
   };
 
+  Value simplified(const Node& node);
   Node* create(Node node);
   Node* createMember(Op op, Type type, Node* owner, size_t number);
   Node* append(Node node);
@@ -123,6 +126,9 @@ class Builder {
   std::vector<Frame> frames_;
   std::unordered_set<Value, SameComputation, SameComputation> known_;
   uint32_t line_ = 0;
+  size_t operations_ = 0;
+  unsigned identityDepth_ = 0;
+  unsigned identityAttempts_ = 0;  ///< For the outermost operation at hand.
 };
 
 }  // namespace ilium::ir

@@ -21,12 +21,16 @@ constexpr uint64_t signBitOf(Type type) { return uint64_t{1} << (bitsOf(type) - 
 
 constexpr unsigned kWavefrontSize = 64;
 constexpr uint32_t kMaxPosition = 65535;
+/// Bounds the time and the memory that compiling takes. Builder::operations does the counting.
+constexpr size_t kMaxOperations = 2'000'000;
 
 /// The `immediate` of an FAdd or FMul that need not be rounded on its own.
 constexpr uint64_t kMayFuse = 1;
 
 /// The `immediate` of a Loop that only runs what a faster copy of it leaves undone.
 constexpr uint64_t kCold = 1;
+/// The `immediate` of a Clock that all of a GPU shares, and that counts nanoseconds.
+constexpr uint64_t kNanoseconds = 1;
 
 enum class Scope : uint8_t { Wavefront, Group };
 

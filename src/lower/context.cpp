@@ -1,5 +1,6 @@
 #include "lower/context.h"
 
+#include "il/facts.h"
 #include "support/error.h"
 
 namespace ilium::lower {
@@ -31,8 +32,9 @@ Context::Context(const il::Program& program, const il::Specialization& specializ
       specialization(specialization),
       interface(il::interfaceOf(program)),
       build(signatureOf(program, interface, specialization)),
-      variables(build) {
-  forEachInstruction([this](const il::Instruction& instruction) {
+      variables(build),
+      threadLdsBytes(il::threadLdsBytes(program, build.signature().groupThreads())) {
+  il::forEachInstruction(program, [this](const il::Instruction& instruction) {
     const il::OpcodeInfo& info = il::infoOf(instruction.opcode);
     hasGlobalAtomics |= info.access == il::Access::Update && info.space != il::Space::Lds;
   });

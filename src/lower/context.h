@@ -22,14 +22,7 @@ class Context {
   Image imageOf(il::SlotKind kind, uint32_t number);
   /// Memory that the kernel itself provides, made when `buffer.name` is first asked for.
   LinearMemory ownMemory(ir::Buffer buffer);
-
-  template <typename Visit>
-  void forEachInstruction(const Visit& visit) const {
-    for (const il::Instruction& instruction : program.main) visit(instruction);
-    for (const auto& [label, body] : program.functions) {
-      for (const il::Instruction& instruction : body) visit(instruction);
-    }
-  }
+  bool hasOwnMemory(const std::string& name) const { return ownBuffers_.contains(name); }
 
   const il::Program& program;
   const il::Declarations& declarations;
@@ -37,6 +30,7 @@ class Context {
   const il::Interface interface;
   Builder build;
   Variables variables;
+  const uint32_t threadLdsBytes;
   /// Whether groups can signal one another, so that a barrier must also publish their writes.
   bool hasGlobalAtomics = false;
   /// The x# that are indexed at run time. The rest are plain variables.

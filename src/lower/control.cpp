@@ -28,8 +28,8 @@ class BodyLowerer {
 
  private:
   static bool endsStatements(Opcode opcode) {
-    return opcode == Opcode::Else || opcode == Opcode::EndIf || opcode == Opcode::EndLoop ||
-           opcode == Opcode::Case || opcode == Opcode::Default || opcode == Opcode::EndSwitch;
+    const il::BlockEffect effect = il::blockEffect(opcode);
+    return effect == il::BlockEffect::Divides || effect == il::BlockEffect::Closes;
   }
 
   /// Stops before the instruction that ends the region.

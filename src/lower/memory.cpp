@@ -9,15 +9,11 @@ namespace {
 using il::Opcode;
 
 /// The last source, in the lanes that a `mem` destination's mask stores.
-Lanes storedLanes(Builder& build, const Operation& operation) {
+Lanes storedLanes(const Operation& operation) {
   const Lanes& data = operation.sources[operation.info.sourceCount() - 1];
   return forLanes(kAllLanes, [&](unsigned lane) -> Value {
-    switch (operation.instruction.destination->mask[lane]) {
-      case il::LaneWrite::Keep: return nullptr;
-      case il::LaneWrite::Result: return data[lane];
-      case il::LaneWrite::Zero: return build.f32(0);
-      default: return build.f32(1);
-    }
+    const bool isStored = operation.instruction.destination->mask[lane] == il::LaneWrite::Result;
+    return isStored ? data[lane] : nullptr;
   });
 }
 
@@ -38,9 +34,7 @@ Lanes lowerAddressed(Context& context, const Operation& operation) {
   const unsigned bytes = operation.suffixes().accessBytes;
   switch (operation.info.result.shape) {
     case il::Shape::Vector: return memory.loadWords(index, operation.wanted);
-    case il::Shape::StoreMask:
-      memory.storeWords(index, storedLanes(context.build, operation));
-      return {};
+    case il::Shape::StoreMask: memory.storeWords(index, storedLanes(operation)); return {};
     case il::Shape::None: memory.store(index, operation.sources[1][0], bytes); return {};
     default: {
       Value value = memory.load(index, bytes);
@@ -68,10 +62,8 @@ Lanes lowerThreadLds(Context& context, const Operation& operation) {
   Builder& build = context.build;
   const il::Suffixes& suffixes = operation.suffixes();
   const uint32_t words = context.declarations.ldsWordsPerThread;
-  const LinearMemory lds =
-      context.ownMemory({.name = "lds",
-                         .space = ir::Space::Local,
-                         .bytes = build.signature().groupThreads() * words * 4});
+  const LinearMemory lds = context.ownMemory(
+      {.name = "lds", .space = ir::Space::Local, .bytes = context.threadLdsBytes});
   const auto elementOf = [&](Value thread, Value offset) {
     if (suffixes.ldsSharing.value_or(context.declarations.ldsSharing) == il::LdsSharing::Absolute) {
       thread = build.with(Op::URem, thread, il::kWavefrontSize);
@@ -80,7 +72,7 @@ Lanes lowerThreadLds(Context& context, const Operation& operation) {
   };
   if (operation.info.access == il::Access::Store) {
     lds.storeElement(elementOf(build.leaf(Op::LocalIndex), build.u32(suffixes.ldsOffset)),
-                     storedLanes(build, operation));
+                     storedLanes(operation));
     return {};
   }
   const Lanes lanes =

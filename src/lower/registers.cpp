@@ -78,8 +78,10 @@ Lanes readImmediateConstant(Context& context, Value index, unsigned mask) {
                    .space = ir::Space::Table,
                    .bytes = static_cast<uint32_t>(elements.size() * 16),
                    .readOnly = true};
-  for (const il::Bits4& element : elements) {
-    table.words.insert(table.words.end(), element.begin(), element.end());
+  if (!context.hasOwnMemory(table.name)) {
+    for (const il::Bits4& element : elements) {
+      table.words.insert(table.words.end(), element.begin(), element.end());
+    }
   }
   return context.ownMemory(std::move(table)).loadElement(index, mask);
 }
@@ -206,7 +208,7 @@ void prepareIndexedTemps(Context& context) {
       context.arraysInMemory.insert(reg.number);
     }
   };
-  context.forEachInstruction([&](const il::Instruction& instruction) {
+  il::forEachInstruction(context.program, [&](const il::Instruction& instruction) {
     if (instruction.destination) note(instruction.destination->reg);
     for (const il::Source& source : instruction.sources) note(source.reg);
   });

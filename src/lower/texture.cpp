@@ -11,11 +11,7 @@ using il::Dimensions;
 using il::Opcode;
 using il::Wrap;
 
-unsigned axesOf(Dimensions dimensions) {
-  const bool isRow = dimensions == Dimensions::Buffer || dimensions == Dimensions::OneD ||
-                     dimensions == Dimensions::OneDArray;
-  return isRow ? 1 : 2;
-}
+unsigned axesOf(Dimensions dimensions) { return il::isRow(dimensions) ? 1 : 2; }
 
 /// The remainder that has the sign of `period`, which is positive.
 Value floorModulo(Builder& build, Value value, Value period) {

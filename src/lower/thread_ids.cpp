@@ -63,7 +63,7 @@ Value readThreadId(Context& context, RegisterFile file, uint32_t number, unsigne
   const ir::Signature& signature = build.signature();
   switch (file) {
     case RegisterFile::Input:
-      if (context.specialization.interpolatedInputs && number < 8) {
+      if (context.specialization.interpolatedInputs) {
         return interpolate(build, number, lane);
       }
       [[fallthrough]];

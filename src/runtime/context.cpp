@@ -1,5 +1,6 @@
 #include "runtime/context.h"
 
+#include "il/limits.h"
 #include "runtime/dispatch.h"
 #include "runtime/queue.h"
 #include "runtime/specialization.h"
@@ -9,8 +10,6 @@ namespace ilium::runtime {
 namespace {
 
 using devices::kMaxLaunchCoordinate;
-
-constexpr size_t kInterpolatedInputs = 8;
 
 void checkGrid(const il::Extent& groups, const il::Extent& groupSize) {
   constexpr uint64_t kMaxThreads = uint64_t{1} << 32;
@@ -69,9 +68,9 @@ Event Context::launch(const Module& module, const Domain& domain) {
     fail(ErrorKind::InvalidArgument, "a domain of {} x {} at ({}, {}) reaches beyond {}",
          domain.width, domain.height, domain.x, domain.y, kMaxLaunchCoordinate);
   }
-  if (!domain.corners.empty() && domain.corners.size() != kInterpolatedInputs) {
+  if (!domain.corners.empty() && domain.corners.size() != il::kMaxInputs) {
     fail(ErrorKind::InvalidArgument, "a domain needs corners for none or all {} of its inputs",
-         kInterpolatedInputs);
+         il::kMaxInputs);
   }
   return launch(module,
                 {.size = {domain.width, domain.height, 1},

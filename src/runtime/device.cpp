@@ -32,6 +32,10 @@ std::vector<std::shared_ptr<Device>> Device::openSelected() {
   return opened;
 }
 
+std::shared_ptr<Device> Device::openDefault() {
+  return open(devices::selectedDeviceNames().front());
+}
+
 Device::Device(std::shared_ptr<devices::Device> backend) : backend_(std::move(backend)) {}
 
 uint32_t Device::readAppendCounter(unsigned index) {

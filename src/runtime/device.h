@@ -22,6 +22,9 @@ class Device {
   /// Those in ILIUM_DEVICES, in order; by default the GPUs, or else the CPU. Never empty.
   static std::vector<std::shared_ptr<Device>> openSelected();
 
+  /// The first of those.
+  static std::shared_ptr<Device> openDefault();
+
   explicit Device(std::shared_ptr<devices::Device> backend);
 
   const devices::DeviceInfo& info() const { return backend_->info(); }

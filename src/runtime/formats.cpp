@@ -1,6 +1,5 @@
 #include "runtime/formats.h"
-
-#include <algorithm>
+#include "support/text.h"
 
 namespace ilium::runtime {
 namespace {
@@ -35,17 +34,13 @@ constexpr NamedFormat kFormats[] = {
     {"float16_4", Format::of(Float, 16, 4)},
 };
 
-char lowerCase(char letter) {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
-
 }  // namespace
 
 std::span<const NamedFormat> calFormats() { return kFormats; }
 
 std::optional<Format> findFormat(std::string_view name) {
   for (const NamedFormat& entry : kFormats) {
-    if (std::ranges::equal(name, entry.name, {}, lowerCase)) return entry.format;
+    if (lowerCase(name) == entry.name) return entry.format;
   }
   return std::nullopt;
 }

@@ -45,6 +45,20 @@ void Hazards::record(bool write, const Marker& marker) {
   }
 }
 
+// Meanwhile a read can only move toward the front, or give way to a write that follows it.
+void Hazards::finish() const {
+  std::unique_lock lock(mutex_);
+  for (size_t left = reads_.size(); left > 0; left = std::min(left - 1, reads_.size())) {
+    const Marker read = reads_[left - 1];
+    lock.unlock();
+    read.wait();
+    lock.lock();
+  }
+  const Marker write = write_;
+  lock.unlock();
+  write.wait();
+}
+
 void Block::collect(bool write, std::vector<Marker>& markers) const {
   for (const auto& shared : hazards) shared->collect(write, markers);
 }

@@ -24,6 +24,8 @@ class Hazards {
   /// Adds to `markers` what a new use must wait for: the last write and, for a write, all reads.
   void collect(bool write, std::vector<Marker>& markers) const;
   void record(bool write, const Marker& marker);
+  /// Waits for them all. Destructors call this, so it needs no memory.
+  void finish() const;
 
  private:
   mutable std::mutex mutex_;

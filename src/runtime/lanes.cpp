@@ -21,7 +21,14 @@ void Lanes::submit(Lane lane, std::span<const Use> uses, const Command& command)
   const auto& stream = streams_[lane];
   orderAfterConflicts(stream, uses);
   queued_[lane] = command(*stream);
-  recordUses(uses, {stream, queued_[lane]});
+  try {
+    recordUses(uses, {stream, queued_[lane]});
+  } catch (...) {
+    // Nothing would know to wait for this command.
+    flush();
+    stream->wait(queued_[lane], devices::kForever);
+    throw;
+  }
 }
 
 void Lanes::launch(std::shared_ptr<const devices::Kernel> kernel, devices::Launch launch,

@@ -2,14 +2,13 @@
 
 #include <map>
 
+#include "il/limits.h"
 #include "il/opcodes.h"
 
 namespace ilium::runtime {
 namespace {
 
 using il::Opcode;
-
-constexpr unsigned kOutputs = 8;
 
 struct Summary {
   uint32_t lanes = 0;  ///< Four bits for each output: those written before any way out.
@@ -72,7 +71,7 @@ uint32_t alwaysWrittenOutputs(const il::Program& program) {
   if (program.kind != il::KernelKind::Pixel) return 0;
   const Summary summary = Coverage(program).summarize(program.main);
   uint32_t outputs = 0;
-  for (unsigned output = 0; output < kOutputs && !summary.mayDiscard; ++output) {
+  for (unsigned output = 0; output < il::kMaxOutputs && !summary.mayDiscard; ++output) {
     if ((summary.lanes >> 4 * output & 0xF) == 0xF) outputs |= 1U << output;
   }
   return outputs;

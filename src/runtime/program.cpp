@@ -5,6 +5,7 @@
 
 #include "il/parser.h"
 #include "runtime/output_coverage.h"
+#include "support/fork.h"
 #include "support/log.h"
 #include "support/thread.h"
 
@@ -21,7 +22,7 @@ bool isBoundByHost(const il::Slot& slot) { return slot.kind < il::SlotKind::Gds;
 struct Program::Variant {
   std::shared_ptr<devices::Device> device;
   il::Specialization specialization;
-  std::mutex compiling;
+  PerProcess<std::mutex> compiling;
   std::shared_ptr<const devices::Kernel> kernel;
 };
 
@@ -83,7 +84,7 @@ std::shared_ptr<const devices::Kernel> Program::variant(const Device& device,
     }
     variant = variants_.back();
   }
-  const std::lock_guard lock(variant->compiling);
+  const std::lock_guard lock(variant->compiling.get());
   if (!variant->kernel) {
     const auto start = std::chrono::steady_clock::now();
     runOnLargeStack([&] { variant->kernel = variant->device->compile(parsed_, specialization); });

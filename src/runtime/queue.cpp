@@ -13,8 +13,8 @@ constexpr size_t kMaxUnreportedFailures = 256;
 }  // namespace
 
 Queue::~Queue() {
-  retire(issued_, devices::kForever);
   lanes_.wait(lanes_.queued(), devices::kForever);
+  ignoringFailure([this] { retire(issued_, devices::kForever); });  // It logs what failed.
 }
 
 Event Queue::issue() {

@@ -103,6 +103,4 @@ void Resource::unmap() { storage_->unmap(); }
 
 void Resource::revoke() { storage_->revoke(); }
 
-void Resource::finish() const { storage_->finish(); }
-
 }  // namespace ilium::runtime

@@ -78,9 +78,6 @@ class Resource {
   std::span<std::byte> map(MapAccess access = MapAccess::ReadWrite);
   void unmap();
 
-  /// Waits for queued work on the resource.
-  void finish() const;
-
   /// Gives wrapped host memory back to its owner, once queued work is done with it. Whatever still
   /// holds the resource can no longer launch on it, copy it or map it.
   void revoke();

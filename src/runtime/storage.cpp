@@ -77,8 +77,12 @@ void Storage::download(std::unique_lock<std::mutex>& lock) {
     lock.unlock();
     lanes.flush();
     lanes.wait(lanes.queued(), devices::kForever);
-    if (const auto failure = lanes.takeFailure(lanes.queued())) throw Error(*failure);
+    const auto failure = lanes.takeFailure(lanes.queued());
     lock.lock();
+    if (!failure) continue;
+    host_.current &=
+        std::ranges::none_of(mirrors_, [](const auto& mirror) { return mirror->current; });
+    throw Error(*failure);
   }
 }
 
@@ -98,13 +102,13 @@ void Storage::unmap() {
 }
 
 void Storage::finish() {
-  std::vector<Marker> markers;
-  {
-    const std::lock_guard lock(mutex_);
-    host_.collect(true, markers);
-    for (const auto& mirror : mirrors_) mirror->collect(true, markers);
+  std::unique_lock lock(mutex_);
+  for (size_t number = 0; number <= mirrors_.size(); ++number) {
+    const Block& block = number == 0 ? host_ : *mirrors_[number - 1];
+    lock.unlock();
+    for (const auto& hazards : block.hazards) hazards->finish();
+    lock.lock();
   }
-  for (const Marker& marker : markers) marker.wait();
 }
 
 void Storage::revoke() {

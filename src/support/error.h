@@ -39,4 +39,13 @@ template <typename... Args>
 /// In a catch block, the exception at hand as an Error.
 Error currentError();
 
+/// For a destructor's tidying that needs memory, and that nothing depends on.
+template <typename Work>
+void ignoringFailure(const Work& work) noexcept {
+  try {
+    work();
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
 }  // namespace ilium

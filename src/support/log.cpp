@@ -3,9 +3,8 @@
 #include <array>
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
 #include <mutex>
-
-#include "support/settings.h"
 
 namespace ilium {
 namespace {
@@ -18,14 +17,15 @@ LogCapture* capture = nullptr;
 std::atomic<LogLevel> capturedLevel = LogLevel::Off;
 
 LogLevel readLevel() {
-  const std::string name = readSetting("ILIUM_LOG").value_or("off");
+  const char* name = std::getenv("ILIUM_LOG");  // Unlike readSetting, this needs no memory.
+  if (name == nullptr || *name == '\0') return LogLevel::Off;
   for (size_t level = 0; level < kLevelNames.size(); ++level) {
     if (name == kLevelNames[level]) return static_cast<LogLevel>(level);
   }
   std::fprintf(stderr,
                "ilium: warning: ILIUM_LOG is '%s', not one of off, error, warning, info, debug "
                "and trace; using info\n",
-               name.c_str());
+               name);
   return LogLevel::Info;
 }
 

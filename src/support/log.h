@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "support/error.h"
+
 namespace ilium {
 
 /// The values of ILIUM_LOG. With none set, Ilium prints nothing.
@@ -17,9 +19,12 @@ bool isLogged(LogLevel level);
 /// Writes one whole line to standard error. Safe from any thread.
 void writeLog(LogLevel level, std::string_view message);
 
+/// With no memory for the line, it is dropped.
 template <typename... Args>
-void log(LogLevel level, fmt::format_string<Args...> format, Args&&... args) {
-  if (isLogged(level)) writeLog(level, fmt::format(format, std::forward<Args>(args)...));
+void log(LogLevel level, fmt::format_string<Args...> format, Args&&... args) noexcept {
+  ignoringFailure([&] {
+    if (isLogged(level)) writeLog(level, fmt::format(format, std::forward<Args>(args)...));
+  });
 }
 
 /// While it lives, collects the messages of all threads up to `level`, in place of printing them.

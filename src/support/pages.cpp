@@ -7,8 +7,8 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
-#include <fstream>
 
+#include "support/control_groups.h"
 #include "support/error.h"
 
 namespace ilium {
@@ -23,30 +23,6 @@ std::atomic<uint64_t> claimedBytes = 0;
 uint64_t pageBytes() { return static_cast<uint64_t>(sysconf(_SC_PAGESIZE)); }
 
 uint64_t roundUp(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
-
-/// The lowest limit in `file` of a control group and of those above it.
-uint64_t groupLimit(const std::string& root, std::string group, const char* file) {
-  uint64_t lowest = UINT64_MAX;
-  for (;; group.erase(group.rfind('/'))) {
-    uint64_t limit = 0;
-    if (std::ifstream(root + group + file) >> limit) lowest = std::min(lowest, limit);
-    if (group.find('/') == std::string::npos) return lowest;
-  }
-}
-
-uint64_t readTotalMemory() {
-  uint64_t total = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * pageBytes();
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const std::string group = line.substr(line.rfind(':') + 1);
-    if (line.starts_with("0::")) {
-      total = std::min(total, groupLimit("/sys/fs/cgroup", group, "/memory.max"));
-    } else if (line.find(":memory:") != std::string::npos) {
-      total = std::min(total, groupLimit("/sys/fs/cgroup/memory", group, "/memory.limit_in_bytes"));
-    }
-  }
-  return total;
-}
 
 std::byte* mapPages(uint64_t bytes) {
   const uint64_t slack = bytes >= kHugePageBytes ? kHugePageBytes : 0;
@@ -72,7 +48,8 @@ std::byte* takeFromHeap(uint64_t bytes) {
 }  // namespace
 
 uint64_t totalMemoryBytes() {
-  static const uint64_t total = readTotalMemory();
+  static const uint64_t total = std::min(
+      static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * pageBytes(), memoryAllowedByGroups());
   return total;
 }
 

@@ -19,7 +19,7 @@ class MemoryClaim {
   /// Throws OutOfMemory.
   explicit MemoryClaim(uint64_t bytes);
   ~MemoryClaim();
-  MemoryClaim(const MemoryClaim&) = delete;
+  MemoryClaim(const MemoryClaim& other) : MemoryClaim(other.bytes_) {}
   MemoryClaim& operator=(const MemoryClaim&) = delete;
 
  private:

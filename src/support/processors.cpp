@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 #include <cstdlib>
 #include <fstream>
 
+#include "support/control_groups.h"
 #include "support/rank.h"
 
 namespace ilium {
@@ -16,32 +16,13 @@ namespace {
 
 /// What follows `separator` on the first line of a file that starts with `prefix`.
 std::string findField(const std::string& path, std::string_view prefix,
-                      std::string_view separator = "") {
+                      std::string_view separator) {
   std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {
     const size_t found = line.starts_with(prefix) ? line.find(separator, prefix.size()) : line.npos;
     if (found != line.npos) return line.substr(found + separator.size());
   }
   return {};
-}
-
-/// `limit` is a quota and a period; no quota is "max" or -1.
-unsigned coresWithin(const std::string& limit) {
-  char* rest = nullptr;
-  const long quota = std::strtol(limit.c_str(), &rest, 10);
-  const long period = std::strtol(rest, nullptr, 10);
-  return quota > 0 && period > 0 ? (quota + period - 1) / period : UINT_MAX;
-}
-
-unsigned cgroupCores() {
-  const std::string root = "/sys/fs/cgroup";
-  unsigned cores = coresWithin(findField(root + "/cpu/cpu.cfs_quota_us", "") + " " +
-                               findField(root + "/cpu/cpu.cfs_period_us", ""));
-  // In version 2, any ancestor may hold the tightest limit.
-  for (std::string group = findField("/proc/self/cgroup", "0::");; group.erase(group.rfind('/'))) {
-    cores = std::min(cores, coresWithin(findField(root + group + "/cpu.max", "")));
-    if (!group.starts_with('/')) return cores;
-  }
 }
 
 using CoreSet = std::array<cpu_set_t, 8>;
@@ -70,7 +51,7 @@ unsigned shareOf(const Rank& rank, CoreSet cores) {
     CPU_OR_S(sizeof cores, cores.data(), cores.data(), theirs.data());
   }
   const unsigned counted = CPU_COUNT_S(sizeof cores, cores.data());
-  const unsigned whole = std::min(rank.cores.value_or(counted), cgroupCores());
+  const unsigned whole = std::min(rank.cores.value_or(counted), coresAllowedByGroups());
   return std::max(whole / rank.count + (rank.index < whole % rank.count ? 1 : 0), 1U);
 }
 
@@ -81,7 +62,8 @@ unsigned usableCores() {
   const long counted = CPU_COUNT_S(sizeof allowed, allowed.data());
   const long cores = counted > 0 ? counted : sysconf(_SC_NPROCESSORS_ONLN);
   const auto rank = localRank();
-  return std::min<long>(std::max(cores, 1L), rank ? shareOf(*rank, allowed) : cgroupCores());
+  return std::min<long>(std::max(cores, 1L),
+                        rank ? shareOf(*rank, allowed) : coresAllowedByGroups());
 }
 
 void allowAllUsableCores() {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "support/settings.h"
+#include "support/text.h"
 
 namespace ilium {
 namespace {
@@ -20,10 +21,7 @@ std::optional<unsigned> takeNumber(std::string_view& text, std::string_view pref
 }
 
 std::optional<unsigned> numberIn(const char* variable) {
-  const std::string value = readSetting(variable).value_or("");
-  std::string_view text = value;
-  const auto number = takeNumber(text);
-  return text.empty() ? number : std::nullopt;
+  return parseWhole<unsigned>(readSetting(variable).value_or(""));
 }
 
 /// Slurm lists the tasks of every node, as in `4(x2),3`. A batch script has no such list, and is

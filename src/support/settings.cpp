@@ -1,10 +1,12 @@
 #include "support/settings.h"
 
-#include <charconv>
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 #include "support/error.h"
-#include "support/number_setting.h"
+#include "support/float_mode.h"
+#include "support/text.h"
 
 namespace ilium {
 
@@ -24,10 +26,8 @@ MathMode mathModeSetting() {
 std::optional<unsigned> numberSetting(const char* name, unsigned least, unsigned most) {
   const auto text = readSetting(name);
   if (!text) return std::nullopt;
-  unsigned number = 0;
-  const char* end = text->data() + text->size();
-  const auto [stop, error] = std::from_chars(text->data(), end, number);
-  if (stop != end || error != std::errc() || number < least || number > most) {
+  const auto number = parseWhole<unsigned>(*text);
+  if (!number || *number < least || *number > most) {
     fail(ErrorKind::InvalidArgument, "{} is '{}'; it must be a number from {} to {}", name, *text,
          least, most);
   }
@@ -37,6 +37,20 @@ std::optional<unsigned> numberSetting(const char* name, unsigned least, unsigned
 std::optional<unsigned> threadCountSetting() {
   constexpr unsigned kMaxThreads = 4096;
   return numberSetting("ILIUM_THREADS", 1, kMaxThreads);
+}
+
+std::optional<std::chrono::milliseconds> timeLimitSetting() {
+  constexpr double kMaxSeconds = 86400;
+  const std::string text = readSetting("ILIUM_TIMEOUT").value_or("0");
+  const ScopedFloatMode mode(Denormals::Keep);
+  const double seconds = parseWhole<double>(text).value_or(-1);
+  if (std::isnan(seconds) || seconds < 0 || seconds > kMaxSeconds) {
+    fail(ErrorKind::InvalidArgument,
+         "ILIUM_TIMEOUT is '{}'; it must be a number of seconds up to {}, such as 30 or 0.5", text,
+         kMaxSeconds);
+  }
+  if (seconds == 0) return std::nullopt;
+  return std::chrono::milliseconds(std::max(std::llround(seconds * 1000), 1LL));
 }
 
 }  // namespace ilium

@@ -2,12 +2,12 @@
 
 #include <pthread.h>
 
+#include <cfenv>
 #include <csignal>
 #include <exception>
 #include <system_error>
 
 #include "support/error.h"
-#include "support/float_mode.h"
 #include "support/processors.h"
 
 namespace ilium {
@@ -20,7 +20,7 @@ struct Thread::State {
   static void* run(void* pointer) {
     const auto* state = static_cast<State*>(pointer);
     pthread_setname_np(pthread_self(), state->name);
-    const ScopedFloatMode mode(Denormals::Keep);  // A new thread inherits its creator's mode.
+    std::fesetenv(FE_DFL_ENV);  // A new thread inherits its creator's floating-point mode.
     allowAllUsableCores();
     state->body();
     return nullptr;
@@ -48,6 +48,10 @@ Thread::Thread(Thread&& other) noexcept = default;
 Thread::~Thread() {
   if (state_) pthread_join(state_->handle, nullptr);
 }
+
+NoCancellation::NoCancellation() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &previous_); }
+
+NoCancellation::~NoCancellation() { pthread_setcancelstate(previous_, nullptr); }
 
 void runOnLargeStack(const std::function<void()>& work) {
   std::exception_ptr failure;

@@ -23,4 +23,17 @@ class Thread {
 /// Runs `work` to its end on a Thread, whatever stack the caller has, and passes on its exception.
 void runOnLargeStack(const std::function<void()>& work);
 
+/// Puts off pthread_cancel for a scope. Cancelling unwinds the stack, which ends the process when
+/// it meets a destructor that waits.
+class NoCancellation {
+ public:
+  NoCancellation();
+  ~NoCancellation();
+  NoCancellation(const NoCancellation&) = delete;
+  NoCancellation& operator=(const NoCancellation&) = delete;
+
+ private:
+  int previous_ = 0;
+};
+
 }  // namespace ilium

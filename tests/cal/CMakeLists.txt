@@ -8,14 +8,43 @@ foreach(name image-v1.bin tutorial.il)
   file(CONFIGURE OUTPUT ${embedded}/${name}.inc CONTENT "\"@escaped@\"\n" @ONLY)
 endforeach()
 
+# ilium_add_cal_tests(NAME SOURCE...) labels the suites with Long in their names `long`.
+function(ilium_add_cal_tests name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE . ${embedded})
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE
+    aticalrt aticalcl GTest::gmock GTest::gtest_main ${CMAKE_DL_LIBS})
+  ilium_batch_sources(${name})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER "-*Long*")
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER "*Long*"
+    PROPERTIES LABELS long)
+endfunction()
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(cal_tests ${sources})
-target_include_directories(cal_tests PRIVATE ${embedded})
-target_compile_options(cal_tests PRIVATE -O0)
-target_link_libraries(cal_tests PRIVATE aticalrt aticalcl GTest::gmock GTest::gtest_main)
-gtest_discover_tests(cal_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER "-*Long*")
-gtest_discover_tests(cal_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_FILTER "*Long*"
-  PROPERTIES LABELS long)
+ilium_add_cal_tests(cal_tests ${sources})
+
+# A locale with a decimal comma, where the system can make one.
+set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
+if(NOT EXISTS ${locales}/de_DE.UTF-8/LC_NUMERIC)
+  file(MAKE_DIRECTORY ${locales})
+  execute_process(COMMAND localedef -i de_DE -f UTF-8 ${locales}/de_DE.UTF-8 ERROR_QUIET)
+endif()
+target_compile_definitions(cal_tests PRIVATE LOCALE_FOLDER="${locales}")
+
+add_library(mock_cuda SHARED faults/mock_cuda.cpp)
+target_include_directories(mock_cuda PRIVATE ${PROJECT_SOURCE_DIR}/src)
+set_target_properties(mock_cuda PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock)
+
+# A sanitizer has its own allocator, which cannot be replaced.
+ilium_add_cal_tests(fault_tests faults/driver_test.cpp)
+if(NOT ILIUM_SANITIZE)
+  target_sources(fault_tests PRIVATE faults/memory_test.cpp)
+  ilium_batch_sources(fault_tests)
+endif()
+target_compile_definitions(fault_tests PRIVATE MOCK_CUDA="$<TARGET_FILE:mock_cuda>")
+add_dependencies(fault_tests mock_cuda)
 
 # The headers give the recorded figures, in the oldest languages that clients are written in.
 configure_file(programs/abi.c abi.cc COPYONLY)

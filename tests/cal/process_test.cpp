@@ -1,16 +1,14 @@
 // Ilium as a guest in a process: threads, stacks, forks, processor time and memory.
 #include <pthread.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <ctime>
-#include <fstream>
 #include <future>
 #include <thread>
 
-#include "client.h"
+#include "host.h"
 
 namespace client {
 namespace {
@@ -22,26 +20,6 @@ double secondsOn(clockid_t clock) {
   timespec time{};
   clock_gettime(clock, &time);
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
-}
-
-int64_t residentMegabytes() {
-  int64_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * sysconf(_SC_PAGESIZE) >> 20;
-}
-
-/// Compiles, launches, copies and frees, and checks the result.
-void exercise(Client& client, uint32_t launches) {
-  const Buffer counts = client.allocate(16384);
-  const Buffer copied = client.allocate(16384, 1, CAL_FORMAT_FLOAT_4, Place::Remote);
-  const Kernel kernel = client.load(kIncrement).bind("g[]", counts);
-  for (uint32_t launch = 0; launch < launches; ++launch) kernel.runGrid(launch % 2 == 0 ? 1 : 48);
-  const CALevent event = client.copy(counts, copied);
-  OK(calModuleUnload(client.context, kernel.module));
-  client.release(counts);
-  client.spin(event);
-  EXPECT_EQ(copied.read<uint32_t>(256), Words(256, launches));
-  client.release(copied);
 }
 
 TEST_P(Guest, EightThreadsShareTwoDevices) {
@@ -100,16 +78,7 @@ TEST_P(Guest, NeitherWaitingNorSpinningNorIdlingBurnsACore) {
 }
 
 TEST_P(Guest, ASmallClientStackIsEnough) {
-  const auto body = [](void* pointer) -> void* {
-    exercise(*static_cast<Client*>(pointer), 2);
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, size_t{256} << 10);
-  pthread_t thread{};
-  ASSERT_EQ(pthread_create(&thread, &attributes, body, static_cast<Client*>(this)), 0);
-  pthread_join(thread, nullptr);
+  onSmallStack([this] { exercise(*this, 2); });
 }
 
 TEST(Pinning, APinnedCallerDoesNotConfineTheCpuDevice) {
@@ -141,9 +110,7 @@ TEST_P(Guest, AfterAForkTheCpuWorksAndAGpuExplains) {
   exercise(*this, 2);
   const Kernel kernel = slowKernel(allocate(1));
   const CALevent event = kernel.run(1);
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
+  inChild([&] {
     while (calCtxIsEventDone(context, event) != CAL_RESULT_OK) continue;
     try {
       exercise(*this, 2);
@@ -153,11 +120,7 @@ TEST_P(Guest, AfterAForkTheCpuWorksAndAGpuExplains) {
       EXPECT_THAT(error.what(), testing::HasSubstr("fork"));
     }
     calShutdown();
-    _exit(HasFailure() ? 1 : 0);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(status, 0);
+  });
   spin(event);
 }
 
@@ -170,6 +133,21 @@ TEST_P(Long, AMillionLaunchesKeepMemoryFlat) {
   for (int launch = 0; launch < 1'000'000; ++launch) kernel.runGrid(1);
   EXPECT_LT(residentMegabytes() - before, 8);
   EXPECT_EQ(counts.read<uint32_t>(256), Words(256, 1'010'000));
+}
+
+TEST_P(Long, TenThousandKernelsKeepMemoryFlat) {
+  if (is("opencl")) GTEST_SKIP() << "PoCL is too slow";
+  const Buffer output = allocate(1);
+  int64_t before = 0;
+  for (uint32_t cycle = 0; cycle < 10'500; ++cycle) {
+    if (cycle == 500) before = residentMegabytes();
+    const Kernel kernel = load("il_ps_2_0 dcl_output_generic o0 dcl_literal l0, " +
+                               std::to_string(cycle) + ", 0, 0, 0 mov o0, l0.x end");
+    wait(kernel.bind("o0", output).run(1));
+    ASSERT_EQ(output.read<uint32_t>(4), Words(4, cycle));
+    OK(calModuleUnload(context, kernel.module));
+  }
+  EXPECT_LT(residentMegabytes() - before, 8);
 }
 
 TEST_P(Long, TheTutorialKernelAtFullSize) {

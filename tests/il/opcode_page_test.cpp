@@ -8,6 +8,7 @@
 #include "il/instruction_parser.h"
 #include "il/opcodes.h"
 #include "il/spelling.h"
+#include "support/text.h"
 
 namespace ilium::il {
 namespace {
@@ -102,7 +103,7 @@ std::string escaped(std::string_view text, std::string_view special) {
 
 std::string quoted(std::string_view spellings) {
   std::string list;
-  for (const std::string_view name : splitAtBlanks(spellings))
+  for (const std::string_view name : split(spellings, " "))
     append(list, ", ", fmt::format("`{}`", name));
   return list;
 }

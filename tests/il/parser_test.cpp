@@ -7,6 +7,7 @@
 #include "il/parsing.h"
 #include "il/printer.h"
 #include "il/spelling.h"
+#include "support/text.h"
 
 namespace ilium::il {
 namespace {
@@ -235,13 +236,13 @@ TEST(OpcodeTable, HasDistinctSpellingsThatEachFindTheirRow) {
   std::set<std::string_view> seen;
   for (const OpcodeInfo& info : allOpcodes()) {
     EXPECT_EQ(&infoOf(info.opcode), &info);
-    for (const std::string_view spelling : splitAtBlanks(info.spellings)) {
+    for (const std::string_view spelling : split(info.spellings, " ")) {
       EXPECT_TRUE(seen.insert(spelling).second) << spelling;
       EXPECT_EQ(matchKeyword(spelling)->opcode, info.opcode) << spelling;
     }
   }
   for (const RefusedGroup& group : refusedOpcodes()) {
-    for (const std::string_view spelling : splitAtBlanks(group.spellings)) {
+    for (const std::string_view spelling : split(group.spellings, " ")) {
       EXPECT_THAT(diagnosticsOf(pixel(spelling)),
                   HasSubstr(fmt::format("'{}' is {}", spelling, group.reason)));
     }

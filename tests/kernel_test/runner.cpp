@@ -1,8 +1,10 @@
 #include "kernel_test/runner.h"
 
 #include <algorithm>
+#include <list>
 
 #include "devices/reference/comparison.h"
+#include "kernel_test/guarded_memory.h"
 #include "runtime/context.h"
 
 namespace ilium::kernel_test {
@@ -23,10 +25,15 @@ Outcome runWithMarks(const TestCase& test, const std::shared_ptr<devices::Device
                      const devices::reference::ResultMarks* marks) {
   // The memory that a device owns belongs to this object, so each test gets its own.
   const auto device = std::make_shared<runtime::Device>(backend);
+  std::list<GuardedMemory> guarded;
+  const auto allocate = [&](const runtime::Shape& shape) {
+    if (backend->info().name != "cpu") return runtime::Resource::local(*device, shape);
+    return runtime::Resource::wrapHost(*device, guarded.emplace_back(shape.bytes()).data(), shape);
+  };
   runtime::Module module(runtime::Program::compile(test.kernel, "kernel", test.math));
   std::vector<std::shared_ptr<runtime::Resource>> resources;
   for (const Buffer& buffer : test.buffers) {
-    const auto& resource = resources.emplace_back(runtime::Resource::local(*device, buffer.shape));
+    const auto& resource = resources.emplace_back(allocate(buffer.shape));
     std::ranges::copy(buffer.contents, runtime::Mapping(*resource).bytes().begin());
     for (const std::string& name : buffer.names) module.bind(name, resource);
   }
@@ -35,6 +42,9 @@ Outcome runWithMarks(const TestCase& test, const std::shared_ptr<devices::Device
   runtime::Context context(device);
   for (unsigned n = 0; n < test.launches; ++n) launch(test, context, module);
   context.finish();
+  if (!std::ranges::all_of(guarded, &GuardedMemory::isIntact)) {
+    fail(ErrorKind::Internal, "the kernel wrote outside its bindings");
+  }
 
   Outcome outcome;
   for (size_t n = 0; n < resources.size(); ++n) {

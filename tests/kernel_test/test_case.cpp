@@ -7,6 +7,7 @@
 #include "kernel_test/table.h"
 #include "kernel_test/values.h"
 #include "runtime/formats.h"
+#include "support/text.h"
 
 namespace ilium::kernel_test {
 namespace {
@@ -200,7 +201,7 @@ class Parser {
   }
 
   il::Wrap wrap() {
-    const auto names = il::splitAtBlanks("clamp repeat mirror mirror-clamp border mirror-border");
+    const auto names = split("clamp repeat mirror mirror-clamp border mirror-border", " ");
     const std::string_view name = word();
     const auto found = std::ranges::find(names, name);
     if (found == names.end()) malformed("there is no wrap '{}'", name);

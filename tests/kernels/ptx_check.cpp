@@ -6,6 +6,7 @@
 #include "devices/cuda/ptx_kernel.h"
 #include "devices/host_device.h"
 #include "kernel_test/runner.h"
+#include "support/settings.h"
 
 namespace ilium::kernel_test {
 namespace {
@@ -18,7 +19,9 @@ class PtxRecorder : public devices::HostDevice {
   std::unique_ptr<devices::HostKernel> compileForHost(
       std::shared_ptr<const il::Program> program,
       const il::Specialization& specialization) override {
-    text = devices::compilePtx(*program, specialization).text;
+    text =
+        devices::compilePtx(*program, specialization, codegen::Output::Assembly, timeLimitSetting())
+            .text;
     return std::make_unique<Idle>();
   }
 

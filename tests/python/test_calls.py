@@ -241,3 +241,8 @@ def test_the_first_pickle_format_still_loads():
     assert kernel(i0=[2, 3], i1=[5, 7]).tolist() == [10, 21]
     with pytest.raises(ilium.Error, match="newer Ilium"):
         kernel.__setstate__((2,))
+
+
+def test_the_output_for_a_1d_input_is_one_row():
+    row = np.arange(20, dtype=np.float32).reshape(5, 4)
+    assert_array_equal(ilium.compile(COPY.replace("2d", "1d"))(i0=row), row[None])

@@ -95,3 +95,19 @@ def test_a_dask_cluster_gives_what_one_process_gives(kernel):
     rows = (padded[:-2] + 2 * padded[1:-1] + padded[2:]) / 4
     expected = (rows[:, :-2] + 2 * rows[:, 1:-1] + rows[:, 2:]) / 4
     np.testing.assert_allclose(blurred, expected, atol=1e-6)
+
+
+def test_exit_while_a_daemon_thread_is_in_a_launch():
+    script = """
+threading.Thread(target=lambda: spin(uav0=words, grid=1), daemon=True).start()
+while not words[0]:
+    time.sleep(0.001)
+
+class Lingering:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)
+
+lingering = Lingering()
+print("done")
+"""
+    assert run_script(script, "cpu") == "done\n"

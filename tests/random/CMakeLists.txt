@@ -5,6 +5,7 @@ add_library(random_kernels STATIC
 target_include_directories(random_kernels PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(random_kernels PRIVATE -O1)
 target_link_libraries(random_kernels PUBLIC ilium kernel_test)
+ilium_batch_sources(random_kernels)
 
 add_executable(random_tests generator_test.cpp)
 target_compile_options(random_tests PRIVATE -O0)

@@ -3,7 +3,6 @@
 
 #include "cal/common/call.h"
 #include "cal/common/image.h"
-#include "devices/registry.h"
 #include "il/printer.h"
 
 using namespace ilium;
@@ -28,7 +27,7 @@ void logLines(std::string_view text, CALLogFunction log) {
 void disassemble(const Object& object, CALLogFunction log) {
   logLines("; IL\n" + il::print(object.program->parsed()), required(log, "log"));
   try {
-    const auto device = runtime::Device::open(devices::selectedDeviceNames().front());
+    const auto device = runtime::Device::openDefault();
     const std::string code = object.program->disassemble(*device);
     logLines(fmt::format("; {} for {} ({})\n{}", code.empty() ? "No code is generated" : "Code",
                          device->info().name, device->info().description, code),

@@ -85,14 +85,13 @@ CALresult recordFailure(Library library, const char* function) noexcept {
 
 void trace(const char* function, std::initializer_list<Argument> arguments,
            CALresult result) noexcept {
-  try {
+  ignoringFailure([&] {
     std::string list;
     for (const Argument& argument : arguments) {
       list += (list.empty() ? "" : ", ") + describe(argument);
     }
     log(LogLevel::Trace, "{}({}) = CAL_RESULT_{}", function, list, nameOf(result));
-  } catch (...) {  // NOLINT(bugprone-empty-catch): with no memory for the line, it is dropped.
-  }
+  });
 }
 
 }  // namespace ilium::cal

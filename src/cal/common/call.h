@@ -11,6 +11,7 @@
 
 #include "support/error.h"
 #include "support/log.h"
+#include "support/thread.h"
 
 namespace ilium::cal {
 
@@ -83,6 +84,7 @@ void trace(const char* function, std::initializer_list<Argument> arguments,
 template <Library kLibrary = Library::Runtime, typename Body>
 CALresult call(const char* function, std::initializer_list<Argument> arguments,
                const Body& body) noexcept {
+  const NoCancellation uninterrupted;
   CALresult result = CAL_RESULT_OK;
   try {
     if constexpr (std::is_void_v<decltype(body())>) {

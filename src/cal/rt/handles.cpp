@@ -1,7 +1,6 @@
 #include "cal/rt/handles.h"
 
 #include <set>
-#include <unordered_map>
 
 namespace ilium::cal {
 namespace {
@@ -14,10 +13,13 @@ struct Row {
   std::set<Handle> children;
 };
 
+/// Unlike a hash table, a map moves rows from one to another with no need of memory.
+using Rows = std::map<Handle, Row>;
+
 struct Table {
   std::mutex mutex;
   std::shared_ptr<const Machine> machine;
-  std::unordered_map<Handle, Row> rows;
+  Rows rows;
   Handle last = 0;
 };
 
@@ -57,11 +59,17 @@ Row& rowFor(Kind kind, Handle handle, std::optional<Handle> context) {
   return row;
 }
 
-/// The entries go to `removed`, to be destroyed after the lock: that may wait for queued work.
-void removeTree(Handle handle, std::vector<std::shared_ptr<Entry>>& removed) {
-  auto node = table().rows.extract(handle);
-  removed.push_back(std::move(node.mapped().entry));
-  for (const Handle child : node.mapped().children) removeTree(child, removed);
+/// Rows that have left the table. They end after its lock, since that may wait for queued work.
+struct Removed {
+  ~Removed() {
+    for (const auto& [handle, row] : rows) row.entry->release();
+  }
+  Rows rows;
+};
+
+void removeTree(Handle handle, Removed& removed) {
+  const Row& row = removed.rows.insert(table().rows.extract(handle)).position->second;
+  for (const Handle child : row.children) removeTree(child, removed);
 }
 
 }  // namespace
@@ -80,10 +88,10 @@ bool isSessionOpen() {
 
 void closeSession() {
   std::shared_ptr<const Machine> machine;
-  std::unordered_map<Handle, Row> rows;
+  Removed removed;
   const auto lock = lockSession();
   machine.swap(table().machine);
-  rows.swap(table().rows);
+  removed.rows.swap(table().rows);
 }
 
 std::shared_ptr<const Machine> machine() {
@@ -102,13 +110,10 @@ Handle addEntry(Kind kind, std::shared_ptr<Entry> entry, Handle parent) {
   do {
     ++handle;
   } while (handle == 0 || rows.contains(handle));
-  Handle context = 0;
-  if (parent != 0) {
-    owner->second.children.insert(handle);
-    context = owner->second.context;
-  }
-  rows.emplace(handle,
-               Row{kind, std::move(entry), parent, kind == Kind::Context ? handle : context});
+  const Handle context = kind == Kind::Context ? handle : parent != 0 ? owner->second.context : 0;
+  Rows added = {{handle, Row{kind, std::move(entry), parent, context}}};
+  if (parent != 0) owner->second.children.insert(handle);
+  rows.merge(added);  // Last, since it cannot fail.
   return handle;
 }
 
@@ -118,7 +123,7 @@ std::shared_ptr<Entry> findEntry(Kind kind, Handle handle, std::optional<Handle>
 }
 
 void removeEntry(Kind kind, Handle handle, std::optional<Handle> context) {
-  std::vector<std::shared_ptr<Entry>> removed;
+  Removed removed;
   const auto lock = lockSession();
   if (const Handle parent = rowFor(kind, handle, context).parent; parent != 0) {
     table().rows.at(parent).children.erase(handle);

@@ -25,6 +25,8 @@ enum class Kind : uint8_t { Device, Resource, Context, Mem, Module, Func, Name, 
 
 struct Entry {
   virtual ~Entry() = default;
+  /// Its handle has ended, by itself or with its parent. Others may still hold the entry.
+  virtual void release() noexcept {}
 };
 
 struct DeviceEntry : Entry {
@@ -34,6 +36,10 @@ struct DeviceEntry : Entry {
 
 struct ResourceEntry : Entry {
   static constexpr Kind kKind = Kind::Resource;
+  void release() noexcept override {
+    if (mapped.exchange(false)) resource->unmap();
+    if (ownsUserMemory) resource->revoke();
+  }
   std::shared_ptr<runtime::Resource> resource;
   CALuint format = 0;
   bool ownsUserMemory = false;  ///< Freeing it gives the memory back to the client.

@@ -1,8 +1,7 @@
 // Images, modules and their names.
-#include <set>
-
 #include "cal/common/image.h"
 #include "cal/rt/handles.h"
+#include "il/facts.h"
 #include "il/limits.h"
 
 using namespace ilium;
@@ -43,29 +42,12 @@ std::shared_ptr<NameEntry> resolveName(const std::shared_ptr<ModuleEntry>& modul
   fail(ErrorKind::InvalidArgument, "the kernel has no '{}'; it has {}", text, program.slotNames());
 }
 
-CALuint countTemporaries(const il::Program& program) {
-  std::set<uint32_t> written;
-  const auto scan = [&](const il::Body& body) {
-    for (const il::Instruction& instruction : body) {
-      const auto& destination = instruction.destination;
-      if (destination && destination->reg.file == il::RegisterFile::Temp) {
-        written.insert(destination->reg.number);
-      }
-    }
-  };
-  scan(program.main);
-  for (const auto& [label, body] : program.functions) scan(body);
-  return static_cast<CALuint>(written.size());
-}
-
 CALfuncInfo describe(const il::Program& program) {
   const il::Declarations& declared = program.declarations;
-  const il::Extent group =
-      declared.groupSize.value_or(il::Extent{declared.maxGroupThreads.value_or(0), 1, 1});
+  const il::KernelFacts facts = il::factsOf(program);
+  const il::Extent group = declared.largestGroup();
   const il::Extent grid = declared.gridSize.value_or(il::Extent{});
   const CALuint threads = group[0] * group[1] * group[2];
-  CALuint ldsBytes = declared.ldsWordsPerThread * 4 * threads;
-  for (const auto& [id, lds] : declared.lds) ldsBytes += lds.bytes;
   return {
       .numSharedGPRUser = declared.sharedRegisters,
       .numSharedGPRTotal = declared.sharedRegisters,
@@ -77,9 +59,9 @@ CALfuncInfo describe(const il::Program& program) {
       .numWavefrontPerSIMD = std::max((threads + il::kWavefrontSize - 1) / il::kWavefrontSize, 1U),
       .wavefrontSize = il::kWavefrontSize,
       .numGPRsAvailable = il::kMaxTemporaries,
-      .numGPRsUsed = countTemporaries(program),
+      .numGPRsUsed = static_cast<CALuint>(facts.temporaries),
       .LDSSizeAvailable = il::kMaxLdsBytes,
-      .LDSSizeUsed = ldsBytes,
+      .LDSSizeUsed = static_cast<CALuint>(facts.ldsBytes),
       .stackSizeAvailable = il::kMaxNesting};
 }
 

@@ -140,7 +140,10 @@ CALresult cal::calResAllocView(CALresource* view, CALresource resource, CALdevic
               [&] {
                 CALresource& result = output(view, "view");
                 const auto whole = find<ResourceEntry>(resource)->resource;
-                find<DeviceEntry>(device);
+                if (!whole->isUsableOn(*find<DeviceEntry>(device)->device)) {
+                  refuse(CAL_RESULT_BAD_HANDLE, "resource {} belongs to another device than {}",
+                         resource, device);
+                }
                 if (size.depth > 1)
                   refuse(CAL_RESULT_NOT_SUPPORTED, "a view has at most two dimensions");
                 const Request request{size.width, std::max(size.height, 1U), format,
@@ -161,12 +164,7 @@ CALresult cal::calResAllocView(CALresource* view, CALresource resource, CALdevic
 }
 
 CALresult calResFree(CALresource resource) {
-  return call(__func__, {resource}, [&] {
-    const auto entry = find<ResourceEntry>(resource);
-    remove<ResourceEntry>(resource);
-    if (entry->mapped.exchange(false)) entry->resource->unmap();
-    if (entry->ownsUserMemory) entry->resource->revoke();
-  });
+  return call(__func__, {resource}, [&] { remove<ResourceEntry>(resource); });
 }
 
 CALresult calResMap(CALvoid** pointer, CALuint* pitch, CALresource resource, CALuint flags) {

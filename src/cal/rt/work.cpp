@@ -3,6 +3,7 @@
 
 #include "cal/rt/handles.h"
 #include "cal/rt/procedures.h"
+#include "il/limits.h"
 #include "runtime/formats.h"
 
 using namespace ilium;
@@ -94,7 +95,7 @@ CALresult cal::calCtxRunProgramParams(CALevent* event, CALcontext context, CALfu
                                       const CALdomain* domain, const CALdomainparam* params) {
   return call(__func__, {event, context, func, domain, params}, [&] {
     output(event, "event");
-    devices::InputCorners corners[8];
+    devices::InputCorners corners[il::kMaxInputs];
     static_assert(sizeof corners == sizeof *params);
     std::memcpy(corners, required(params, "params"), sizeof corners);
     runDomain(event, context, func, domain, corners);

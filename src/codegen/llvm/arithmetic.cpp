@@ -35,16 +35,18 @@ llvm::Value* Arithmetic::asFloat(llvm::Value* value) {
 }
 
 // Sign changes are bit operations, but arithmetic can absorb them if it sees them as float ones.
-llvm::Value* Arithmetic::arithmeticOperand(llvm::Value* value) {
+llvm::Value* Arithmetic::arithmeticOperand(llvm::Value* value, unsigned depth) {
+  if (depth == 0) return asFloat(value);
   auto* logic = llvm::dyn_cast<llvm::BinaryOperator>(value);
   const auto* mask = logic != nullptr
                          ? llvm::dyn_cast_or_null<ConstantInt>(scalarConstant(logic->getOperand(1)))
                          : nullptr;
   if (mask != nullptr && logic->getOpcode() == llvm::Instruction::Xor && mask->isMinValue(true)) {
-    return b.CreateFNeg(arithmeticOperand(logic->getOperand(0)));
+    return b.CreateFNeg(arithmeticOperand(logic->getOperand(0), depth - 1));
   }
   if (mask != nullptr && logic->getOpcode() == llvm::Instruction::And && mask->isMaxValue(true)) {
-    return b.CreateUnaryIntrinsic(intrinsic::fabs, arithmeticOperand(logic->getOperand(0)));
+    return b.CreateUnaryIntrinsic(intrinsic::fabs,
+                                  arithmeticOperand(logic->getOperand(0), depth - 1));
   }
   return asFloat(value);
 }

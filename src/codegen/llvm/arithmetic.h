@@ -56,7 +56,7 @@ class Arithmetic {
   llvm::Value* emitSelect(Operands operands);
   llvm::Value* multiplyHigh(bool isSigned, llvm::Value* x, llvm::Value* y);
   llvm::Value* plainProduct(Operand first, Operand second);
-  llvm::Value* arithmeticOperand(llvm::Value* value);
+  llvm::Value* arithmeticOperand(llvm::Value* value, unsigned depth = 2);
 };
 
 }  // namespace ilium::codegen

@@ -74,9 +74,10 @@ void collectError(const llvm::DiagnosticInfo* diagnostic, void* errors) {
 }  // namespace
 
 Backend::Backend(const std::string& triple, const std::string& processor,
-                 const std::string& features)
-    : context_(std::make_unique<llvm::LLVMContext>()) {
+                 const std::string& features) {
+  makeLlvmThrow();
   registerTargets();
+  context_.reset(new llvm::LLVMContext);
   context_->setDiagnosticHandlerCallBack(collectError, &errors_);
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, errors_);
   if (target == nullptr)
@@ -86,7 +87,7 @@ Backend::Backend(const std::string& triple, const std::string& processor,
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   machine_.reset(
       target->createTargetMachine(triple, processor, features, options, llvm::Reloc::PIC_));
-  module_ = std::make_unique<llvm::Module>("ilium", *context_);
+  module_.reset(new llvm::Module("ilium", *context_));
   module_->setTargetTriple(triple);
   module_->setDataLayout(machine_->createDataLayout());
 }
@@ -95,12 +96,12 @@ Backend::~Backend() = default;
 
 // Our own passes have done the optimising. What is left is what the emitter itself repeats.
 void Backend::cleanUp() {
-  llvm::legacy::PassManager passes;
-  passes.add(llvm::createTargetTransformInfoWrapperPass(machine_->getTargetIRAnalysis()));
-  passes.add(llvm::createEarlyCSEPass());
-  passes.add(llvm::createDeadCodeEliminationPass());
-  passes.add(llvm::createLICMPass());
-  passes.run(*module_);
+  const LlvmOwned<llvm::legacy::PassManager> passes(new llvm::legacy::PassManager);
+  passes->add(llvm::createTargetTransformInfoWrapperPass(machine_->getTargetIRAnalysis()));
+  passes->add(llvm::createEarlyCSEPass());
+  passes->add(llvm::createDeadCodeEliminationPass());
+  passes->add(llvm::createLICMPass());
+  passes->run(*module_);
 }
 
 std::string Backend::finish(Output output) {
@@ -116,13 +117,13 @@ std::string Backend::finish(Output output) {
   } else {
     const auto fileType = output == Output::Object ? llvm::CodeGenFileType::ObjectFile
                                                    : llvm::CodeGenFileType::AssemblyFile;
-    llvm::legacy::PassManager passes;
-    if (machine_->addPassesToEmitFile(passes, stream, nullptr, fileType))
+    const LlvmOwned<llvm::legacy::PassManager> passes(new llvm::legacy::PassManager);
+    if (machine_->addPassesToEmitFile(*passes, stream, nullptr, fileType))
       errors << "no such output";
     PassFilter filter(*module_);
     llvm::OptPassGate& usual = context_->getOptPassGate();
     context_->setOptPassGate(filter);
-    if (errors_.empty()) passes.run(*module_);
+    if (errors_.empty()) passes->run(*module_);
     context_->setOptPassGate(usual);
   }
   if (!errors_.empty()) fail(ErrorKind::Internal, "LLVM failed: {}", errors_);

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <memory>
 #include <string>
+
+#include "codegen/llvm/failure.h"
 
 namespace llvm {
 class LLVMContext;
@@ -28,9 +29,9 @@ class Backend {
  private:
   void cleanUp();
 
-  std::unique_ptr<llvm::LLVMContext> context_;
-  std::unique_ptr<llvm::TargetMachine> machine_;
-  std::unique_ptr<llvm::Module> module_;
+  LlvmOwned<llvm::LLVMContext> context_;
+  LlvmOwned<llvm::TargetMachine> machine_;
+  LlvmOwned<llvm::Module> module_;
   std::string errors_;
 };
 

@@ -48,8 +48,10 @@ bool holdsFloat(ir::Value member, unsigned depth = 3) {
   const auto suppliesFloat = [&](ir::Value supplier) {
     return supplier != nullptr && holdsFloat(supplier->operands[member->immediate], depth - 1);
   };
-  return member->op == Op::Parameter ? suppliesFloat(member->owner->repeat())
-                                     : std::ranges::any_of(member->owner->exits, suppliesFloat);
+  if (member->op == Op::Parameter) return suppliesFloat(member->owner->repeat());
+  // It is only a guess, so a few exits will do.
+  const std::span exits(member->owner->exits);
+  return std::ranges::any_of(exits.first(std::min<size_t>(exits.size(), 4)), suppliesFloat);
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include "support/envelope.h"
 #include "support/file.h"
 #include "support/folder.h"
-#include "support/number_setting.h"
 #include "support/settings.h"
 
 namespace ilium::devices::cache {

@@ -10,32 +10,6 @@
 namespace ilium::devices {
 namespace {
 
-/// A pool that is made anew in the child of a fork, where the old one's threads are gone.
-class ForkSafePool {
- public:
-  explicit ForkSafePool(unsigned threads)
-      : current_(new Generation{forkGeneration(), ThreadPool(threads)}) {}
-  ~ForkSafePool() {
-    if (current_.load()->number == forkGeneration()) delete current_;
-  }
-
-  ThreadPool& get() {
-    Generation* known = current_;
-    if (known->number != forkGeneration()) {
-      auto* fresh = new Generation{forkGeneration(), ThreadPool(known->pool.threads())};
-      if (!current_.compare_exchange_strong(known, fresh)) delete fresh;
-    }
-    return current_.load()->pool;
-  }
-
- private:
-  struct Generation {
-    uint32_t number;
-    ThreadPool pool;
-  };
-  std::atomic<Generation*> current_;
-};
-
 DeviceInfo describe(const codegen::Processor& processor, unsigned threads) {
   constexpr unsigned kMaxSimds = 4;  // Programs size their work by this, for a GPU's speed.
   const ProcessorModel model = processorModel();
@@ -52,12 +26,12 @@ class CpuDevice : public HostDevice {
   CpuDevice(codegen::Processor processor, unsigned threads)
       : HostDevice(describe(processor, threads)),
         processor_(std::move(processor)),
-        pool_(std::make_shared<ForkSafePool>(threads)) {}
+        pool_(std::make_shared<PerProcess<ThreadPool>>(
+            [threads](const ThreadPool* /*parent*/) { return ThreadPool(threads); })) {}
 
   std::unique_ptr<HostKernel> compileForHost(std::shared_ptr<const il::Program> program,
                                              const il::Specialization& specialization) override {
-    return std::make_unique<CpuKernel>(cachedBinary(*program, specialization, processor_),
-                                       [pool = pool_]() -> ThreadPool& { return pool->get(); });
+    return std::make_unique<CpuKernel>(cachedBinary(*program, specialization, processor_), pool_);
   }
 
   std::string disassemble(const il::Program& program,
@@ -74,7 +48,7 @@ class CpuDevice : public HostDevice {
 
  private:
   codegen::Processor processor_;
-  std::shared_ptr<ForkSafePool> pool_;
+  std::shared_ptr<PerProcess<ThreadPool>> pool_;
 };
 
 }  // namespace

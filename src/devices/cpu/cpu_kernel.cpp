@@ -38,7 +38,7 @@ struct CpuKernel::Tiling {
   uint64_t tasks = 1;
 };
 
-CpuKernel::CpuKernel(CpuBinary binary, std::function<ThreadPool&()> pool)
+CpuKernel::CpuKernel(CpuBinary binary, std::shared_ptr<PerProcess<ThreadPool>> pool)
     : binary_(std::move(binary)), code_(binary_.code), pool_(std::move(pool)) {
   binary_.code = std::string();
 }
@@ -163,7 +163,7 @@ void CpuKernel::runGroup(const std::byte* arguments, codegen::Work& work) const 
 void CpuKernel::run(const Launch& launch) const {
   std::vector<std::byte> arguments(binary_.layout.bytes);
   packArguments(binary_.layout, launch, arguments);
-  ThreadPool& pool = pool_();
+  ThreadPool& pool = pool_->get();
   const Tiling tiling = tile(launch, pool.threads());
   const bool streams = shouldStream(launch);
 

@@ -8,6 +8,7 @@
 #include "devices/cpu/thread_pool.h"
 #include "devices/host_device.h"
 #include "ir/analysis/workload.h"
+#include "support/fork.h"
 
 namespace ilium::devices {
 
@@ -28,7 +29,7 @@ CpuBinary compileForCpu(const il::Program& program, const il::Specialization& sp
 /// Divides a launch into tasks, and shares them among a pool's threads.
 class CpuKernel : public HostKernel {
  public:
-  CpuKernel(CpuBinary binary, std::function<ThreadPool&()> pool);
+  CpuKernel(CpuBinary binary, std::shared_ptr<PerProcess<ThreadPool>> pool);
 
   void run(const Launch& launch) const override;
   bool isBrief(const Launch& launch) const override;
@@ -49,7 +50,7 @@ class CpuKernel : public HostKernel {
 
   CpuBinary binary_;
   codegen::LoadedCode code_;
-  std::function<ThreadPool&()> pool_;
+  std::shared_ptr<PerProcess<ThreadPool>> pool_;
 };
 
 }  // namespace ilium::devices

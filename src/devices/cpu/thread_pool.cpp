@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "support/error.h"
 #include "support/processors.h"
 
 namespace ilium::devices {
@@ -40,8 +41,11 @@ void ThreadPool::share(size_t helpers, const std::function<void()>& work) {
   if (job.wanted == 0) return work();
 
   std::unique_lock lock(mutex_);
-  helpers_.reserve(threads_);
-  while (helpers_.size() < job.wanted) helpers_.emplace_back("ilium-worker", [this] { help(); });
+  // Fewer helpers only make it slower.
+  ignoringFailure([&] {
+    helpers_.reserve(threads_);
+    while (helpers_.size() < job.wanted) helpers_.emplace_back("ilium-worker", [this] { help(); });
+  });
   jobs_.push_back(&job);
   hasJobs_ = true;
   lock.unlock();

@@ -10,10 +10,13 @@ ILIUM_FIELDS(devices::PtxKernel, text, layout, workload, groupThreads);
 
 namespace ilium::devices {
 
-PtxKernel cachedPtx(const il::Program& program, const il::Specialization& specialization) {
+PtxKernel cachedPtx(const il::Program& program, const il::Specialization& specialization,
+                    std::optional<std::chrono::milliseconds> timeLimit) {
   // The PTX is the same for every GPU. The driver has a cache of its own for the next stage.
-  return cache::cached(program, specialization, std::tuple("ptx"),
-                       [&] { return compilePtx(program, specialization); });
+  return cache::cached(
+      program, specialization,
+      std::tuple("ptx", static_cast<uint32_t>(timeLimit ? timeLimit->count() : 0)),
+      [&] { return compilePtx(program, specialization, codegen::Output::Assembly, timeLimit); });
 }
 
 }  // namespace ilium::devices

@@ -5,6 +5,7 @@
 namespace ilium::devices {
 
 /// As compilePtx, through the disk cache.
-PtxKernel cachedPtx(const il::Program& program, const il::Specialization& specialization);
+PtxKernel cachedPtx(const il::Program& program, const il::Specialization& specialization,
+                    std::optional<std::chrono::milliseconds> timeLimit = std::nullopt);
 
 }  // namespace ilium::devices

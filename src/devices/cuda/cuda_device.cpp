@@ -49,7 +49,8 @@ class CudaDevice final : public Device {
 
   std::shared_ptr<const Kernel> compile(std::shared_ptr<const il::Program> program,
                                         const il::Specialization& specialization) override {
-    return std::make_shared<LoadedKernel>(gpu_, cachedPtx(*program, specialization));
+    return std::make_shared<LoadedKernel>(gpu_, cachedPtx(*program, specialization, timeLimit_),
+                                          timeLimit_);
   }
 
   std::string disassemble(const il::Program& program,
@@ -71,6 +72,7 @@ class CudaDevice final : public Device {
   }
 
   Gpu& gpu_;
+  std::optional<std::chrono::milliseconds> timeLimit_ = timeLimitSetting();
 };
 
 }  // namespace
@@ -79,7 +81,6 @@ unsigned countCudaDevices() {
   int count = 0;
   driver().check(driver().deviceCount(&count), "count the NVIDIA GPUs");
   if (count == 0) fail(ErrorKind::NotSupported, "the NVIDIA driver finds no GPU");
-  Gpu::at(0);  // Throws if it is too old, and then the CPU is the default.
   return static_cast<unsigned>(count);
 }
 

@@ -7,6 +7,7 @@
 
 #include "devices/cuda/loaded_kernel.h"
 #include "devices/polling.h"
+#include "devices/time_limit.h"
 
 namespace ilium::devices::cuda {
 namespace {
@@ -26,6 +27,13 @@ struct Command {
   std::shared_ptr<const Kernel> kernel;
   std::vector<std::shared_ptr<Memory>> memory;
   std::list<std::function<void()>> hostFunctions;  ///< The driver holds their addresses.
+  /// Of a launch under a time limit: a copy of its status words, and what to report if they say so.
+  std::shared_ptr<Memory> status;
+  std::optional<Error> overdue;
+
+  bool wasOverdue() const {
+    return status && reinterpret_cast<uint32_t*>(status->host())[ir::TimeLimit::kOverdueWord] != 0;
+  }
 };
 
 Address addressOf(const Transfer::Side& side) {
@@ -50,6 +58,9 @@ class CudaStream final : public Stream {
       command.kernel = std::move(kernel);
       const auto& code = static_cast<const LoadedKernel&>(*command.kernel);
       command.memory.reserve(launch.bindings.size());
+      const auto limit = code.timeLimit();
+      const bool isLimited = limit && code.needsDeviceCopy(launch.bindings.size());
+      if (isLimited) launch.bindings.push_back({.memory = zeroedStatus()});
       for (size_t slot = 0; slot < launch.bindings.size(); ++slot) {
         Binding& binding = launch.bindings[slot];
         if (!binding.hostCopy.empty() && code.needsDeviceCopy(slot)) {
@@ -61,6 +72,10 @@ class CudaStream final : public Stream {
         command.memory.push_back(binding.memory);
       }
       code.launch(launch, handle_);
+      if (!isLimited) return;
+      command.overdue = overdueError(*limit);
+      command.status = gpu_.allocatePinned(status_->bytes());
+      copyByDma({{status_}, {command.status}, status_->bytes()});
     });
   }
 
@@ -81,8 +96,7 @@ class CudaStream final : public Stream {
   Ticket clear(std::shared_ptr<Memory> memory) override {
     return add([&](Command& command) {
       command.memory.push_back(memory);
-      driver().check(driver().fill(addressOf({memory}), 0, memory->bytes(), handle_),
-                     "clear GPU memory");
+      zero(memory);
     });
   }
 
@@ -131,6 +145,11 @@ class CudaStream final : public Stream {
 
   std::optional<Error> takeFailure(Ticket ticket) override {
     const std::lock_guard lock(mutex_);
+    if (!overdue_.empty() && overdue_.front().first <= ticket) {
+      const Error failure = overdue_.front().second;
+      overdue_.pop_front();
+      return failure;
+    }
     if (reported_ >= std::min(ticket, failed_)) return std::nullopt;
     reported_ = std::min(ticket, failed_);
     return failure_;
@@ -182,10 +201,25 @@ class CudaStream final : public Stream {
       failure_ = error;
     }
     for (; ended_ < ticket; ++ended_, commands_.pop_front()) {
-      if (commands_.front().event != nullptr) gpu_.giveBack(commands_.front().event);
-      ended.push_back(std::move(commands_.front()));
+      Command& command = commands_.front();
+      if (ended_ >= failed_ && command.overdue && command.wasOverdue()) {
+        overdue_.emplace_back(ended_ + 1, *command.overdue);
+      }
+      if (command.event != nullptr) gpu_.giveBack(command.event);
+      ended.push_back(std::move(command));
     }
     return true;
+  }
+
+  void zero(const std::shared_ptr<Memory>& memory) {
+    driver().check(driver().fill(addressOf({memory}), 0, memory->bytes(), handle_),
+                   "clear GPU memory");
+  }
+
+  std::shared_ptr<Memory> zeroedStatus() {
+    if (!status_) status_ = gpu_.allocate(ir::TimeLimit::kStatusBytes);
+    zero(status_);
+    return status_;
   }
 
   void callLater(Command& command, std::function<void()> function) {
@@ -258,6 +292,8 @@ class CudaStream final : public Stream {
   std::deque<Command> commands_;  ///< Those after `ended_`.
   std::atomic<Ticket> ended_ = 0;
   std::vector<std::shared_ptr<Memory>> constantBlocks_;
+  std::shared_ptr<Memory> status_;  ///< For the launches under a time limit, which take turns.
+  std::deque<std::pair<Ticket, Error>> overdue_;
   /// The commands after `reported_`, up to `failed_`, ended in `failure_`.
   Ticket reported_ = 0, failed_ = 0;
   std::optional<Error> failure_;

@@ -208,12 +208,12 @@ EventHandle Gpu::takeEvent() {
 
 void Gpu::giveBack(StreamHandle stream) {
   const std::lock_guard lock(mutex_);
-  spareStreams_.push_back(stream);
+  ignoringFailure([&] { spareStreams_.push_back(stream); });
 }
 
 void Gpu::giveBack(EventHandle event) {
   const std::lock_guard lock(mutex_);
-  spareEvents_.push_back(event);
+  ignoringFailure([&] { spareEvents_.push_back(event); });
 }
 
 void Gpu::watch(const std::shared_ptr<Stream>& stream) {

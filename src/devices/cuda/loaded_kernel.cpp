@@ -1,17 +1,13 @@
 #include "devices/cuda/loaded_kernel.h"
 
 namespace ilium::devices::cuda {
-namespace {
 
-/// The most that a kernel's parameters may hold.
-constexpr size_t kMaxArgumentBytes = 4096;
-
-}  // namespace
-
-LoadedKernel::LoadedKernel(Gpu& gpu, PtxKernel ptx) : gpu_(gpu), ptx_(std::move(ptx)) {
-  if (ptx_.argumentBytes() > kMaxArgumentBytes) {
+LoadedKernel::LoadedKernel(Gpu& gpu, PtxKernel ptx,
+                           std::optional<std::chrono::milliseconds> timeLimit)
+    : gpu_(gpu), ptx_(std::move(ptx)), timeLimit_(timeLimit) {
+  if (ptx_.argumentBytes() > PtxKernel::kMaxArgumentBytes) {
     fail(ErrorKind::NotSupported, "the kernel needs {} bytes of arguments, and CUDA allows {}",
-         ptx_.argumentBytes(), kMaxArgumentBytes);
+         ptx_.argumentBytes(), PtxKernel::kMaxArgumentBytes);
   }
   const Gpu::Current api(gpu_);
   char errors[2048] = {};
@@ -35,7 +31,7 @@ LoadedKernel::~LoadedKernel() {
 }
 
 void LoadedKernel::launch(const Launch& launch, StreamHandle stream) const {
-  alignas(16) std::byte arguments[kMaxArgumentBytes];
+  alignas(16) std::byte arguments[PtxKernel::kMaxArgumentBytes];
   ptx_.packArguments(launch, std::span(arguments, ptx_.argumentBytes()));
   void* parameters[] = {arguments};
   const auto [grid, block] = ptx_.shape(launch);

@@ -8,11 +8,13 @@ namespace ilium::devices::cuda {
 /// PTX that the driver has turned into machine code.
 class LoadedKernel final : public Kernel {
  public:
-  LoadedKernel(Gpu& gpu, PtxKernel ptx);
+  LoadedKernel(Gpu& gpu, PtxKernel ptx, std::optional<std::chrono::milliseconds> timeLimit);
   ~LoadedKernel() override;
   LoadedKernel(const LoadedKernel&) = delete;
   LoadedKernel& operator=(const LoadedKernel&) = delete;
 
+  /// What the PTX was compiled under.
+  std::optional<std::chrono::milliseconds> timeLimit() const { return timeLimit_; }
   bool needsDeviceCopy(size_t slot) const { return ptx_.needsDeviceCopy(slot); }
 
   /// The context is current, and the bindings have their addresses.
@@ -21,6 +23,7 @@ class LoadedKernel final : public Kernel {
  private:
   Gpu& gpu_;
   PtxKernel ptx_;
+  std::optional<std::chrono::milliseconds> timeLimit_;
   ModuleHandle module_ = nullptr;
   FunctionHandle function_ = nullptr;
 };

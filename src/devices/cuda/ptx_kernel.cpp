@@ -20,9 +20,17 @@ LaunchShape PtxKernel::shape(const Launch& launch) const {
 }
 
 PtxKernel compilePtx(const il::Program& program, const il::Specialization& specialization,
-                     codegen::Output output) {
+                     codegen::Output output, std::optional<std::chrono::milliseconds> timeLimit) {
   const auto [x, y, z] = specialization.groupSize;
-  const ir::Kernel kernel = lower::lower(program, specialization, codegen::ptxTarget(x * y * z));
+  ir::Target target = codegen::ptxTarget(x * y * z);
+  if (timeLimit) {
+    target.timeLimit = {static_cast<uint64_t>(std::chrono::nanoseconds(*timeLimit).count()),
+                        static_cast<uint16_t>(specialization.slots.size())};
+  }
+  ir::Kernel kernel = lower::lower(program, specialization, target);
+  if (codegen::ArgumentLayout::of(kernel).bytes > PtxKernel::kMaxArgumentBytes) {
+    kernel = lower::lower(program, specialization.withConstantsInBuffers(), target);
+  }
   PtxKernel result{.layout = codegen::ArgumentLayout::of(kernel),
                    .workload = ir::workloadOf(kernel),
                    .groupThreads = kernel.isPixel ? 0 : kernel.groupThreads()};

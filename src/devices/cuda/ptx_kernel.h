@@ -19,6 +19,8 @@ struct LaunchShape {
 /// One variant of a program as PTX, and how to launch it. Making one needs no GPU.
 struct PtxKernel {
   static constexpr const char* entryName = codegen::kPtxEntryName;
+  /// The most that CUDA lets a kernel's parameters hold.
+  static constexpr size_t kMaxArgumentBytes = 4096;
 
   /// The kernel takes one parameter: a block of this size, by value.
   size_t argumentBytes() const { return layout.bytes; }
@@ -33,8 +35,10 @@ struct PtxKernel {
   uint32_t groupThreads = 0;  ///< 0 for a pixel kernel.
 };
 
-/// Needs a large stack. With another `output`, `text` holds that stage instead.
+/// Needs a large stack. With another `output`, `text` holds that stage instead. Under a
+/// time limit, the slot after the program's own is the status of ir::TimeLimit.
 PtxKernel compilePtx(const il::Program& program, const il::Specialization& specialization,
-                     codegen::Output output = codegen::Output::Assembly);
+                     codegen::Output output = codegen::Output::Assembly,
+                     std::optional<std::chrono::milliseconds> timeLimit = std::nullopt);
 
 }  // namespace ilium::devices

@@ -3,6 +3,7 @@
 // both, but drivers are least reliable there, and some spin in clWaitForEvents.
 #include "devices/opencl/opencl_stream.h"
 
+#include <deque>
 #include "devices/command_line.h"
 #include "devices/opencl/built_kernel.h"
 #include "devices/opencl/copying.h"
@@ -33,6 +34,9 @@ class InFlight {
     }
     return true;
   }
+
+  /// The last that was seen to end.
+  Ticket ended() const { return ended_; }
 
   std::optional<Error> takeFailure(Ticket ticket) {
     const std::lock_guard lock(mutex_);
@@ -68,12 +72,14 @@ class InFlight {
     for (; !entries_.empty() && entries_.front().ticket <= ticket; entries_.pop_front()) {
       if (!hasEnded(entries_.front())) return entries_.front().queued;
     }
+    ended_ = std::max(ended_.load(), ticket);
     return std::nullopt;
   }
 
   const Session& session_;
   std::mutex mutex_;
   std::deque<Entry> entries_;
+  std::atomic<Ticket> ended_ = 0;
   std::deque<std::pair<Ticket, Error>> failures_;
 };
 
@@ -155,7 +161,11 @@ class OpenClStream final : public DriverStream {
   }
 
   std::optional<Error> takeFailure(Ticket ticket) override {
-    if (isForkedChild()) return std::nullopt;
+    if (isForkedChild()) {
+      if (ticket <= reportedInChild_ || ticket <= inFlight_.ended()) return std::nullopt;
+      reportedInChild_ = ticket;
+      return Error(ErrorKind::System, "the work was still queued when the process forked");
+    }
     auto failure = line_->takeFailure(ticket);
     return failure ? failure : inFlight_.takeFailure(ticket);
   }
@@ -210,10 +220,11 @@ class OpenClStream final : public DriverStream {
   QueueLease queue_;
   InFlight inFlight_;
   std::atomic<Ticket> started_ = 0;
+  Ticket reportedInChild_ = 0;
   // Only the command that the line is running touches these two.
   Ticket lastDownload_ = 0;
   std::vector<std::shared_ptr<Memory>> constantBuffers_;
-  std::unique_ptr<CommandLine> line_ = std::make_unique<CommandLine>();
+  std::unique_ptr<CommandLine> line_ = std::make_unique<CommandLine>(nullptr);
 };
 
 }  // namespace

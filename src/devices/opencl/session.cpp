@@ -124,7 +124,7 @@ Owned<cl_command_queue> Session::takeQueue() {
 void Session::giveBack(Owned<cl_command_queue> queue) {
   if (isForkedChild() || api_.clFinish(queue.get()) != CL_SUCCESS) return;
   const std::lock_guard lock(mutex_);
-  idleQueues_.push_back(std::move(queue));
+  ignoringFailure([&] { idleQueues_.push_back(std::move(queue)); });
 }
 
 QueueLease::~QueueLease() { session_.giveBack(std::move(queue_)); }

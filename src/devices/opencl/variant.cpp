@@ -76,11 +76,8 @@ Variant writeVariant(const il::Program& program, const il::Specialization& speci
   Variant variant = write(program, specialization, device, trial);
   // The specification counts on 8 bytes for each parameter, and drivers hold kernels to that.
   const bool hasRoom = variant.source.parameters.size() * 8 <= limits.parameterBytes;
-  if (!hasRoom && std::ranges::any_of(specialization.slots, &il::SlotState::hostCopy)) {
-    il::Specialization inBuffers = specialization;
-    for (il::SlotState& slot : inBuffers.slots) slot.hostCopy = false;
-    variant = write(program, inBuffers, device, trial);
-  }
+  if (!hasRoom) variant = write(program, specialization.withConstantsInBuffers(), device, trial);
+
   const source::Source& source = variant.source;
   requireWithin(parameterBytesOf(source), limits.parameterBytes, "bytes of parameters",
                 "CL_DEVICE_MAX_PARAMETER_SIZE");

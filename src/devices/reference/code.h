@@ -7,11 +7,10 @@
 
 #include "devices/reference/value.h"
 #include "il/interface.h"
+#include "il/limits.h"
 #include "il/opcodes.h"
 
 namespace ilium::devices::reference {
-
-constexpr unsigned kOutputCount = 8;
 
 struct Step {
   const il::Instruction* instruction = nullptr;  ///< Null for the step that ends a body.
@@ -62,7 +61,7 @@ class Code {
   std::map<uint32_t, Span> functions_;
   std::vector<uint32_t> temps_;
   std::map<uint32_t, Span> indexedTemps_;
-  uint32_t registerCount_ = kOutputCount;
+  uint32_t registerCount_ = il::kMaxOutputs;
   bool hasBarrier_ = false;
   bool hasNarrowAccess_ = false;
 };

@@ -57,7 +57,7 @@ void storeOutput(Invocation& invocation, const ThreadState& thread, uint32_t num
 void storeOutputs(Run& run, Wavefront& wavefront) {
   for (unsigned thread = 0; thread < wavefront.threads.size(); ++thread) {
     Invocation invocation(run, wavefront, thread, run.code.main().end);
-    for (uint32_t number = 0; number < kOutputCount; ++number) {
+    for (uint32_t number = 0; number < il::kMaxOutputs; ++number) {
       storeOutput(invocation, wavefront.threads[thread], number);
     }
   }

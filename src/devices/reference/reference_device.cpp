@@ -4,6 +4,7 @@
 
 #include "devices/host_device.h"
 #include "devices/reference/state.h"
+#include "support/fork.h"
 
 namespace ilium::devices::reference {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 class InterpretedKernel final : public HostKernel {
  public:
   InterpretedKernel(std::shared_ptr<const il::Program> program, il::Specialization specialization,
-                    Options options, std::shared_ptr<std::mutex> turn)
+                    Options options, std::shared_ptr<PerProcess<std::mutex>> turn)
       : turn_(std::move(turn)),
         code_(std::move(program)),
         specialization_(std::move(specialization)),
@@ -19,12 +20,12 @@ class InterpretedKernel final : public HostKernel {
         findings_(code_.program().fileName, options_.onFinding) {}
 
   void run(const Launch& launch) const override {
-    const std::lock_guard lock(*turn_);
+    const std::lock_guard lock(turn_->get());
     runLaunch(code_, specialization_, launch, options_, findings_);
   }
 
  private:
-  std::shared_ptr<std::mutex> turn_;
+  std::shared_ptr<PerProcess<std::mutex>> turn_;
   Code code_;
   il::Specialization specialization_;
   Options options_;
@@ -47,7 +48,7 @@ class ReferenceDevice final : public HostDevice {
  private:
   Options options_;
   /// Launches take turns: contexts share GDS, and an atomic here is a plain read and write.
-  std::shared_ptr<std::mutex> turn_ = std::make_shared<std::mutex>();
+  std::shared_ptr<PerProcess<std::mutex>> turn_ = std::make_shared<PerProcess<std::mutex>>();
 };
 
 }  // namespace

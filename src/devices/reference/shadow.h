@@ -1,11 +1,12 @@
 // Facts about memory, kept beside it and only where there are any.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <unordered_map>
-#include <vector>
 
 #include "devices/reference/value.h"
+#include "support/pages.h"
 
 namespace ilium::devices::reference {
 
@@ -15,16 +16,19 @@ class Shadow {
  public:
   Cell get(uintptr_t index) const {
     const auto page = pages_.find(index / kPageCells);
-    return page == pages_.end() ? Cell{} : page->second[index % kPageCells];
+    return page == pages_.end() ? Cell{} : page->second.cells[index % kPageCells];
   }
 
-  Cell& operator[](uintptr_t index) {
-    return pages_.try_emplace(index / kPageCells, kPageCells).first->second[index % kPageCells];
-  }
+  Cell& operator[](uintptr_t index) { return pages_[index / kPageCells].cells[index % kPageCells]; }
 
  private:
   static constexpr size_t kPageCells = 256;
-  std::unordered_map<uintptr_t, std::vector<Cell>> pages_;
+  struct Page {
+    MemoryClaim claim{kPageCells * sizeof(Cell)};
+    std::array<Cell, kPageCells> cells = {};
+  };
+
+  std::unordered_map<uintptr_t, Page> pages_;
 };
 
 /// A mark for each byte.

@@ -33,7 +33,10 @@ Divergence::Divergence(const Kernel& kernel, unsigned lanes)
   for (const Node& node : kernel.nodes) {
     if (node.has(kLeaf)) shapes_[&node] = shapeOfLeaf(node);
   }
-  while (changed_) {
+  // A value that is handed down a chain of loop parameters takes a sweep for each.
+  constexpr unsigned kPatientSweeps = 32;
+  for (unsigned sweep = 0; changed_; ++sweep) {
+    isHurried_ = sweep >= kPatientSweeps;
     changed_ = false;
     visit(*kernel.body);
   }
@@ -75,7 +78,7 @@ void Divergence::visitConstruct(const Node& construct) {
     markDivergent(construct);
   }
   for (Value parameter : construct.parameters) {
-    merge(parameter, shapes_[construct.operands[parameter->immediate]]);
+    merge(parameter, isHurried_ ? kVarying : shapes_[construct.operands[parameter->immediate]]);
   }
   enclosing_.push_back(&construct);
   for (const Region& region : construct.regions) {

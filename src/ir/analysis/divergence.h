@@ -56,6 +56,7 @@ class Divergence {
   NodeMap<Value> parent_;
   Values enclosing_;
   bool changed_ = true;
+  bool isHurried_ = false;  ///< All that loops carry is taken to vary.
 };
 
 }  // namespace ilium::ir

@@ -52,6 +52,8 @@ void Footprints::visit(const Region& region, const std::vector<bool>& active, bo
 }
 
 void Footprints::record(const Node& access, const std::vector<bool>& active, bool certain) {
+  constexpr size_t kMaxFootprints = 16384;  // Bounds the memory that they take.
+  if (footprints_.size() == kMaxFootprints) return;
   const PerThread* indices = valuesOf(access.address().x);
   if (indices == nullptr) return;
   Footprint footprint{.byteMask = byteMaskOf(access), .certain = certain};

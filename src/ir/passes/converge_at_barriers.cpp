@@ -75,9 +75,20 @@ class Converger : public Rewriter {
       flatten(old);
     } else if (isSelfContained || (old.has(kEffect) && !old.synchronizes())) {
       guard(old);
+    } else if (old.op == Op::Load) {
+      loadForAll(old);
     } else {
       rewrite(old);
     }
+  }
+
+  // What a loop's test proved of an address does not hold for the threads that are not really
+  // there.
+  void loadForAll(const Node& old) {
+    Access access = old.access;
+    access.provenAxes = 0;
+    if (access.bounds == Bounds::Proven) access.bounds = Bounds::Checked;
+    define(old.results, build.load(access, mapped(old.address()), old.results[0]->type));
   }
 
   // The common early return leaves all that comes before it as it was.

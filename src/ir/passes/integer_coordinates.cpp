@@ -27,6 +27,10 @@ Fixed ifExact(Value numerator, unsigned fractionBits) {
   return fits && fractionBits <= kMaxFractionBits ? Fixed{numerator, fractionBits} : Fixed{};
 }
 
+int64_t magnitudeOf(const Fixed& value) {
+  return std::max(-int64_t{value.numerator->facts.min}, int64_t{value.numerator->facts.max});
+}
+
 class CoordinateRewriter : public Rewriter {
  public:
   explicit CoordinateRewriter(const Kernel& kernel) : Rewriter(kernel), twins_(kernel) {}
@@ -85,10 +89,16 @@ class CoordinateRewriter : public Rewriter {
 
     const Fixed b = twinOf(old.operands[1]);
     if (!b) return {};
+    // An integer that wrapped round could look small.
     if (old.op != Op::FAdd) {
+      if (magnitudeOf(a) * magnitudeOf(b) > kExactLimit) return {};
       return ifExact(build(Op::IMul, a.numerator, b.numerator), a.fractionBits + b.fractionBits);
     }
     const unsigned bits = std::max(a.fractionBits, b.fractionBits);
+    const auto overflows = [&](const Fixed& value) {
+      return magnitudeOf(value) << (bits - value.fractionBits) > INT32_MAX / 2;
+    };
+    if (overflows(a) || overflows(b)) return {};
     const auto rescale = [&](const Fixed& value) {
       return build.with(Op::Shl, value.numerator, bits - value.fractionBits);
     };

@@ -52,15 +52,20 @@ class LockStepKeeper : public Rewriter {
   }
 
  private:
+  /// Beyond about a second of searching, barriers go in unasked.
+  static constexpr size_t kMaxThreadsCompared = 30'000'000;
+
   /// The ids of the accesses that no barrier has followed yet.
   using Pending = std::set<uint32_t>;
 
-  bool conflicts(const Node& earlier, const Node& later) const {
+  bool conflicts(const Node& earlier, const Node& later) {
     if (earlier.access.buffer != later.access.buffer) return false;
     if (earlier.op == later.op && earlier.op != Op::Store) return false;
     const Footprint* a = footprints_.of(earlier);
     const Footprint* b = footprints_.of(later);
-    return a == nullptr || b == nullptr || overlapWithinWavefront(*a, *b);
+    if (a == nullptr || b == nullptr) return true;
+    threadsCompared_ += a->offsets.size();
+    return threadsCompared_ > kMaxThreadsCompared || overlapWithinWavefront(*a, *b);
   }
 
   void scanAccess(const Node& access, Pending& pending) {
@@ -117,6 +122,7 @@ class LockStepKeeper : public Rewriter {
   std::unordered_map<Value, Pending> afterConstruct_;
   std::unordered_map<Value, Pending> roundLoop_;
   bool grew_ = true;
+  size_t threadsCompared_ = 0;
 };
 
 }  // namespace

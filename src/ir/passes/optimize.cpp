@@ -19,6 +19,7 @@ Kernel optimize(Kernel kernel, const Target& target) {
   kernel = pairWords(mergeAccesses(useIntegerCoordinates(kernel)));
   if (hasLoops && target.duplicatesLoops) kernel = simplify(proveLoopBounds(kernel, target));
   if (has(usesLocalMemory)) kernel = clearLocalMemory(keepLockStep(kernel));
+  if (hasLoops && target.timeLimit) kernel = buildSsa(limitTime(kernel, *target.timeLimit));
   if (has([](const Node& node) { return node.synchronizes(); })) {
     kernel = simplify(buildSsa(convergeAtBarriers(kernel, target.wavefrontBarriers)));
   }

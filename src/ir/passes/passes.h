@@ -1,6 +1,8 @@
 // Each pass gives a new kernel that computes the same as the old one. Its file says why it exists.
 #pragma once
 
+#include <optional>
+
 #include "ir/kernel.h"
 
 namespace ilium::ir {
@@ -10,6 +12,17 @@ enum class WavefrontBarriers {
   Cheap,     ///< As cheaply as those of a group, or more so.
   Possible,  ///< At a price, so a group's barrier is better wherever it is safe.
   Absent,
+};
+
+/// How long a launch may run. The host binds zeroed words at `statusSlot`, and reads them
+/// afterwards.
+struct TimeLimit {
+  static constexpr uint32_t kStartWord = 0;
+  static constexpr uint32_t kOverdueWord = 1;  ///< Not 0 if a thread left early.
+  static constexpr uint32_t kStatusBytes = 16;
+
+  uint64_t nanoseconds = 0;
+  uint16_t statusSlot = 0;
 };
 
 /// What a back end can do for itself.
@@ -24,6 +37,8 @@ struct Target {
   bool duplicatesLoops = true;
   /// How far to unroll such a copy. A GPU needs many loads in flight.
   size_t unrolledNodes = 512;
+  /// Set where the host cannot stop a kernel, which must then keep to the limit by itself.
+  std::optional<TimeLimit> timeLimit;
 };
 
 /// Runs all the passes that lie between lowering and a back end.
@@ -40,8 +55,10 @@ Kernel pairWords(Kernel kernel);
 Kernel proveLoopBounds(const Kernel& kernel, const Target& target);
 Kernel keepLockStep(const Kernel& kernel);
 Kernel clearLocalMemory(const Kernel& kernel);
-/// Leaves variables, for buildSsa.
+// These two leave variables, for buildSsa.
+Kernel limitTime(const Kernel& kernel, const TimeLimit& limit);
 Kernel convergeAtBarriers(const Kernel& kernel, WavefrontBarriers barriers);
+
 Kernel expandElementaryFunctions(const Kernel& kernel, const Target& target);
 
 }  // namespace ilium::ir

@@ -95,6 +95,7 @@ class Unroller : public Rewriter {
 
   void rewrite(const Node& old) override {
     if (old.op != Op::Loop || old.immediate == kCold || old.repeat() == nullptr) return copy(old);
+    if (build.operations() > kMaxOperations / 8) return copy(old);
     Values parameters = supply(old);
     const auto turns = TurnCounter::count(old, parameters, turnLimit(old));
     if (!turns) return copy(old);

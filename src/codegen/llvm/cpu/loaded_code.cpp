@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "codegen/llvm/failure.h"
 #include "support/error.h"
 
 namespace ilium::codegen {
@@ -71,18 +72,19 @@ class LoadedCode::Memory : public llvm::RTDyldMemoryManager {
 };
 
 LoadedCode::LoadedCode(std::string_view object) : memory_(std::make_unique<Memory>()) {
+  makeLlvmThrow();
   auto file = llvm::object::ObjectFile::createObjectFile(llvm::MemoryBufferRef(object, "kernel"));
   if (!file) fail(ErrorKind::Internal, "bad object code: {}", llvm::toString(file.takeError()));
-  llvm::RuntimeDyld linker(*memory_, *memory_);
-  linker.loadObject(**file);
-  if (!linker.hasError()) linker.finalizeWithMemoryManagerLocking();
-  if (linker.hasError())
-    fail(ErrorKind::Internal, "cannot link a kernel: {}", linker.getErrorString().str());
+  const LlvmOwned<llvm::RuntimeDyld> linker(new llvm::RuntimeDyld(*memory_, *memory_));
+  linker->loadObject(**file);
+  if (!linker->hasError()) linker->finalizeWithMemoryManagerLocking();
+  if (linker->hasError())
+    fail(ErrorKind::Internal, "cannot link a kernel: {}", linker->getErrorString().str());
   if (memory_->protectionError) {
     fail(ErrorKind::System, "the system forbids executable memory: {}",
          memory_->protectionError.message());
   }
-  entry_ = reinterpret_cast<SimdEntry>(linker.getSymbolLocalAddress(kSimdEntryName));
+  entry_ = reinterpret_cast<SimdEntry>(linker->getSymbolLocalAddress(kSimdEntryName));
 }
 
 LoadedCode::~LoadedCode() = default;

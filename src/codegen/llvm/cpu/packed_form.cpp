@@ -7,6 +7,10 @@
 namespace ilium::codegen {
 namespace {
 
+/// Each store emits its own copy of all that it depends on, so both one and all have a bound.
+constexpr size_t kMaxVisits = 512;
+constexpr size_t kMaxVisitsInAll = 65536;
+
 ir::Values operandsAt(const ir::Values& words, size_t number) {
   ir::Values operands;
   for (ir::Value word : words) operands.push_back(word->operands[number]);
@@ -28,6 +32,7 @@ bool PackedForm::areOneLoad(const ir::Values& words) const {
 bool PackedForm::isPackable(const ir::Values& words) {
   if (areUniform(words) || areOneLoad(words)) return true;
   if (const auto known = packable_.find(words); known != packable_.end()) return known->second;
+  if (++visits_ > kMaxVisits || ++allVisits_ > kMaxVisitsInAll) return false;
   const ir::Node& model = *words[0];
   bool packable = model.has(ir::kPure) && std::ranges::all_of(words, [&](ir::Value word) {
                     return word->op == model.op && word->immediate == model.immediate &&
@@ -77,6 +82,8 @@ const Vectors& PackedForm::emit(const ir::Values& words, unsigned length) {
 
 Vectors PackedForm::piecesOf(std::span<const ir::Value> words, unsigned length) {
   const ir::Values wanted(words.begin(), words.end());
+  packable_.clear();
+  visits_ = 0;
   if (wanted.size() == 1 || !isPackable(wanted)) return {};
   emitted_.clear();  // What an earlier store emitted may not dominate this one.
   return emit(wanted, length);

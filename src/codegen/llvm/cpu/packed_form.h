@@ -30,8 +30,9 @@ class PackedForm {
 
   Emitter& emitter_;
   std::unordered_map<ir::Value, Vectors> loads_;
-  std::map<ir::Values, bool> packable_;
+  std::map<ir::Values, bool> packable_;  ///< For the store at hand, like the next.
   std::map<ir::Values, Vectors> emitted_;
+  size_t visits_ = 0, allVisits_ = 0;
 };
 
 }  // namespace ilium::codegen

@@ -16,7 +16,8 @@ namespace ilium::codegen {
 
 /// A run of neighbouring threads: part of a row of pixels, or part of a group.
 struct Work {
-  std::byte* scratch = nullptr;  ///< SimdCode::scratchBytes for this worker alone, 64-byte aligned.
+  std::byte* scratch =
+      nullptr;  ///< SimdTraits::scratchBytes for this worker alone, 64-byte aligned.
   const std::atomic<bool>* stop = nullptr;  ///< Once this is set, threads end in their loops.
   uint32_t first = 0;  ///< An x, or a thread's number, which is then a multiple of 64.
   uint32_t end = 0;

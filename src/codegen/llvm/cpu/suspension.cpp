@@ -6,8 +6,12 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
+#include "support/error.h"
+
 namespace ilium::codegen {
 namespace {
+
+constexpr size_t kMaxReloads = 500'000;
 
 using Barriers = llvm::SmallVector<Suspension, 2>;
 using BarrierAtResume = llvm::DenseMap<llvm::BasicBlock*, Suspension>;
@@ -67,11 +71,18 @@ uint32_t suspendAtBarriers(llvm::BasicBlock* start, llvm::ArrayRef<Suspension> b
   for (const Suspension& barrier : barriers) barrierAt[barrier.resume] = barrier;
 
   std::vector<std::pair<llvm::Instruction*, Barriers>> live;
+  size_t reloads = 0;
   const llvm::DominatorTree dominators(function);
   for (llvm::BasicBlock& block : function) {
     if (!dominators.dominates(start, &block)) continue;
     for (llvm::Instruction& value : block) {
       Barriers crossed = barriersCrossedBy(value, barrierAt);
+      if ((reloads += crossed.size()) > kMaxReloads) {
+        fail(ErrorKind::NotSupported,
+             "the kernel exceeds the limit of {} values kept across barriers, counted at each "
+             "barrier",
+             kMaxReloads);
+      }
       if (!crossed.empty()) live.emplace_back(&value, std::move(crossed));
     }
   }

@@ -137,7 +137,10 @@ class PtxEmitter : public Emitter {
       case Op::Store: return emitStore(node);
       case Op::Atomic: return emitAtomic(node);
       case Op::Fence: special(intrinsic::nvvm_membar_gl); return;
-      case Op::Clock: return define(&node, special(intrinsic::nvvm_read_ptx_sreg_clock64));
+      case Op::Clock:
+        return define(&node, special(node.immediate == ir::kNanoseconds
+                                         ? intrinsic::nvvm_read_ptx_sreg_globaltimer
+                                         : intrinsic::nvvm_read_ptx_sreg_clock64));
       default: return emitBarrier(node);
     }
   }

@@ -1,0 +1,91 @@
+// What tests do to the process that Ilium is a guest in.
+#pragma once
+
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <functional>
+
+#include "client.h"
+
+namespace client {
+
+/// A sanitizer takes time and memory of its own.
+#ifdef ILIUM_SANITIZED
+constexpr bool kIsSanitized = true;
+#else
+constexpr bool kIsSanitized = false;
+#endif
+
+inline int64_t residentMegabytes() {
+  int64_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * sysconf(_SC_PAGESIZE) >> 20;
+}
+
+/// Compiles, launches, copies and frees, and checks the result.
+inline void exercise(Client& client, uint32_t launches) {
+  const Buffer counts = client.allocate(16384);
+  const Buffer copied = client.allocate(16384, 1, CAL_FORMAT_FLOAT_4, Place::Remote);
+  const Kernel kernel = client.load(kIncrement).bind("g[]", counts);
+  for (uint32_t launch = 0; launch < launches; ++launch) kernel.runGrid(launch % 2 == 0 ? 1 : 48);
+  const CALevent event = client.copy(counts, copied);
+  OK(calModuleUnload(client.context, kernel.module));
+  client.release(counts);
+  client.spin(event);
+  EXPECT_EQ(copied.read<uint32_t>(256), Words(256, launches));
+  client.release(copied);
+}
+
+inline void failOnException(const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const std::exception& error) {
+    ADD_FAILURE() << error.what();
+  }
+}
+
+/// Runs `body` in a forked child, which must end by itself and with no failure.
+inline void inChild(const std::function<void()>& body) {
+  std::fflush(stdout);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(120);
+    failOnException(body);
+    std::fflush(stdout);
+    _exit(testing::Test::HasFailure() ? 1 : 0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+inline void onSmallStack(std::function<void()> body) {
+  const auto run = [](void* pointer) -> void* {
+    failOnException(*static_cast<std::function<void()>*>(pointer));
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, size_t{256} << 10);
+  pthread_t thread{};
+  ASSERT_EQ(pthread_create(&thread, &attributes, run, &body), 0);
+  pthread_join(thread, nullptr);
+}
+
+/// Sets an environment variable for a scope.
+class Setting {
+ public:
+  Setting(const char* name, const std::string& value) : name_(name) {
+    setenv(name, value.c_str(), 1);
+  }
+  ~Setting() { unsetenv(name_); }
+  Setting(const Setting&) = delete;
+
+ private:
+  const char* name_;
+};
+
+}  // namespace client
