@@ -1,6 +1,11 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# CAL clients pass numbers that its enums do not list.
+if(ILIUM_SANITIZE)
+  add_compile_options(-fno-sanitize=enum)
+endif()
+
 add_library(cache_off OBJECT cache_off.c)
 link_libraries(cache_off)
 

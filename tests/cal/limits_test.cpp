@@ -100,7 +100,7 @@ TEST_F(Demanding, TheLargestArrayRuns) {
                4);
 }
 
-TEST_F(Demanding, ALongChainRuns) {
+TEST_F(Demanding, ADeepChainRuns) {
   expectResult("mov r1, r0 " + numbered(5000, "iadd r0, r0, r1 ixor r1, r1, r0 ixor r1, r1, r0"),
                5001);
 }

@@ -37,7 +37,8 @@ TEST_P(Timeout, SparesAKernelThatIsInTime) {
 TEST(TimeoutSetting, MustBeSeconds) {
   for (const char* text : {"5s", "-1", "nan", "0,5", "1e9"}) {
     const Setting limit("ILIUM_TIMEOUT", text);
-    EXPECT_REFUSED(Session().start("cpu"), CAL_RESULT_ERROR, "it must be a number of seconds");
+    Session session;
+    EXPECT_REFUSED(session.start("cpu"), CAL_RESULT_ERROR, "it must be a number of seconds");
   }
 }
 

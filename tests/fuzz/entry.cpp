@@ -9,8 +9,10 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  const std::string_view input(reinterpret_cast<const char*>(data), size);
+  if (input.find("internal") != input.npos) return -1;  // A message that quotes it would mislead.
   try {
-    fuzz::tryInput({reinterpret_cast<const char*>(data), size});
+    fuzz::tryInput(input);
   } catch (const Error& error) {
     fuzz::requireNoInternalError(error.what());
   }

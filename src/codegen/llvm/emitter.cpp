@@ -26,10 +26,17 @@ llvm::Value* Emitter::first(ir::Value value) {
   return value->has(ir::kLeaf) ? emitLeaf(*value) : values_[value];
 }
 
+// Only within one block can LLVM broadcast straight from memory.
+llvm::Value* Emitter::loadedAfresh(llvm::Value* scalar) {
+  const auto* load = llvm::dyn_cast<llvm::LoadInst>(scalar);
+  const bool isMovable = load != nullptr && load->hasMetadata(llvm::LLVMContext::MD_invariant_load);
+  return isMovable && load->getParent() != b.GetInsertBlock() ? b.Insert(load->clone()) : scalar;
+}
+
 llvm::Value* Emitter::vector(ir::Value value) {
   const ir::Shape shape = shapeOf(value);
   if (shape.isVarying()) return values_[value];
-  if (shape.isUniform()) return splat(first(value));
+  if (shape.isUniform()) return splat(loadedAfresh(first(value)));
   return b.CreateAdd(splat(firstInteger(value)), steps(b.getInt32Ty(), shape.stride));
 }
 
@@ -115,6 +122,14 @@ llvm::Value* Emitter::atomicUpdate(ir::AtomicOp op, llvm::Value* pointer,
                                         Rmw::And, Rmw::Or,  Rmw::Xor, Rmw::Xchg};
   return b.CreateAtomicRMW(kOperations[static_cast<size_t>(op)], pointer, data[0], llvm::Align(4),
                            kOrder);
+}
+
+// LLVM's builder does not fold this cast, and the branches on it would all be emitted.
+llvm::Value* Emitter::bitsOf(llvm::Value* mask) {
+  const auto* known = llvm::dyn_cast<llvm::Constant>(mask);
+  if (known != nullptr && known->isAllOnesValue())
+    return llvm::Constant::getAllOnesValue(b.getIntNTy(lanes));
+  return b.CreateBitCast(mask, b.getIntNTy(lanes));
 }
 
 Emitter::Results Emitter::branch(llvm::Value* condition, Odds odds, Arm ifTrue, Arm ifFalse) {

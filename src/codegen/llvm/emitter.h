@@ -39,7 +39,7 @@ class Emitter {
   /// 0, stride, 2 * stride and so on.
   llvm::Constant* steps(llvm::Type* integer, uint64_t stride) const;
   /// A bit for each lane, as an integer.
-  llvm::Value* bitsOf(llvm::Value* mask) { return b.CreateBitCast(mask, b.getIntNTy(lanes)); }
+  llvm::Value* bitsOf(llvm::Value* mask);
   llvm::Value* any(llvm::Value* mask) { return b.CreateIsNotNull(bitsOf(mask)); }
   llvm::Value* all(llvm::Value* mask) { return b.CreateIsNull(b.CreateNot(bitsOf(mask))); }
   llvm::Value* both(llvm::Value* x, llvm::Value* y);
@@ -81,6 +81,7 @@ class Emitter {
   virtual bool hasMaskRegisters() const { return true; }
 
  private:
+  llvm::Value* loadedAfresh(llvm::Value* scalar);
   /// A stack slot that stands for a phi.
   struct Variable {
     llvm::AllocaInst* slot = nullptr;

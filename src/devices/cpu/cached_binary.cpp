@@ -5,8 +5,10 @@
 namespace ilium {
 
 ILIUM_FIELDS(codegen::Processor, instructionSet, triple, name, features);
-ILIUM_FIELDS(devices::CpuBinary, code, layout, traits, workload, groupThreads);
+ILIUM_FIELDS(devices::CpuBinary, code, layout, traits, workload, groupThreads, swept);
 
+template <>
+inline constexpr bool kIsStoredWhole<ir::SweptImage> = true;
 template <>
 inline constexpr bool kIsStoredWhole<codegen::SimdTraits> = true;
 

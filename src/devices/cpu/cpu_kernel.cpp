@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 
 #include "devices/arguments.h"
 #include "lower/lower.h"
@@ -26,8 +27,12 @@ CpuBinary compileForCpu(const il::Program& program, const il::Specialization& sp
   const ir::Kernel kernel = lower::lower(program, specialization, codegen::simdTarget(processor));
   codegen::ArgumentLayout layout = codegen::ArgumentLayout::of(kernel);
   auto [code, traits] = codegen::generateSimd(kernel, layout, processor, output);
-  return {std::move(code), std::move(layout), traits, ir::workloadOf(kernel),
-          kernel.isPixel ? 0 : kernel.groupThreads()};
+  return {std::move(code),
+          std::move(layout),
+          traits,
+          ir::workloadOf(kernel),
+          kernel.isPixel ? 0 : kernel.groupThreads(),
+          ir::sweptImagesOf(kernel)};
 }
 
 /// A task is a tile of pixels, or `width` groups in a row.
@@ -92,14 +97,35 @@ CpuKernel::Tiling CpuKernel::tile(const Launch& launch, unsigned workers) const 
   return tiling;
 }
 
+CpuKernel::PackedImages CpuKernel::pack(const Launch& launch, const Tiling& tiling,
+                                        ThreadPool& pool) const {
+  PackedImages packed;
+  for (const auto& [slot, sweep] : binary_.swept) {
+    auto copy = PackedImage::make(launch, slot, sweep, threadsIn(launch), tiling.width, pool);
+    if (copy) packed.push_back(std::move(copy));
+  }
+  return packed;
+}
+
+void CpuKernel::redirect(const PackedImages& packed, uint64_t x, uint64_t y,
+                         std::byte* arguments) const {
+  for (const auto& copy : packed) {
+    const std::byte* address = copy->addressFor(x, y);
+    std::memcpy(arguments + binary_.layout.addresses.at(copy->slot()),
+                static_cast<const void*>(&address), sizeof address);
+  }
+}
+
 void CpuKernel::runTile(const Launch& launch, const Tiling& tiling, uint64_t task,
-                        const std::byte* arguments, codegen::Work& work) const {
+                        const PackedImages& packed, std::byte* arguments,
+                        codegen::Work& work) const {
   const uint64_t left = task % tiling.across * tiling.width;
   const uint64_t top = task / tiling.across * tiling.height;
   work.first = launch.origin[0] + left;
   work.end = launch.origin[0] + std::min<uint64_t>(left + tiling.width, launch.size[0]);
   for (uint64_t row = top; row < std::min<uint64_t>(top + tiling.height, launch.size[1]); ++row) {
     work.coordinates[1] = launch.origin[1] + row;
+    redirect(packed, left, row, arguments);
     code_.entry()(arguments, &work);
   }
 }
@@ -161,10 +187,17 @@ void CpuKernel::runGroup(const std::byte* arguments, codegen::Work& work) const 
 }
 
 void CpuKernel::run(const Launch& launch) const {
-  std::vector<std::byte> arguments(binary_.layout.bytes);
-  packArguments(binary_.layout, launch, arguments);
   ThreadPool& pool = pool_->get();
   const Tiling tiling = tile(launch, pool.threads());
+  const PackedImages packed = pack(launch, tiling, pool);
+  std::vector<std::byte> arguments(binary_.layout.bytes);
+  packArguments(binary_.layout, launch, arguments);
+  for (const auto& copy : packed) {
+    const uint32_t pitch = copy->pitch();
+    const ir::Argument argument{ir::Argument::Kind::Pitch, copy->slot()};
+    std::memcpy(&arguments[binary_.layout.words.at(argument.encode())], &pitch, sizeof pitch);
+  }
+  redirect(packed, 0, 0, arguments.data());
   const bool streams = shouldStream(launch);
 
   static constexpr std::atomic<bool> kNever = false;
@@ -174,13 +207,15 @@ void CpuKernel::run(const Launch& launch) const {
   const auto takeTasks = [&] {
     const size_t lines = divideUp(binary_.traits.scratchBytes, sizeof(CacheLine));
     const auto scratch = lines != 0 ? std::make_unique_for_overwrite<CacheLine[]>(lines) : nullptr;
+    std::vector<std::byte> own = packed.empty() ? std::vector<std::byte>() : arguments;
+    std::byte* given = packed.empty() ? arguments.data() : own.data();
     codegen::Work work{.scratch = reinterpret_cast<std::byte*>(scratch.get()),
                        .stop = stop,
                        .streams = streams ? 1U : 0U};
     const ScopedFloatMode mode(binary_.traits.keepsDenormals ? Denormals::Keep : Denormals::Flush);
     for (uint64_t task = nextTask++; task < tiling.tasks && !*stop; task = nextTask++) {
-      binary_.groupThreads == 0 ? runTile(launch, tiling, task, arguments.data(), work)
-                                : runGroups(launch, tiling, task, arguments.data(), work);
+      binary_.groupThreads == 0 ? runTile(launch, tiling, task, packed, given, work)
+                                : runGroups(launch, tiling, task, given, work);
     }
     if (streams) finishStreamingStores();
   };

@@ -5,6 +5,7 @@
 #include "codegen/argument_layout.h"
 #include "codegen/llvm/cpu/loaded_code.h"
 #include "codegen/llvm/cpu/simd.h"
+#include "devices/cpu/packed_image.h"
 #include "devices/cpu/thread_pool.h"
 #include "devices/host_device.h"
 #include "ir/analysis/workload.h"
@@ -19,6 +20,7 @@ struct CpuBinary {
   codegen::SimdTraits traits;
   ir::Workload workload;
   uint32_t groupThreads = 0;  ///< 0 for a pixel kernel.
+  ir::SweptImages swept;
 };
 
 /// Needs a large stack. With another `output`, `code` holds that stage instead.
@@ -36,14 +38,18 @@ class CpuKernel : public HostKernel {
 
  private:
   struct Tiling;
+  using PackedImages = std::vector<std::unique_ptr<PackedImage>>;
 
   uint64_t threadsIn(const Launch& launch) const;
   /// The fewest threads that are worth a task of their own.
   uint64_t threadsPerTask() const;
   Tiling tile(const Launch& launch, unsigned workers) const;
   bool shouldStream(const Launch& launch) const;
+  PackedImages pack(const Launch& launch, const Tiling& tiling, ThreadPool& pool) const;
+  /// Points the arguments at the copies that serve this pixel of the domain.
+  void redirect(const PackedImages& packed, uint64_t x, uint64_t y, std::byte* arguments) const;
   void runTile(const Launch& launch, const Tiling& tiling, uint64_t task,
-               const std::byte* arguments, codegen::Work& work) const;
+               const PackedImages& packed, std::byte* arguments, codegen::Work& work) const;
   void runGroups(const Launch& launch, const Tiling& tiling, uint64_t task,
                  const std::byte* arguments, codegen::Work& work) const;
   void runGroup(const std::byte* arguments, codegen::Work& work) const;

@@ -66,11 +66,14 @@ class SimdEmitter : public Emitter {
     b.CreateBr(next);
     b.SetInsertPoint(next);
     emitLatch(dispatch);
+    // Barriers will lead to `next`, so it must stay even if the kernel has no end.
+    if (!barriers_.empty()) choice->addCase(b.getInt32(0), next);
     promoteVariables();
 
     traits_.scratchBytes = localBytes_ + frameBytes_;
     if (barriers_.empty()) return;
     frameBytes_ = suspendAtBarriers(start, barriers_, frame_, frameBytes_, [&] {
+      choice->removeCase(choice->case_begin());
       for (size_t number = 0; number < barriers_.size(); ++number) {
         barriers_[number].suspend->getTerminator()->setSuccessor(0, next);
         choice->addCase(barrierNumbers_[number], barriers_[number].resume);

@@ -27,8 +27,10 @@ void SimdMemory::loadUniform(const ir::Node& node) {
   llvm::Type* type = emitter_.wordType(node);
   Vectors words;
   for (unsigned word = 0; word < node.results.size(); ++word) {
-    words.push_back(
-        b.CreateAlignedLoad(type, b.CreateConstGEP1_32(type, element, word), llvm::Align(1)));
+    llvm::Value* pointer = b.CreateConstGEP1_32(type, element, word);
+    words.push_back(emitter_.kernel.bufferOf(node).readOnly
+                        ? emitter_.loadInvariant(type, pointer, 1)
+                        : b.CreateAlignedLoad(type, pointer, llvm::Align(1)));
   }
   defineWords(node, words, nullptr);
 }

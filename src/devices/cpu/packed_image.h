@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+
+#include "devices/cpu/thread_pool.h"
+#include "devices/launch.h"
+#include "ir/analysis/sweeps.h"
+#include "support/pages.h"
+
+namespace ilium::devices {
+
+/// A copy of an input, for one launch that sweeps it many times, laid out as caches like it.
+///
+/// Going down a column takes a page for each row, and rows that lie a round number of bytes apart,
+/// as CAL programs expect them to, compete for a few sets of each cache. So where each pixel keeps
+/// to a few columns, the copy is cut into narrow panels, as a BLAS cuts a matrix. Otherwise its
+/// rows are padded. The kernel sees only another address and pitch.
+class PackedImage {
+ public:
+  /// Null if it would not pay, or there is no memory for it. A task covers `tileWidth` pixels in x.
+  static std::unique_ptr<PackedImage> make(const Launch& launch, uint16_t slot,
+                                           const ir::SweptImage& sweep, uint64_t threads,
+                                           uint64_t tileWidth, ThreadPool& pool);
+
+  /// How a copy is cut. A single panel has a `span` that covers the domain.
+  struct Layout {
+    uint64_t span;  ///< The positions that a panel serves.
+    uint64_t panels;
+    uint64_t columns;
+    uint64_t pitch;
+  };
+
+  PackedImage(const Launch& launch, uint16_t slot, const ir::SweptImage& sweep,
+              const Layout& layout);
+
+  uint16_t slot() const { return slot_; }
+  uint32_t pitch() const { return layout_.pitch; }
+  /// Where element (0, 0) would be, for the pixel this far from the domain's origin.
+  std::byte* addressFor(uint64_t x, uint64_t y) const;
+
+ private:
+  uint64_t firstColumn(uint64_t panel) const;
+  uint64_t panelBytes() const { return layout_.pitch * image_.height * sweep_.elementBytes; }
+  /// Idle lanes may read any column. A margin at each end keeps that within the copy.
+  uint64_t marginBytes() const {
+    return (uint64_t{image_.width} + 63) / 64 * 64 * sweep_.elementBytes;
+  }
+  std::byte* panelAt(uint64_t panel) const {
+    return pages_.data() + marginBytes() + panel * panelBytes();
+  }
+  void fill(ThreadPool& pool) const;
+
+  uint16_t slot_;
+  const Binding& image_;
+  ir::SweptImage sweep_;
+  Layout layout_;
+  int64_t origin_;
+  Pages pages_;
+};
+
+}  // namespace ilium::devices

@@ -1,0 +1,84 @@
+// Inputs that the CPU copies into panels, or pads, before a launch sweeps them.
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+#include "runtime/context.h"
+#include "support/log.h"
+
+namespace ilium::runtime {
+namespace {
+
+constexpr uint32_t kWidth = 1024, kHeight = 80;
+constexpr il::Format kUnsigned = il::Format::of(il::Encoding::Uint, 32, 1);
+
+uint32_t texel(int64_t x, uint32_t y) {
+  return static_cast<uint32_t>(x * 2654435761U) ^ (y * 40503);
+}
+
+/// Each pixel sums the columns `scale * p + offset` and the one after, where p is its position on
+/// `axis`. With `clamps`, a column beyond an edge is that edge; without, it is zero.
+struct Sweep {
+  int axis, scale, offset;
+  bool clamps;
+  bool hasPanels;
+};
+
+class Packing : public testing::TestWithParam<Sweep> {};
+
+TEST_P(Packing, KeepsTheResults) {
+  const auto [axis, scale, offset, clamps, hasPanels] = GetParam();
+  const std::string read =
+      clamps ? "itof r3, r1 sample_resource(0)_sampler(0) r2, r3\n" : "load_resource(0) r2, r1\n";
+  Module module(Program::compile(fmt::format(
+      "il_ps_2_0 dcl_output_generic o0 dcl_resource_id(0)_type(2d,unnorm)\n"
+      "dcl_literal l0, {}, {}, 1, {} ftoi r0, vWinCoord0 mov r1, r0.0 mov r4, r0.0\n"
+      "whileloop imad r1.x, r0.{}, l0.x, l0.y {} iadd r4, r4, r2\n"
+      "iadd r1.x, r1.x, l0.z {} iadd r4, r4, r2\n"
+      "iadd r1.y, r1.y, l0.z ige r5.x, r1.y, l0.w break_logicalnz r5.x endloop mov o0, r4 end",
+      scale, offset, kHeight, "xy"[axis], read, read)));
+  const auto device = Device::open("cpu");
+  const auto input = Resource::local(*device, {kWidth, kHeight, kUnsigned});
+  const auto output = Resource::local(*device, {400, 400, kUnsigned});
+  {
+    const Mapping texels(*input);
+    for (uint32_t n = 0; n < kWidth * kHeight; ++n)
+      texels.as<uint32_t>()[n] = texel(n % kWidth, n / kWidth);
+  }
+  module.bind("i0", input);
+  module.bind("o0", output);
+
+  const Domain domain{3, 5, 371, 365};
+  LogCapture log(LogLevel::Debug);
+  Context context(device);
+  context.wait(context.launch(module, domain));
+  const auto isSingle = testing::EndsWith("input; panels: 1");
+  EXPECT_THAT(log.take(), testing::Contains(testing::AllOf(
+                              testing::StartsWith("packed"),
+                              testing::Conditional(hasPanels, testing::Not(isSingle), isSingle))));
+
+  std::vector<uint32_t> sums(400);
+  for (int64_t position = 0; position < std::ssize(sums); ++position) {
+    for (const int64_t x : {scale * position + offset, scale * position + offset + 1}) {
+      const int64_t inside = std::clamp<int64_t>(x, 0, kWidth - 1);
+      for (uint32_t y = 0; y < kHeight && (clamps || x == inside); ++y)
+        sums[position] += texel(inside, y);
+    }
+  }
+  const Mapping results(*output);
+  for (uint32_t y = domain.y; y < domain.y + domain.height; ++y) {
+    for (uint32_t x = domain.x; x < domain.x + domain.width; ++x) {
+      ASSERT_EQ(results.as<uint32_t>()[y * 400 + x], sums[axis == 0 ? x : y]) << x << ", " << y;
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Packing,
+                         testing::Values(Sweep{0, 1, 0, true, true}, Sweep{0, 2, -40, true, true},
+                                         Sweep{0, 3, -9, false, true},
+                                         Sweep{1, 1, 900, false, true},
+                                         Sweep{1, 4, -30, true, true},
+                                         Sweep{0, -1, 300, true, false}));
+
+}  // namespace
+}  // namespace ilium::runtime
