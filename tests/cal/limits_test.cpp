@@ -116,6 +116,11 @@ TEST_F(Demanding, AValueHandedThroughManyRegistersRuns) {
                1);
 }
 
+// Each access gets its own loop for the lanes that are out of range, up to a point.
+TEST_F(Demanding, ManyAccessesAtAnEdgeRun) {
+  expectResult(numbered(1000, "iadd r0, r0, g[vaTid.x + #] mov g[vaTid.x + 64], r0"), 1 + 64);
+}
+
 TEST_F(Demanding, ManyLdsAccessesRun) {
   expectResult("dcl_lds_id(0) 32768 ishl r1.x, vTid.x, l0.z " +
                    numbered(2000, "lds_store_id(0) r1.x, r0.x lds_load_id(0) r0.x, r1.x"),

@@ -38,29 +38,45 @@ void registerTargets() {
   });
 }
 
+struct Size {
+  size_t instructions = 0;
+  size_t blocks = 0;
+};
+
+Size sizeOf(const llvm::Module& module) {
+  Size size;
+  for (const llvm::Function& function : module) {
+    size.instructions += function.getInstructionCount();
+    size.blocks += function.size();
+  }
+  return size;
+}
+
+/// Beyond this, splitting live ranges well takes minutes, so registers are allocated quickly.
+constexpr size_t kMaxBlocksToOptimize = 4000;
+
 /// Keeps compile time in step with a kernel's length, by skipping passes that gain us little.
 class PassFilter : public llvm::OptPassGate {
  public:
-  explicit PassFilter(const llvm::Module& module) : isLarge_(instructionsIn(module) > kLarge) {}
+  explicit PassFilter(const Size& size)
+      : isLarge_(size.instructions > kLargeInstructions),
+        hasManyBlocks_(size.blocks > kManyBlocks) {}
 
   bool isEnabled() const override { return true; }
   bool shouldRunPass(llvm::StringRef name, llvm::StringRef /*unit*/) override {
     if (name == "Post RA top-down list latency scheduler") return false;
+    if (hasManyBlocks_ && name == "CodeGen Prepare") return false;
     return !isLarge_ ||
            (name != "Nary reassociation" && name != "Straight line strength reduction" &&
             name != "Machine code sinking" && name != "Machine Instruction Scheduler");
   }
 
  private:
-  static constexpr size_t kLarge = 10000;
-
-  static size_t instructionsIn(const llvm::Module& module) {
-    size_t count = 0;
-    for (const llvm::Function& function : module) count += function.getInstructionCount();
-    return count;
-  }
+  static constexpr size_t kLargeInstructions = 10000;
+  static constexpr size_t kManyBlocks = 1000;
 
   bool isLarge_;
+  bool hasManyBlocks_;
 };
 
 // Left to itself, LLVM prints its diagnostics and exits on an error.
@@ -115,12 +131,16 @@ std::string Backend::finish(Output output) {
   if (output == Output::LlvmIr) {
     module_->print(stream, nullptr);
   } else {
+    const Size size = sizeOf(*module_);
+    if (size.blocks > kMaxBlocksToOptimize && !machine_->getTargetTriple().isNVPTX()) {
+      machine_->setOptLevel(llvm::CodeGenOptLevel::None);
+    }
     const auto fileType = output == Output::Object ? llvm::CodeGenFileType::ObjectFile
                                                    : llvm::CodeGenFileType::AssemblyFile;
     const LlvmOwned<llvm::legacy::PassManager> passes(new llvm::legacy::PassManager);
     if (machine_->addPassesToEmitFile(*passes, stream, nullptr, fileType))
       errors << "no such output";
-    PassFilter filter(*module_);
+    PassFilter filter(size);
     llvm::OptPassGate& usual = context_->getOptPassGate();
     context_->setOptPassGate(filter);
     if (errors_.empty()) passes->run(*module_);

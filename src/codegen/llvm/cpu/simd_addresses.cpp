@@ -1,4 +1,7 @@
 // SimdMemory: from an address in the IR to pointers and offsets that are safe to use.
+#include <fmt/core.h>
+#include <llvm/IR/Module.h>
+
 #include <algorithm>
 
 #include "codegen/llvm/cpu/simd_memory.h"
@@ -34,12 +37,15 @@ SimdMemory::SimdMemory(Emitter& emitter, const Processor& processor, Places plac
     inShorterVectors_.emplace(length, ir::Divergence::inVector(emitter.kernel, length));
   }
   constexpr size_t kMaxSpelledLanes = 2048;
+  constexpr size_t kMaxLoops = 768;
   size_t scatteredLanes = 0;
+  size_t loops = 0;
   ir::walk(*emitter.kernel.body, [&](const ir::Node& node) {
     if (node.accessesMemory() && strideOf(node) == 0) {
       scatteredLanes += isOnePlace(node) ? 0 : lanes_;
       savesCode_ = scatteredLanes > kMaxSpelledLanes;
     }
+    if (node.accessesMemory() && !isOnePlace(node)) sharesLoops_ = ++loops > kMaxLoops;
     const bool reads = node.op == ir::Op::Load || node.op == ir::Op::Atomic;
     if (reads) isRead_[node.access.buffer] = true;
     dependsOnData_[&node] = std::ranges::any_of(
@@ -230,8 +236,35 @@ void SimdMemory::forEachElement(const Scatter& scatter, unsigned step,
   }
 }
 
-void SimdMemory::forEachLane(llvm::Value* mask, llvm::function_ref<void(llvm::Value*)> emit) {
-  llvm::Value* bits = b.CreateZExt(emitter_.bitsOf(mask), b.getInt64Ty());
+void SimdMemory::emitLoops(const char* kind, const ir::Node& node, const Results& arguments,
+                           llvm::function_ref<void(const Results&)> body) {
+  if (!sharesLoops_) return body(arguments);
+  const ir::Access& access = node.access;
+  const std::string name =
+      fmt::format("{}.{}.{}.{}.{}.{}.{}.{}", kind, access.elementBytes,
+                  emitter_.wordType(node)->getIntegerBitWidth(), access.wordMask,
+                  static_cast<int>(access.bounds), access.provenAxes, strideOf(node),
+                  emitter_.kernel.bufferOf(node).large);
+  llvm::Module& module = *b.GetInsertBlock()->getModule();
+  llvm::Function* function = module.getFunction(name);
+  if (function == nullptr) {
+    llvm::SmallVector<llvm::Type*, 4> types;
+    for (llvm::Value* argument : arguments) types.push_back(argument->getType());
+    function = llvm::Function::Create(llvm::FunctionType::get(b.getVoidTy(), types, false),
+                                      llvm::Function::InternalLinkage, name, module);
+    function->addFnAttr(llvm::Attribute::NoUnwind);
+    const LlvmBuilder::InsertPointGuard caller(b);
+    b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "entry", function));
+    Results parameters;
+    for (llvm::Argument& parameter : function->args()) parameters.push_back(&parameter);
+    body(parameters);
+    b.CreateRetVoid();
+  }
+  b.CreateCall(function, arguments);
+}
+
+void SimdMemory::forEachLane(llvm::Value* bits, llvm::function_ref<void(llvm::Value*)> emit) {
+  bits = b.CreateZExt(bits, b.getInt64Ty());
   llvm::BasicBlock* before = b.GetInsertBlock();
   llvm::BasicBlock* loop = emitter_.newBlock("lane");
   llvm::BasicBlock* after = emitter_.newBlock("lanes_done");

@@ -47,15 +47,13 @@ Vectors SimdMemory::loadPieces(const ir::Node& node, llvm::Value* pointer, unsig
   return pieces;
 }
 
-void SimdMemory::collect(const ir::Node& node, unsigned first,
+void SimdMemory::collect(const ir::Node& node, llvm::Value* into,
                          llvm::function_ref<llvm::Value*(llvm::Value*)> elementOf) {
   const unsigned bytes = node.access.elementBytes;
-  forEachLane(emitter_.splat(b.getTrue()), [&](llvm::Value* lane) {
+  forEachLane(emitter_.bitsOf(emitter_.splat(b.getTrue())), [&](llvm::Value* lane) {
     llvm::Type* type = llvm::FixedVectorType::get(emitter_.wordType(node), node.results.size());
     llvm::Value* element = b.CreateAlignedLoad(type, elementOf(lane), llvm::Align(1));
-    b.CreateAlignedStore(element,
-                         at(at(stackArea(1), first * bytes), b.CreateMul(lane, b.getInt64(bytes))),
-                         llvm::Align(1));
+    b.CreateAlignedStore(element, at(into, b.CreateMul(lane, b.getInt64(bytes))), llvm::Align(1));
   });
 }
 
@@ -82,12 +80,16 @@ Vectors SimdMemory::loadElements(const ir::Node& node, llvm::Value* firstX, unsi
   const Row row = rowOf(node);
   const auto run = runOf(node, row, firstX, lanes_ * perLane);
   const auto collectAll = [&] {
-    for (unsigned first = 0; first < lanes_ * perLane; first += lanes_) {
-      collect(node, first, [&](llvm::Value* lane) {
-        llvm::Value* step = b.CreateAdd(b.CreateTrunc(lane, b.getInt32Ty()), b.getInt32(first));
-        return elementIn(node, row, b.CreateAdd(firstX, step));
-      });
-    }
+    emitLoops("edge", node, {row.base, row.width, firstX, stackArea(1)}, [&](const Results& given) {
+      for (unsigned first = 0; first < lanes_ * perLane; first += lanes_) {
+        collect(node, at(given[3], uint64_t{first} * node.access.elementBytes),
+                [&](llvm::Value* lane) {
+                  llvm::Value* step =
+                      b.CreateAdd(b.CreateTrunc(lane, b.getInt32Ty()), b.getInt32(first));
+                  return elementIn(node, {given[0], given[1]}, b.CreateAdd(given[2], step));
+                });
+      }
+    });
     return Results{stackArea(1)};
   };
   llvm::Value* pointer =
@@ -150,8 +152,12 @@ Vectors SimdMemory::loadEachRun(const ir::Node& node, const Scatter& scatter, un
 
 Vectors SimdMemory::loadCompactly(const ir::Node& node, const Scatter& scatter) {
   const auto collectAll = [&] {
-    llvm::Value* offsets = spill({scatter.offsets}, 0);
-    collect(node, 0, [&](llvm::Value* lane) { return elementOfLane(scatter, offsets, lane); });
+    emitLoops("gather", node, {scatter.base, spill({scatter.offsets}, 0), stackArea(1)},
+              [&](const Results& given) {
+                collect(node, given[2], [&](llvm::Value* lane) {
+                  return elementOfLane({given[0], scatter.offsets}, given[1], lane);
+                });
+              });
     return Results{stackArea(1)};
   };
   llvm::Value* pointer = emitter_.branch(

@@ -83,7 +83,12 @@ class SimdMemory {
   /// Calls `emit` with every `step`th lane and its element, in straight-line code.
   void forEachElement(const Scatter& scatter, unsigned step,
                       llvm::function_ref<void(unsigned lane, llvm::Value* element)> emit);
-  void forEachLane(llvm::Value* mask, llvm::function_ref<void(llvm::Value* lane)> emit);
+  /// `bits` has one for each lane to visit.
+  void forEachLane(llvm::Value* bits, llvm::function_ref<void(llvm::Value* lane)> emit);
+  /// Emits `body(arguments)`. In a very long kernel that is a function, which accesses of the same
+  /// `kind` and form share, so `body` may use no other value.
+  void emitLoops(const char* kind, const ir::Node& node, const Results& arguments,
+                 llvm::function_ref<void(const Results&)> body);
   /// How many words fill one hardware vector, or fewer if there are fewer lanes.
   unsigned pieceLength(llvm::Type* word) const;
 
@@ -91,8 +96,8 @@ class SimdMemory {
   void loadUniform(const ir::Node& node);
   void loadRun(const ir::Node& node, unsigned stride);
   void loadScattered(const ir::Node& node);
-  /// Copies each lane's element to the stack with a scalar loop, from position `first` on.
-  void collect(const ir::Node& node, unsigned first,
+  /// Copies each lane's element with a scalar loop.
+  void collect(const ir::Node& node, llvm::Value* into,
                llvm::function_ref<llvm::Value*(llvm::Value* lane)> elementOf);
   Vectors loadElements(const ir::Node& node, llvm::Value* firstX, unsigned perLane);
   void prefetchAfter(const ir::Node& node, llvm::Value* start, unsigned bytes);
@@ -124,6 +129,7 @@ class SimdMemory {
   LoadedRun lastRun_;
   ir::NodeMap<bool> dependsOnData_;
   bool savesCode_ = false;    ///< There are too many accesses to spell each lane out.
+  bool sharesLoops_ = false;  ///< And too many for a loop each: LLVM would take quadratic time.
   std::vector<bool> isRead_;  ///< For each buffer.
   std::array<llvm::Value*, 3> stackAreas_ = {};
 };

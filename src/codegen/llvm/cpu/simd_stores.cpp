@@ -84,16 +84,18 @@ void SimdMemory::storeEveryRun(const ir::Node& node, const Scatter& scatter, con
 void SimdMemory::storeSomeLanes(const ir::Node& node, const Scatter& scatter,
                                 const Vectors& pieces) {
   llvm::Type* word = emitter_.wordType(node);
-  llvm::Value* offsets = spill({scatter.offsets}, 0);
-  llvm::Value* elements = spill(pieces, 1);
-  forEachLane(emitter_.both(emitter_.mask(), scatter.valid), [&](llvm::Value* lane) {
-    llvm::Value* source = at(elements, b.CreateMul(lane, b.getInt64(node.access.elementBytes)));
-    llvm::Value* target = elementOfLane(scatter, offsets, lane);
-    forEachRun(node, [&](unsigned first, unsigned count) {
-      llvm::Value* run =
-          b.CreateAlignedLoad(llvm::FixedVectorType::get(word, count),
-                              b.CreateConstGEP1_32(word, source, first), llvm::Align(1));
-      b.CreateAlignedStore(run, b.CreateConstGEP1_32(word, target, first), llvm::Align(1));
+  const Results arguments = {scatter.base, spill({scatter.offsets}, 0), spill(pieces, 1),
+                             emitter_.bitsOf(emitter_.both(emitter_.mask(), scatter.valid))};
+  emitLoops("scatter", node, arguments, [&](const Results& given) {
+    forEachLane(given[3], [&](llvm::Value* lane) {
+      llvm::Value* source = at(given[2], b.CreateMul(lane, b.getInt64(node.access.elementBytes)));
+      llvm::Value* target = elementOfLane({given[0], scatter.offsets}, given[1], lane);
+      forEachRun(node, [&](unsigned first, unsigned count) {
+        llvm::Value* run =
+            b.CreateAlignedLoad(llvm::FixedVectorType::get(word, count),
+                                b.CreateConstGEP1_32(word, source, first), llvm::Align(1));
+        b.CreateAlignedStore(run, b.CreateConstGEP1_32(word, target, first), llvm::Align(1));
+      });
     });
   });
 }
@@ -190,7 +192,7 @@ void SimdMemory::atomic(const ir::Node& node) {
                    [&](unsigned lane, llvm::Value* pointer) { update(b.getInt64(lane), pointer); });
   } else {
     llvm::Value* offsets = spill({scatter.offsets}, 0);
-    forEachLane(active,
+    forEachLane(emitter_.bitsOf(active),
                 [&](llvm::Value* lane) { update(lane, elementOfLane(scatter, offsets, lane)); });
   }
   if (isUsed) emitter_.define(&node, b.CreateAlignedLoad(words, stackArea(2), llvm::Align(64)));
