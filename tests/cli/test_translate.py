@@ -188,3 +188,9 @@ def test_a_driver_that_does_not_load_is_explained_and_passed_over(ilium):
     listing = ilium("devices", env=env | {"ILIUM_DEVICES": ""})
     assert re.search(r"opencl +unavailable: .*(no driver|libOpenCL)", listing)
     assert re.search(r"^\* (cpu|cuda)", listing, re.MULTILINE)
+
+
+def test_a_utf16_file_translates_as_a_plain_one_does(ilium):
+    plain = ilium("translate invert.il --to cuda")
+    Path("invert.il").write_text(Path("invert.il").read_text(), encoding="utf-16")
+    assert ilium("translate invert.il --to cuda") == plain

@@ -1,6 +1,7 @@
 // That the passes really apply. That they keep results is for the kernel tests and random kernels.
 #include <gtest/gtest.h>
 
+#include "devices/cuda/ptx_kernel.h"
 #include "il/parser.h"
 #include "ir/analysis/divergence.h"
 #include "ir/builder.h"
@@ -43,6 +44,19 @@ Values find(const Node& root, Op op) {
 }
 
 size_t count(const Kernel& kernel, Op op) { return find(*kernel.body, op).size(); }
+
+TEST(Arguments, ConstantsGiveWayWhereCudaHasNoRoomForThem) {
+  std::string text = "il_cs dcl_num_thread_per_group 1 dcl_cb cb0[192]\n";
+  for (int id = 0; id < 192; ++id) {
+    text += fmt::format("dcl_raw_uav_id({0}) uav_raw_store_id({0}) mem, r0.0, cb0[{0}]\n", id);
+  }
+  const il::Program program = il::parse(text + "end", "test.il");
+  il::Specialization specialization;
+  for (const il::Slot& slot : il::interfaceOf(program).slots) {
+    specialization.slots.push_back({.hostCopy = slot.kind == il::SlotKind::Constant});
+  }
+  EXPECT_LE(devices::compilePtx(program, specialization).argumentBytes(), 4096);
+}
 
 TEST(Coordinates, ExactFloatArithmeticBecomesAffine) {
   const Kernel kernel = compile(kPixelHead + R"(

@@ -16,8 +16,9 @@ namespace ilium::fuzz {
 namespace {
 
 constexpr const char* kKernels[] = {
-    "il_ps_2_0 dcl_input v0 dcl_output_generic o0 dcl_cb cb0[2] dcl_resource_id(0)_type(2d,unnorm) "
-    "sample_resource(0)_sampler(0) r0, v0 mul o0, r0, cb0[1] end",
+    ("il_ps_2_0 dcl_output_generic o0 dcl_cb cb0[2] dcl_resource_id(0)_type(2d,unnorm) dcl_input "
+     "v0 "
+     "sample_resource(0)_sampler(0) r0, v0 mul o0, r0, cb0[1] end"),
     "il_ps_2_0 dcl_input v0 dcl_output_generic o0 mov o0, v0 end",
     "il_cs_2_0 dcl_max_thread_per_group 64 iadd g[vAbsTidFlat.x], g[vAbsTidFlat.x], vAbsTid end",
     "il_cs_2_0 dcl_num_thread_per_group 4 dcl_raw_uav_id(0) uav_add_id(0) vAbsTid.x, vAbsTid.x end",

@@ -2,6 +2,10 @@
 #include "runtime/context.h"
 
 #include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <future>
 
 #include "devices/block_pool.h"
 #include "devices/host_device.h"
@@ -96,6 +100,25 @@ TEST_F(Launching, ACompileHoldsUpNoOtherLaunch) {
     EXPECT_TRUE(context_.wait(run()));
   };
   EXPECT_EQ(run(), 3);
+}
+
+TEST_F(Launching, AForkedChildDoesNotWaitForItsParentsCompiler) {
+  std::promise<void> compiling, forked;
+  backend_->duringCompile = [&] {
+    compiling.set_value();
+    forked.get_future().wait();
+  };
+  auto launching = std::async(std::launch::async, [this] { run(); });
+  compiling.get_future().wait();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(30);
+    _exit(context_.wait(run()) ? 0 : 1);
+  }
+  forked.set_value();
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 TEST(BlockPool, ReusesBlocksAndGivesThemUpWhenMemoryRunsOut) {

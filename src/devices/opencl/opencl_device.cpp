@@ -5,7 +5,9 @@
 #include "devices/opencl/built_kernel.h"
 #include "devices/opencl/cached_variant.h"
 #include "devices/opencl/opencl_stream.h"
+#include "support/log.h"
 #include "support/pages.h"
+#include "support/settings.h"
 #include "support/signals.h"
 #include "support/thread.h"
 
@@ -19,7 +21,11 @@ class OpenClDevice final : public Device {
   // A CPU has one switch for floats and doubles, and its compiler is slow: it gets no trial.
   explicit OpenClDevice(std::shared_ptr<Session> session)
       : session_(std::move(session)),
-        trial_(session_->candidate().isGpu ? tryFlushing(*session_) : FlushingTrial()) {}
+        trial_(session_->candidate().isGpu ? tryFlushing(*session_) : FlushingTrial()) {
+    if (timeLimitSetting())
+      log(LogLevel::Warning, "ILIUM_TIMEOUT does not apply to {}: OpenCL cannot end a kernel",
+          session_->candidate().info.name);
+  }
 
   const DeviceInfo& info() const override { return session_->candidate().info; }
   /// In shared memory, a resource that is mapped takes its size twice.
