@@ -1,5 +1,6 @@
 // Preloaded to make the disk fail as FAULT says: `read-only`, or `full` or `killed` halfway through
-// writing one of Ilium's formats. With NAMED set, the file system has no unnamed files.
+// writing one of Ilium's formats, or a .npy file. With NAMED set, the file system has no unnamed
+// files.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
@@ -31,7 +32,9 @@ int open(const char* path, int flags, ...) {
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 ssize_t write(int file, const void* bytes, size_t count) {
-  if (count < 5 || memcmp(bytes, "Ilium", 5) != 0) return syscall(SYS_write, file, bytes, count);
+  const int isOurs =
+      count >= 5 && (memcmp(bytes, "Ilium", 5) == 0 || memcmp(bytes, "\x93NUMP", 5) == 0);
+  if (!isOurs) return syscall(SYS_write, file, bytes, count);
   syscall(SYS_write, file, bytes, count / 2);
   if (faultIs("killed")) raise(SIGKILL);
   return refuse(ENOSPC);

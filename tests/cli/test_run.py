@@ -229,6 +229,12 @@ def test_a_killed_run_leaves_no_trace(ilium):
     assert Path("out.npy").read_text() == "precious"
 
 
+@pytest.mark.parametrize(("fault", "status"), [("killed", -signal.SIGKILL), ("full", 1)])
+def test_a_fault_while_writing_keeps_the_old_output(ilium, faulty_disk, fault, status):
+    Path("out.npy").write_text("precious")
+    ilium.fails("run copy.il i0=7 o0=out.npy", status=status, env=faulty_disk(fault))
+
+
 def test_a_list_has_the_type_of_its_first_value(ilium):
     assert values_of(ilium, "run copy.il i0=-3i,0x10") == [-3, 16]
     assert values_of(ilium, "run copy.il i0=0.1d") == [0.1]
