@@ -116,6 +116,7 @@ TEST_F(Launching, AForkedChildDoesNotWaitForItsParentsCompiler) {
     _exit(context_.wait(run()) ? 0 : 1);
   }
   forked.set_value();
+  launching.get();
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);

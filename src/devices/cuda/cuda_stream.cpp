@@ -146,7 +146,7 @@ class CudaStream final : public Stream {
   std::optional<Error> takeFailure(Ticket ticket) override {
     const std::lock_guard lock(mutex_);
     if (!overdue_.empty() && overdue_.front().first <= ticket) {
-      const Error failure = overdue_.front().second;
+      Error failure = overdue_.front().second;
       overdue_.pop_front();
       return failure;
     }

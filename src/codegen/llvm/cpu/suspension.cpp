@@ -77,7 +77,8 @@ uint32_t suspendAtBarriers(llvm::BasicBlock* start, llvm::ArrayRef<Suspension> b
     if (!dominators.dominates(start, &block)) continue;
     for (llvm::Instruction& value : block) {
       Barriers crossed = barriersCrossedBy(value, barrierAt);
-      if ((reloads += crossed.size()) > kMaxReloads) {
+      reloads += crossed.size();
+      if (reloads > kMaxReloads) {
         fail(ErrorKind::NotSupported,
              "the kernel exceeds the limit of {} values kept across barriers, counted at each "
              "barrier",
