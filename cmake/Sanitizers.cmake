@@ -16,6 +16,7 @@ add_link_options(${sanitizers})
 # A sanitizer's runtime is in the program, so its functions stay undefined in a library.
 if(ILIUM_SANITIZE)
   add_compile_definitions(ILIUM_SANITIZED)
+  add_link_options(-fsanitize-link-c++-runtime -lstdc++) # For the programs in C.
 else()
   set(ILIUM_NO_UNDEFINED LINKER:--no-undefined)
 endif()

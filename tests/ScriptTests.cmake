@@ -6,12 +6,24 @@ add_test(NAME sdk.install
   COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${test_sdk} --strip)
 set_tests_properties(sdk.install PROPERTIES FIXTURES_SETUP sdk)
 
+# The programs that these tests build with `cc` need the sanitizer's runtime too.
+set(tools ${CMAKE_CURRENT_BINARY_DIR}/tools)
+if(ILIUM_SANITIZE)
+  list(JOIN sanitizers " " flags)
+  file(CONFIGURE OUTPUT ${tools}/cc @ONLY CONTENT [[#!/bin/sh
+[ "$1" = -shared ] || set -- @flags@ -fsanitize-link-c++-runtime "$@" -lstdc++
+exec @CMAKE_C_COMPILER@ "$@"
+]])
+  file(CHMOD ${tools}/cc PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endif()
+
 # ilium_add_python_test(NAME MODULE [ARGUMENT...]) runs `python3 -m MODULE` in the checkout.
 function(ilium_add_python_test name)
   add_test(NAME ${name} COMMAND ${ILIUM_TEST_PYTHON} -B -m ${ARGN}
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES
-    FIXTURES_REQUIRED sdk ENVIRONMENT "ILIUM_TEST_SDK=${test_sdk};ILIUM_CACHE_DIR=off")
+    FIXTURES_REQUIRED sdk ENVIRONMENT "ILIUM_TEST_SDK=${test_sdk};ILIUM_CACHE_DIR=off"
+    ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${tools})
 endfunction()
 
 # Each FOLDER/test_NAME.py is a test, and each FOLDER/long_NAME.py a long one.

@@ -74,6 +74,9 @@ foreach(scenario detect reload exit)
     ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:aticalrt>)
 endforeach()
 
+# It unloads the libraries without freeing what it made.
+set_tests_properties(cal_guest_reload PROPERTIES ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
+
 add_executable(multiply ${PROJECT_SOURCE_DIR}/examples/multiply/multiply.c)
 target_link_libraries(multiply PRIVATE aticalrt aticalcl)
 add_test(NAME example_multiply COMMAND multiply 301 77)

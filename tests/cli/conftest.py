@@ -77,7 +77,8 @@ def faulty_disk(tmp_path_factory):
     subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True)
 
     def environment(fault, named=False):
-        preload = {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+        options = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+        preload = {"LD_PRELOAD": str(library), "ASAN_OPTIONS": options}
         return preload | {"FAULT": fault} | ({"NAMED": "1"} if named else {})
 
     return environment

@@ -44,7 +44,7 @@ Regions::Regions(const Code& code, const il::Specialization& specialization, con
       Region& region = gds_[id] = slots_[*gds];
       region.name = fmt::format("GDS {}", id);
       region.binding = {.address = next, .bytes = declaration.bytes};
-      next += declaration.bytes;
+      if (next != nullptr) next += declaration.bytes;  // It is null if the kernel never uses GDS.
     }
   }
 }

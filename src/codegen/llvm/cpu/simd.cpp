@@ -11,6 +11,7 @@
 #include "codegen/llvm/cpu/suspension.h"
 #include "codegen/llvm/cpu/ternary_logic.h"
 #include "ir/patterns.h"
+#include "support/error.h"
 
 namespace ilium::codegen {
 namespace {
@@ -233,10 +234,15 @@ SimdCode generateSimd(const ir::Kernel& kernel, const ArgumentLayout& layout,
                     .keepsDenormals = ir::contains(*kernel.body, ir::usesDoubles)};
   const auto divergence = ir::Divergence::inVector(kernel, traits.lanes);
   Backend backend(processor.triple, processor.name, processor.features);
-  LlvmBuilder builder(backend.module().getContext());
-  SimdArithmetic arithmetic(builder, processor, traits.keepsDenormals);
-  SimdEmitter(kernel, layout, processor, divergence, builder, arithmetic, traits)
-      .emit(backend.module());
+  try {
+    LlvmBuilder builder(backend.module().getContext());
+    SimdArithmetic arithmetic(builder, processor, traits.keepsDenormals);
+    SimdEmitter(kernel, layout, processor, divergence, builder, arithmetic, traits)
+        .emit(backend.module());
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::NotSupported) backend.discard();  // One of our own limits.
+    throw;
+  }
   if (processor.instructionSet == InstructionSet::Avx512)
     avoidMaskedTernaryLogic(*backend.module().getFunction(kSimdEntryName));
   return {backend.finish(output), traits};
