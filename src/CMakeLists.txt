@@ -15,6 +15,10 @@ target_link_options(ilium PRIVATE
   LINKER:--exclude-libs,ALL LINKER:--gc-sections LINKER:--as-needed ${ILIUM_NO_UNDEFINED}
   LINKER:-Bsymbolic-functions LINKER:--build-id)
 
+# LLVM has empty functions, which share an address with the next one. lld would index the empty
+# one's unwind table alone, and an exception that passed through the other would end the process.
+target_link_options(ilium PRIVATE -fuse-ld=bfd)
+
 # Queued work and pooled threads may still be running when a client calls dlclose.
 target_link_options(ilium PRIVATE LINKER:-z,nodelete)
 

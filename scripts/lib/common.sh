@@ -75,6 +75,20 @@ enable_python() {
     configure -DILIUM_PYTHON="$python"
 }
 
+# install_peers: leaves PoCL 7 and ISPC in build/peers, if there is a conda to fetch them with.
+install_peers() {
+  local installer
+  if [[ ! -e build/peers/bin/ispc ]]; then
+    if installer=$(command -v micromamba || command -v mamba || command -v conda); then
+      say "Installing PoCL 7 and ISPC from conda-forge into build/peers"
+      "$installer" create --yes --quiet --prefix "$PWD/build/peers" --override-channels \
+        --channel conda-forge 'pocl-cpu=7' ispc >&2
+    else
+      say "PoCL and ISPC will be skipped. Install micromamba, and this script installs them."
+    fi
+  fi
+}
+
 # run_tests [CTEST_OPTION...]: builds everything, and runs the chosen tests.
 run_tests() {
   install_packages build test
