@@ -20,7 +20,7 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
                                   ${CCACHE})
 endif()
 
-# Linking static LLVM takes lld a second and the default linker ten.
+# Several times faster than the default linker.
 find_program(LLD ld.lld HINTS /usr/lib/llvm-19/bin)
 if(LLD)
   cmake_path(GET LLD PARENT_PATH lld_folder)
