@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "codegen/llvm/emitter.h"
+#include "codegen/llvm/failure.h"
 
 namespace ilium::codegen {
 namespace {
@@ -93,8 +94,9 @@ llvm::Value* Emitter::valueFor(const Variable& variable, ir::Value value) {
 
 void Emitter::promoteVariables() {
   llvm::Function& function = *b.GetInsertBlock()->getParent();
-  llvm::DominatorTree dominators(function);
-  llvm::PromoteMemToReg(variables_, dominators);
+  const LlvmOwned<llvm::DominatorTree> dominators(new llvm::DominatorTree);
+  dominators->recalculate(function);
+  llvm::PromoteMemToReg(variables_, *dominators);
   llvm::EliminateUnreachableBlocks(function);
 }
 

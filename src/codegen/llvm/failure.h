@@ -10,7 +10,7 @@ namespace ilium::codegen {
 void makeLlvmThrow();
 
 /// LLVM is built without exceptions, so one that passes through leaves its objects half changed.
-/// They cannot be destroyed then, and are abandoned.
+/// They cannot be destroyed then, and are abandoned. That goes for whatever holds a DenseMap too.
 struct DeleteUnlessFailing {
   template <typename T>
   void operator()(T* object) const {

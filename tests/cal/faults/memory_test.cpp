@@ -109,7 +109,7 @@ void starve(int64_t points) {
 
 TEST(HostMemory, MayRunOutAtAnyAllocation) { starve(200); }
 
-TEST(HostMemoryLong, MayRunOutAtManyMore) { starve(5000); }
+TEST(HostMemoryLong, MayRunOutAtEveryOne) { starve(INT64_MAX); }
 
 TEST(HostMemory, ALimitOnTheAddressSpaceGivesErrors) {
   inChild([] {

@@ -6,6 +6,9 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
+#include <unordered_map>
+
+#include "codegen/llvm/failure.h"
 #include "support/error.h"
 
 namespace ilium::codegen {
@@ -14,7 +17,7 @@ namespace {
 constexpr size_t kMaxReloads = 500'000;
 
 using Barriers = llvm::SmallVector<Suspension, 2>;
-using BarrierAtResume = llvm::DenseMap<llvm::BasicBlock*, Suspension>;
+using BarrierAtResume = std::unordered_map<llvm::BasicBlock*, Suspension>;
 
 /// Walks back from each use to the definition.
 Barriers barriersCrossedBy(llvm::Instruction& value, const BarrierAtResume& barrierAt) {
@@ -38,9 +41,9 @@ Barriers barriersCrossedBy(llvm::Instruction& value, const BarrierAtResume& barr
 
 void keepInFrame(llvm::Instruction& value, const Barriers& crossed, llvm::Value* frame,
                  uint32_t offset, llvm::Align alignment) {
-  llvm::SSAUpdater updater;
-  updater.Initialize(value.getType(), "kept");
-  updater.AddAvailableValue(value.getParent(), &value);
+  const LlvmOwned<llvm::SSAUpdater> updater(new llvm::SSAUpdater);
+  updater->Initialize(value.getType(), "kept");
+  updater->AddAvailableValue(value.getParent(), &value);
   llvm::SmallPtrSet<llvm::Value*, 8> reloads;
   llvm::SmallVector<llvm::StoreInst*, 2> stores;
   for (const Suspension& barrier : crossed) {
@@ -50,12 +53,12 @@ void keepInFrame(llvm::Instruction& value, const Barriers& crossed, llvm::Value*
     b.SetInsertPoint(barrier.resume, barrier.resume->begin());
     llvm::Value* reload =
         b.CreateAlignedLoad(value.getType(), b.CreatePtrAdd(frame, b.getInt64(offset)), alignment);
-    updater.AddAvailableValue(barrier.resume, reload);
+    updater->AddAvailableValue(barrier.resume, reload);
     reloads.insert(reload);
   }
   llvm::SmallVector<llvm::Use*, 8> uses;
   for (llvm::Use& use : value.uses()) uses.push_back(&use);
-  for (llvm::Use* use : uses) updater.RewriteUseAfterInsertions(*use);
+  for (llvm::Use* use : uses) updater->RewriteUseAfterInsertions(*use);
   for (llvm::StoreInst* store : stores) {
     if (reloads.contains(store->getValueOperand())) store->eraseFromParent();  // It is still there.
   }
@@ -72,9 +75,10 @@ uint32_t suspendAtBarriers(llvm::BasicBlock* start, llvm::ArrayRef<Suspension> b
 
   std::vector<std::pair<llvm::Instruction*, Barriers>> live;
   size_t reloads = 0;
-  const llvm::DominatorTree dominators(function);
+  const LlvmOwned<llvm::DominatorTree> dominators(new llvm::DominatorTree);
+  dominators->recalculate(function);
   for (llvm::BasicBlock& block : function) {
-    if (!dominators.dominates(start, &block)) continue;
+    if (!dominators->dominates(start, &block)) continue;
     for (llvm::Instruction& value : block) {
       Barriers crossed = barriersCrossedBy(value, barrierAt);
       reloads += crossed.size();
