@@ -19,6 +19,9 @@ target_link_options(ilium PRIVATE
 # one's unwind table alone, and an exception that passed through the other would end the process.
 target_link_options(ilium PRIVATE -fuse-ld=bfd)
 
+# See codegen/llvm/failure.cpp.
+target_link_options(ilium PRIVATE LINKER:--wrap=_ZN4llvm4UserdlEPv)
+
 # Queued work and pooled threads may still be running when a client calls dlclose.
 target_link_options(ilium PRIVATE LINKER:-z,nodelete)
 
