@@ -81,6 +81,7 @@ bool launchAndShutDown() {
 void starve(int64_t points) {
   const Setting devices("ILIUM_DEVICES", "cpu");
   inChild([&] {
+    alarm(0);  // Each attempt has its own.
     EXPECT_TRUE(launchAndShutDown());
     constexpr int64_t kAtEachEnd = 300;  // Compiling lies between, and makes nearly all of them.
     int ends[2] = {};
