@@ -75,7 +75,7 @@ uint32_t suspendAtBarriers(llvm::BasicBlock* start, llvm::ArrayRef<Suspension> b
 
   std::vector<std::pair<llvm::Instruction*, Barriers>> live;
   size_t reloads = 0;
-  const LlvmOwned<llvm::DominatorTree> dominators(new llvm::DominatorTree);
+  LlvmOwned<llvm::DominatorTree> dominators(new llvm::DominatorTree);
   dominators->recalculate(function);
   for (llvm::BasicBlock& block : function) {
     if (!dominators->dominates(start, &block)) continue;
@@ -83,6 +83,7 @@ uint32_t suspendAtBarriers(llvm::BasicBlock* start, llvm::ArrayRef<Suspension> b
       Barriers crossed = barriersCrossedBy(value, barrierAt);
       reloads += crossed.size();
       if (reloads > kMaxReloads) {
+        dominators.reset();  // It is whole, so it need not be abandoned.
         fail(ErrorKind::NotSupported,
              "the kernel exceeds the limit of {} values kept across barriers, counted at each "
              "barrier",
