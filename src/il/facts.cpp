@@ -26,6 +26,7 @@ const BufferDeclaration& bufferOf(const Program& program, const Slot& slot) {
 
 uint32_t threadLdsBytes(const Program& program, uint32_t groupThreads) {
   const Declarations& declared = program.declarations;
+  if (declared.ldsWordsPerThread == 0) return 0;
   bool isOverlaid = false, isOwned = false;
   forEachInstruction(program, [&](const Instruction& instruction) {
     if (infoOf(instruction.opcode).space != Space::ThreadLds) return;

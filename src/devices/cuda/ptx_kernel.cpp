@@ -28,10 +28,12 @@ PtxKernel compilePtx(const il::Program& program, const il::Specialization& speci
                         static_cast<uint16_t>(specialization.slots.size())};
   }
   ir::Kernel kernel = lower::lower(program, specialization, target);
-  if (codegen::ArgumentLayout::of(kernel).bytes > PtxKernel::kMaxArgumentBytes) {
+  codegen::ArgumentLayout layout = codegen::ArgumentLayout::of(kernel);
+  if (layout.bytes > PtxKernel::kMaxArgumentBytes) {
     kernel = lower::lower(program, specialization.withConstantsInBuffers(), target);
+    layout = codegen::ArgumentLayout::of(kernel);
   }
-  PtxKernel result{.layout = codegen::ArgumentLayout::of(kernel),
+  PtxKernel result{.layout = std::move(layout),
                    .workload = ir::workloadOf(kernel),
                    .groupThreads = kernel.isPixel ? 0 : kernel.groupThreads()};
   result.text = codegen::generatePtx(kernel, result.layout, output);

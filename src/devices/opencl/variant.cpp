@@ -76,7 +76,9 @@ Variant writeVariant(const il::Program& program, const il::Specialization& speci
   Variant variant = write(program, specialization, device, trial);
   // The specification counts on 8 bytes for each parameter, and drivers hold kernels to that.
   const bool hasRoom = variant.source.parameters.size() * 8 <= limits.parameterBytes;
-  if (!hasRoom) variant = write(program, specialization.withConstantsInBuffers(), device, trial);
+  if (!hasRoom && std::ranges::any_of(specialization.slots, &il::SlotState::hostCopy)) {
+    variant = write(program, specialization.withConstantsInBuffers(), device, trial);
+  }
 
   const source::Source& source = variant.source;
   requireWithin(parameterBytesOf(source), limits.parameterBytes, "bytes of parameters",
