@@ -20,6 +20,7 @@ bool append(std::optional<T> value, std::vector<std::byte>& bytes) {
 }
 
 bool appendAs(Scalar type, std::string_view text, std::vector<std::byte>& bytes) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   const bool wide = type.bits == 64;
   if (type.encoding == Encoding::Float) {
     return wide ? append(parseWhole<double>(text), bytes) : append(parseWhole<float>(text), bytes);

@@ -28,7 +28,6 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
 /// The number that all of `text` spells, if it is one and fits T.
 template <typename T, typename... Base>
 std::optional<T> parseWhole(std::string_view text, Base... base) {
-  if (text.starts_with('+')) text.remove_prefix(1);
   T value = {};
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base...);
   return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;

@@ -153,6 +153,7 @@ def test_exact_math_keeps_the_zero_product(ilium):
         ("copy.il i0=copy.il", "should end in .npy"),
         ("copy.il i0=1,x", "'x' is not a float32"),
         ("copy.il i0=1,,2", "'' is not a float32"),
+        ("copy.il i0=1,+-2", "'+-2' is not a float32"),
         ("copy.il i0=4294967296u", "within its range"),
         ("copy.il i0=1e99", "within its range"),
         ("copy.il i0=1 --type float31", "unknown type 'float31'"),

@@ -19,7 +19,7 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 TEST(Settings, NamesABadThreadCount) {
-  for (const char* text : {"0", "-1", "4x", "99999999999"}) {
+  for (const char* text : {"0", "-1", "+4", "4x", "99999999999"}) {
     setenv("ILIUM_THREADS", text, 1);
     EXPECT_THAT(threadCountSetting, ThrowsMessage<Error>(HasSubstr("ILIUM_THREADS"))) << text;
   }
