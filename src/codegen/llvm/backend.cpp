@@ -110,12 +110,6 @@ Backend::Backend(const std::string& triple, const std::string& processor,
 
 Backend::~Backend() = default;
 
-void Backend::discard() {
-  module_.reset();
-  machine_.reset();
-  context_.reset();
-}
-
 // Our own passes have done the optimising. What is left is what the emitter itself repeats.
 void Backend::cleanUp() {
   const LlvmOwned<llvm::legacy::PassManager> passes(new llvm::legacy::PassManager);

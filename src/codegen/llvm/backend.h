@@ -25,8 +25,6 @@ class Backend {
 
   /// Cleans the module up and translates it.
   std::string finish(Output output);
-  /// Frees it all, in the handler of an exception that has not passed through LLVM.
-  void discard();
 
  private:
   void cleanUp();

@@ -42,7 +42,8 @@ class SimdEmitter : public Emitter {
     }
   }
 
-  void emit(llvm::Module& module) {
+  /// False if it would exceed kMaxReloads.
+  bool emit(llvm::Module& module) {
     declare(module);
     llvm::BasicBlock* entry = b.GetInsertBlock();
     llvm::Value* firstThread = given(b.getInt32Ty(), offsetof(Work, first));
@@ -72,17 +73,19 @@ class SimdEmitter : public Emitter {
     promoteVariables();
 
     traits_.scratchBytes = localBytes_ + frameBytes_;
-    if (barriers_.empty()) return;
-    frameBytes_ = suspendAtBarriers(start, barriers_, frame_, frameBytes_, [&] {
+    if (barriers_.empty()) return true;
+    const auto frameBytes = suspendAtBarriers(start, barriers_, frame_, frameBytes_, [&] {
       choice->removeCase(choice->case_begin());
       for (size_t number = 0; number < barriers_.size(); ++number) {
         barriers_[number].suspend->getTerminator()->setSuccessor(0, next);
         choice->addCase(barrierNumbers_[number], barriers_[number].resume);
       }
     });
-    frameOffset->setOperand(1, b.getInt64(frameBytes_ / lanes));
+    if (!frameBytes) return false;
+    frameOffset->setOperand(1, b.getInt64(*frameBytes / lanes));
     traits_.scratchBytes =
-        localBytes_ + frameBytes_ * llvm::divideCeil(kernel.groupThreads(), lanes);
+        localBytes_ + *frameBytes * llvm::divideCeil(kernel.groupThreads(), lanes);
+    return true;
   }
 
  private:
@@ -226,26 +229,31 @@ class SimdEmitter : public Emitter {
   std::vector<llvm::ConstantInt*> barrierNumbers_;
 };
 
-}  // namespace
-
-SimdCode generateSimd(const ir::Kernel& kernel, const ArgumentLayout& layout,
-                      const Processor& processor, Output output) {
+// An exception would abandon LLVM's objects, so a refusal is a value until they are gone.
+std::optional<SimdCode> generateWithinLimits(const ir::Kernel& kernel, const ArgumentLayout& layout,
+                                             const Processor& processor, Output output) {
   SimdTraits traits{.lanes = chooseLaneCount(kernel, processor),
                     .keepsDenormals = ir::contains(*kernel.body, ir::usesDoubles)};
   const auto divergence = ir::Divergence::inVector(kernel, traits.lanes);
   Backend backend(processor.triple, processor.name, processor.features);
-  try {
-    LlvmBuilder builder(backend.module().getContext());
-    SimdArithmetic arithmetic(builder, processor, traits.keepsDenormals);
-    SimdEmitter(kernel, layout, processor, divergence, builder, arithmetic, traits)
-        .emit(backend.module());
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::NotSupported) backend.discard();  // One of our own limits.
-    throw;
-  }
+  LlvmBuilder builder(backend.module().getContext());
+  SimdArithmetic arithmetic(builder, processor, traits.keepsDenormals);
+  if (!SimdEmitter(kernel, layout, processor, divergence, builder, arithmetic, traits)
+           .emit(backend.module()))
+    return std::nullopt;
   if (processor.instructionSet == InstructionSet::Avx512)
     avoidMaskedTernaryLogic(*backend.module().getFunction(kSimdEntryName));
-  return {backend.finish(output), traits};
+  return SimdCode{backend.finish(output), traits};
+}
+
+}  // namespace
+
+SimdCode generateSimd(const ir::Kernel& kernel, const ArgumentLayout& layout,
+                      const Processor& processor, Output output) {
+  if (auto code = generateWithinLimits(kernel, layout, processor, output)) return std::move(*code);
+  fail(ErrorKind::NotSupported,
+       "the kernel exceeds the limit of {} values kept across barriers, counted at each barrier",
+       kMaxReloads);
 }
 
 }  // namespace ilium::codegen

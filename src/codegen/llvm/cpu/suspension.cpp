@@ -9,12 +9,9 @@
 #include <unordered_map>
 
 #include "codegen/llvm/failure.h"
-#include "support/error.h"
 
 namespace ilium::codegen {
 namespace {
-
-constexpr size_t kMaxReloads = 500'000;
 
 using Barriers = llvm::SmallVector<Suspension, 2>;
 using BarrierAtResume = std::unordered_map<llvm::BasicBlock*, Suspension>;
@@ -66,29 +63,24 @@ void keepInFrame(llvm::Instruction& value, const Barriers& crossed, llvm::Value*
 
 }  // namespace
 
-uint32_t suspendAtBarriers(llvm::BasicBlock* start, llvm::ArrayRef<Suspension> barriers,
-                           llvm::Value* frame, uint32_t frameBytes,
-                           llvm::function_ref<void()> reconnect) {
+std::optional<uint32_t> suspendAtBarriers(llvm::BasicBlock* start,
+                                          llvm::ArrayRef<Suspension> barriers, llvm::Value* frame,
+                                          uint32_t frameBytes,
+                                          llvm::function_ref<void()> reconnect) {
   llvm::Function& function = *start->getParent();
   BarrierAtResume barrierAt;
   for (const Suspension& barrier : barriers) barrierAt[barrier.resume] = barrier;
 
   std::vector<std::pair<llvm::Instruction*, Barriers>> live;
   size_t reloads = 0;
-  LlvmOwned<llvm::DominatorTree> dominators(new llvm::DominatorTree);
+  const LlvmOwned<llvm::DominatorTree> dominators(new llvm::DominatorTree);
   dominators->recalculate(function);
   for (llvm::BasicBlock& block : function) {
     if (!dominators->dominates(start, &block)) continue;
     for (llvm::Instruction& value : block) {
       Barriers crossed = barriersCrossedBy(value, barrierAt);
       reloads += crossed.size();
-      if (reloads > kMaxReloads) {
-        dominators.reset();  // It is whole, so it need not be abandoned.
-        fail(ErrorKind::NotSupported,
-             "the kernel exceeds the limit of {} values kept across barriers, counted at each "
-             "barrier",
-             kMaxReloads);
-      }
+      if (reloads > kMaxReloads) return std::nullopt;
       if (!crossed.empty()) live.emplace_back(&value, std::move(crossed));
     }
   }
