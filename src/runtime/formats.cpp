@@ -39,8 +39,9 @@ constexpr NamedFormat kFormats[] = {
 std::span<const NamedFormat> calFormats() { return kFormats; }
 
 std::optional<Format> findFormat(std::string_view name) {
+  const std::string wanted = lowerCase(name);
   for (const NamedFormat& entry : kFormats) {
-    if (lowerCase(name) == entry.name) return entry.format;
+    if (wanted == entry.name) return entry.format;
   }
   return std::nullopt;
 }

@@ -11,7 +11,7 @@ endforeach()
 # ilium_add_cal_tests(NAME SOURCE...) labels the suites with Long in their names `long`.
 function(ilium_add_cal_tests name)
   add_executable(${name} ${ARGN})
-  target_include_directories(${name} PRIVATE . ${embedded})
+  target_include_directories(${name} PRIVATE . .. ${embedded})
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE
     aticalrt aticalcl GTest::gmock GTest::gtest_main ${CMAKE_DL_LIBS})

@@ -1,16 +1,17 @@
 // What tests do to the process that Ilium is a guest in.
 #pragma once
 
-#include <pthread.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <fstream>
-#include <functional>
 
 #include "client.h"
+#include "support/isolation.h"
 
 namespace client {
+
+using isolation::inChild;
+using isolation::onSmallStack;
 
 /// A sanitizer takes time and memory of its own.
 #ifdef ILIUM_SANITIZED
@@ -37,42 +38,6 @@ inline void exercise(Client& client, uint32_t launches) {
   client.spin(event);
   EXPECT_EQ(copied.read<uint32_t>(256), Words(256, launches));
   client.release(copied);
-}
-
-inline void failOnException(const std::function<void()>& body) {
-  try {
-    body();
-  } catch (const std::exception& error) {
-    ADD_FAILURE() << error.what();
-  }
-}
-
-/// Runs `body` in a forked child, which must end by itself and with no failure.
-inline void inChild(const std::function<void()>& body) {
-  std::fflush(stdout);
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(120);
-    failOnException(body);
-    std::fflush(stdout);
-    _exit(testing::Test::HasFailure() ? 1 : 0);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(status, 0);
-}
-
-inline void onSmallStack(std::function<void()> body) {
-  const auto run = [](void* pointer) -> void* {
-    failOnException(*static_cast<std::function<void()>*>(pointer));
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, size_t{256} << 10);
-  pthread_t thread{};
-  ASSERT_EQ(pthread_create(&thread, &attributes, run, &body), 0);
-  pthread_join(thread, nullptr);
 }
 
 /// Sets an environment variable for a scope.

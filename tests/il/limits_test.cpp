@@ -1,34 +1,23 @@
 #include "il/limits.h"
 
 #include <gmock/gmock.h>
-#include <pthread.h>
 
 #include <chrono>
 #include <random>
 
 #include "il/parsing.h"
 #include "il/printer.h"
+#include "support/isolation.h"
 
 namespace ilium::il {
 namespace {
 
 using testing::HasSubstr;
 
-/// As diagnosticsOf, on a stack as small as a host's thread may have.
-std::string onSmallStack(std::string text) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 256 << 10);
-  pthread_t thread;
-  auto run = [](void* argument) -> void* {
-    auto& inOut = *static_cast<std::string*>(argument);
-    inOut = diagnosticsOf(inOut);
-    return nullptr;
-  };
-  EXPECT_EQ(pthread_create(&thread, &attributes, run, &text), 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
-  return text;
+std::string onSmallStack(const std::string& text) {
+  std::string diagnostics;
+  isolation::onSmallStack([&] { diagnostics = diagnosticsOf(text); });
+  return diagnostics;
 }
 
 /// `kernel(size)` must be accepted at the limit and refused just past it.

@@ -2,14 +2,13 @@
 #include "runtime/context.h"
 
 #include <gtest/gtest.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <future>
 
 #include "devices/block_pool.h"
 #include "devices/host_device.h"
 #include "runtime/formats.h"
+#include "support/isolation.h"
 
 namespace ilium::runtime {
 namespace {
@@ -110,16 +109,9 @@ TEST_F(Launching, AForkedChildDoesNotWaitForItsParentsCompiler) {
   };
   auto launching = std::async(std::launch::async, [this] { run(); });
   compiling.get_future().wait();
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(30);
-    _exit(context_.wait(run()) ? 0 : 1);
-  }
+  isolation::inChild([this] { EXPECT_TRUE(context_.wait(run())); });
   forked.set_value();
   launching.get();
-  int status = -1;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(status, 0);
 }
 
 TEST(BlockPool, ReusesBlocksAndGivesThemUpWhenMemoryRunsOut) {
