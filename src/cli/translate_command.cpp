@@ -4,7 +4,7 @@
 #include "cli/kernel_file.h"
 #include "cli/translation_options.h"
 #include "codegen/source/source.h"
-#include "devices/cpu/cpu_kernel.h"
+#include "devices/cpu/cpu_binary.h"
 #include "devices/cuda/ptx_kernel.h"
 #include "il/source_text.h"
 #include "ir/printer.h"

@@ -55,6 +55,7 @@ std::optional<uint64_t> foldInteger(Op op, const OperandBits& operands) {
     case Op::ULt: return a < b;
     case Op::UGe: return a >= b;
     case Op::Pack: return uint64_t{b} << 32 | a;
+    case Op::InAllLanes:
     case Op::Low: return a;
     case Op::High: return uint64_t{a} >> 32;
     case Op::Flush: return flushDenormal(static_cast<uint32_t>(a));

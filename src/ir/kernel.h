@@ -29,6 +29,8 @@ constexpr uint64_t kMayFuse = 1;
 
 /// The `immediate` of a Loop that only runs what a faster copy of it leaves undone.
 constexpr uint64_t kCold = 1;
+/// The `immediate` of a Loop that is sure to end within a fraction of a second.
+constexpr uint64_t kBrief = 2;
 /// The `immediate` of a Clock that all of a GPU shares, and that counts nanoseconds.
 constexpr uint64_t kNanoseconds = 1;
 

@@ -10,6 +10,7 @@
 
 #include "support/control_groups.h"
 #include "support/error.h"
+#include "support/numbers.h"
 
 namespace ilium {
 namespace {
@@ -21,8 +22,6 @@ constexpr uint64_t kHugePageBytes = uint64_t{2} << 20;
 std::atomic<uint64_t> claimedBytes = 0;
 
 uint64_t pageBytes() { return static_cast<uint64_t>(sysconf(_SC_PAGESIZE)); }
-
-uint64_t roundUp(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
 
 std::byte* mapPages(uint64_t bytes) {
   const uint64_t slack = bytes >= kHugePageBytes ? kHugePageBytes : 0;

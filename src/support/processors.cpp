@@ -77,6 +77,12 @@ uint64_t lastLevelCacheBytes() {
   return bytes > 0 ? bytes : kTypical;
 }
 
+uint64_t coreCacheBytes() {
+  constexpr long kTypical = 512 << 10;
+  const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  return bytes > 0 ? bytes : kTypical;
+}
+
 ProcessorModel processorModel() {
   ProcessorModel model;
   if (std::string name = findField("/proc/cpuinfo", "model name", ": "); !name.empty())

@@ -14,6 +14,8 @@ unsigned usableCores();
 void allowAllUsableCores();
 
 uint64_t lastLevelCacheBytes();
+/// The largest that a core has to itself.
+uint64_t coreCacheBytes();
 
 struct ProcessorModel {
   std::string name = "unknown processor";

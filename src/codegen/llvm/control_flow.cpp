@@ -58,10 +58,9 @@ bool holdsFloat(ir::Value member, unsigned depth = 3) {
 }  // namespace
 
 bool Emitter::isDivergent(const ir::Node& construct) const {
-  return divergence_ != nullptr && divergence_->isDivergent(construct);
+  return plan_ != nullptr && plan_->divergence.isDivergent(construct);
 }
 
-// Without mask registers, LLVM would pack booleans into bytes at the end of each block.
 Emitter::Variable Emitter::newVariable(llvm::Type* type) {
   const bool widens = type->isVectorTy() && type->isIntOrIntVectorTy(1) && !hasMaskRegisters();
   variables_.push_back(stackSlot(widens ? vectorOf(b.getInt32Ty()) : type));
@@ -73,6 +72,11 @@ Emitter::Variable Emitter::variableFor(const ir::Node& member) {
   if (arithmetic.floatsKeepBits() && holdsFloat(&member)) {
     type = member.type == ir::Type::B64 ? b.getDoubleTy() : b.getFloatTy();
   }
+  if (const ir::Bundle* bundle = bundleOf(&member)) {
+    // Its first word holds the variable for all.
+    if (bundle->words[0] != &member) return {};
+    return newVariable(llvm::FixedVectorType::get(type, lanes * bundle->words.size()));
+  }
   return newVariable(shapeOf(&member).isVarying() ? vectorOf(type) : type);
 }
 
@@ -83,9 +87,8 @@ llvm::Value* Emitter::read(const Variable& variable) {
 
 void Emitter::write(const Variable& variable, llvm::Value* value) {
   llvm::Type* stored = variable.slot->getAllocatedType();
-  b.CreateStore(
-      stored == variable.type ? b.CreateBitCast(value, stored) : b.CreateSExt(value, stored),
-      variable.slot);
+  b.CreateStore(stored == variable.type ? b.CreateBitCast(value, stored) : signsOf(value),
+                variable.slot);
 }
 
 llvm::Value* Emitter::valueFor(const Variable& variable, ir::Value value) {
@@ -117,7 +120,7 @@ void Emitter::emitRegion(const ir::Region& region, llvm::BasicBlock* skip) {
     } else if (node->op == Op::Exit) {
       emitExit(*node, skip);
     } else if (node->op == Op::Repeat) {
-      emitLoopCheck();
+      if (node->owner->immediate != ir::kBrief) emitLoopCheck();
       goRound(*node, constructs_.at(node->owner));
     } else {
       emitEffect(*node);
@@ -154,7 +157,7 @@ void Emitter::emitConstruct(const ir::Node& node, llvm::BasicBlock* skip) {
     if (isDivergent(node))
       write(construct.results.back(), llvm::Constant::getNullValue(construct.results.back().type));
   }
-  const bool losesLanes = isDivergent(node) && divergence_->isEscaped(node);
+  const bool losesLanes = isDivergent(node) && plan_->divergence.isEscaped(node);
   if (losesLanes) {
     construct.arrived = newVariable(mask_->getType());
     write(construct.arrived, llvm::Constant::getNullValue(mask_->getType()));
@@ -214,6 +217,7 @@ void Emitter::emitIf(const ir::Node& node, Construct& construct) {
 }
 
 void Emitter::emitLoop(const ir::Node& node, Construct& construct) {
+  if (node.immediate == ir::kBrief) emitLoopCheck();
   construct.header = newBlock("loop");
   for (ir::Value parameter : node.parameters)
     construct.parameters.push_back(variableFor(*parameter));
@@ -222,8 +226,12 @@ void Emitter::emitLoop(const ir::Node& node, Construct& construct) {
 
   b.SetInsertPoint(construct.header);
   if (isDivergent(node)) mask_ = read(construct.goingRound);
-  for (ir::Value parameter : node.parameters)
-    define(parameter, read(construct.parameters[parameter->immediate]));
+  for (ir::Value parameter : node.parameters) {
+    const Variable& variable = construct.parameters[parameter->immediate];
+    if (variable.slot == nullptr) continue;
+    const ir::Bundle* bundle = bundleOf(parameter);
+    bundle != nullptr ? define(*bundle, read(variable)) : define(parameter, read(variable));
+  }
   ++loopDepth_;
   emitRegion(node.regions[0], construct.after);
   --loopDepth_;
@@ -231,9 +239,13 @@ void Emitter::emitLoop(const ir::Node& node, Construct& construct) {
 
 // Lanes that have left get junk in their parameters, and never look at them.
 void Emitter::goRound(const ir::Node& supplier, const Construct& construct) {
-  for (size_t number = 0; number < supplier.operands.size(); ++number) {
-    const Variable& parameter = construct.parameters[number];
-    write(parameter, valueFor(parameter, supplier.operands[number]));
+  for (ir::Value parameter : (supplier.op == Op::Loop ? &supplier : supplier.owner)->parameters) {
+    const Variable& variable = construct.parameters[parameter->immediate];
+    if (variable.slot == nullptr) continue;
+    const ir::Bundle* bundle = bundleOf(parameter);
+    write(variable, bundle != nullptr
+                        ? packed(bundle->suppliedBy(supplier))
+                        : valueFor(variable, supplier.operands[parameter->immediate]));
   }
   if (construct.goingRound.slot != nullptr) write(construct.goingRound, mask_);
   b.CreateBr(construct.header);

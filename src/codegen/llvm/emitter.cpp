@@ -3,22 +3,23 @@
 
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include "ir/patterns.h"
 
 namespace ilium::codegen {
 
 Emitter::Emitter(const ir::Kernel& kernel, LlvmBuilder& builder, Arithmetic& arithmetic,
-                 const ir::Divergence* divergence, unsigned lanes)
+                 const VectorPlan* plan)
     : kernel(kernel),
       b(builder),
       arithmetic(arithmetic),
-      lanes(lanes),
-      divergence_(divergence),
+      lanes(plan != nullptr ? plan->lanes : 1),
+      plan_(plan),
       values_(kernel) {}
 
 ir::Shape Emitter::shapeOf(ir::Value value) const {
-  return divergence_ != nullptr ? divergence_->shapeOf(value) : ir::Shape{ir::Shape::Kind::Affine};
+  return plan_ != nullptr ? plan_->divergence.shapeOf(value) : ir::Shape{ir::Shape::Kind::Affine};
 }
 
 llvm::Value* Emitter::first(ir::Value value) {
@@ -34,6 +35,7 @@ llvm::Value* Emitter::loadedAfresh(llvm::Value* scalar) {
 }
 
 llvm::Value* Emitter::vector(ir::Value value) {
+  if (const ir::Bundle* bundle = bundleOf(value)) return wordOf(*bundle, value);
   const ir::Shape shape = shapeOf(value);
   if (shape.isVarying()) return values_[value];
   if (shape.isUniform()) return splat(loadedAfresh(first(value)));
@@ -51,6 +53,14 @@ llvm::Value* Emitter::wideCoordinate(ir::Value value) {
 }
 
 void Emitter::emitPure(const ir::Node& node) {
+  if (const ir::Bundle* bundle = bundleOf(&node)) {
+    if (bundle->last == &node) emitBundle(*bundle);
+    return;
+  }
+  if (node.op == ir::Op::InAllLanes) {
+    ir::Value test = node.operands[0];
+    return define(&node, shapeOf(test).isUniform() ? first(test) : all(vector(test)));
+  }
   const bool isVarying = shapeOf(&node).isVarying();
   llvm::SmallVector<Arithmetic::Operand, 3> operands;
   for (ir::Value operand : node.operands) {
@@ -79,7 +89,34 @@ llvm::Value* Emitter::both(llvm::Value* x, llvm::Value* y) {
     return constant != nullptr && constant->isAllOnesValue();
   };
   if (isTrue(x)) return y;
-  return isTrue(y) ? x : b.CreateAnd(x, y);
+  if (isTrue(y)) return x;
+  return isSignMask(x) ? b.CreateIsNeg(b.CreateAnd(signsOf(x), signsOf(y))) : b.CreateAnd(x, y);
+}
+
+// LLVM would pack such booleans into bytes, to combine them or to keep them past a block's end.
+bool Emitter::isSignMask(llvm::Value* value) const {
+  return value->getType()->isVectorTy() && value->getType()->isIntOrIntVectorTy(1) &&
+         !hasMaskRegisters();
+}
+
+llvm::Value* Emitter::signsOf(llvm::Value* mask) {
+  namespace pattern = llvm::PatternMatch;
+  llvm::Type* type = vectorOf(b.getInt32Ty());
+  llvm::Value* inner = nullptr;
+  if (match(mask, pattern::m_Not(pattern::m_Value(inner)))) return b.CreateNot(signsOf(inner));
+  const bool isSignTest = match(
+      mask,
+      pattern::m_SpecificICmp(llvm::CmpInst::ICMP_SLT, pattern::m_Value(inner), pattern::m_Zero()));
+  return isSignTest && inner->getType() == type ? inner : b.CreateSExt(mask, type);
+}
+
+llvm::Value* Emitter::any(llvm::Value* mask) {
+  if (!isSignMask(mask) || llvm::isa<llvm::Constant>(mask)) return b.CreateIsNotNull(bitsOf(mask));
+  const unsigned length = pieceLength(b.getInt32Ty());
+  llvm::Value* merged = nullptr;
+  for (llvm::Value* piece : split(b, signsOf(mask), length))
+    merged = merged != nullptr ? b.CreateOr(merged, piece) : piece;
+  return b.CreateIsNotNull(b.CreateBitCast(b.CreateIsNeg(merged), b.getIntNTy(length)));
 }
 
 llvm::BasicBlock* Emitter::newBlock(const char* name) {

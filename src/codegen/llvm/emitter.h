@@ -5,18 +5,19 @@
 #include <unordered_map>
 
 #include "codegen/llvm/arithmetic.h"
-#include "ir/analysis/divergence.h"
+#include "codegen/llvm/shuffles.h"
+#include "codegen/llvm/vector_plan.h"
 #include "ir/kernel.h"
 
 namespace ilium::codegen {
 
 /// Emits a kernel's values and control flow for `lanes` threads at once. A varying value is a
 /// vector, any other is the scalar of its first lane, and divergent control flow runs under a mask.
-/// With no Divergence there is one lane, and all of this reduces to plain scalar code.
+/// With no VectorPlan there is one lane, and all of this reduces to plain scalar code.
 class Emitter {
  public:
   Emitter(const ir::Kernel& kernel, LlvmBuilder& builder, Arithmetic& arithmetic,
-          const ir::Divergence* divergence = nullptr, unsigned lanes = 1);
+          const VectorPlan* plan = nullptr);
   virtual ~Emitter() = default;
 
   ir::Shape shapeOf(ir::Value value) const;
@@ -30,6 +31,14 @@ class Emitter {
   bool isInLoop() const { return loopDepth_ > 0; }
   void define(ir::Value value, llvm::Value* emitted) { values_[value] = emitted; }
 
+  /// Null for a value that has a vector of its own, or none.
+  const ir::Bundle* bundleOf(ir::Value word) const;
+  /// The lanes' elements of these words, one after another as in memory.
+  llvm::Value* packed(std::span<const ir::Value> words);
+  void define(const ir::Bundle& bundle, llvm::Value* packed) { packed_[&bundle] = {packed}; }
+  /// How many words fill one hardware vector, or fewer if the lanes have fewer.
+  unsigned pieceLength(llvm::Type* word, unsigned wordsPerLane = 1) const;
+
   /// The active lanes; never empty where an effect is emitted.
   llvm::Value* mask() const { return mask_; }
   llvm::Value* splat(llvm::Value* scalar) { return b.CreateVectorSplat(lanes, scalar); }
@@ -40,7 +49,7 @@ class Emitter {
   llvm::Constant* steps(llvm::Type* integer, uint64_t stride) const;
   /// A bit for each lane, as an integer.
   llvm::Value* bitsOf(llvm::Value* mask);
-  llvm::Value* any(llvm::Value* mask) { return b.CreateIsNotNull(bitsOf(mask)); }
+  llvm::Value* any(llvm::Value* mask);
   llvm::Value* all(llvm::Value* mask) { return b.CreateIsNull(b.CreateNot(bitsOf(mask))); }
   llvm::Value* both(llvm::Value* x, llvm::Value* y);
 
@@ -75,13 +84,23 @@ class Emitter {
   virtual llvm::Value* emitLeaf(const ir::Node& leaf) = 0;
   /// Anything that is neither pure nor control flow.
   virtual void emitEffect(const ir::Node& node) = 0;
-  /// Called before a loop goes round.
+  /// Called before a loop goes round, or before a brief one begins.
   virtual void emitLoopCheck() {}
   /// Whether a vector of booleans is cheap to keep as it is.
   virtual bool hasMaskRegisters() const { return true; }
 
  private:
   llvm::Value* loadedAfresh(llvm::Value* scalar);
+  /// Whether a value is a vector of booleans that is best kept in the sign bits of words.
+  bool isSignMask(llvm::Value* value) const;
+  /// Words whose sign bits are the mask. Their other bits mean nothing.
+  llvm::Value* signsOf(llvm::Value* mask);
+  struct Packed {
+    llvm::Value* vector = nullptr;
+    Vectors words;
+    llvm::BasicBlock* wordsBlock = nullptr;  ///< Where it was last taken apart.
+  };
+
   /// A stack slot that stands for a phi.
   struct Variable {
     llvm::AllocaInst* slot = nullptr;
@@ -108,6 +127,8 @@ class Emitter {
   /// `skip` is where control goes once no lane is left in a divergent region.
   void emitRegion(const ir::Region& region, llvm::BasicBlock* skip);
   void emitPure(const ir::Node& node);
+  void emitBundle(const ir::Bundle& bundle);
+  llvm::Value* wordOf(const ir::Bundle& bundle, ir::Value word);
   void emitConstruct(const ir::Node& node, llvm::BasicBlock* skip);
   void emitUniformJump(const ir::Node& node, llvm::BasicBlock* skip);
   void emitIf(const ir::Node& node, Construct& construct);
@@ -118,8 +139,9 @@ class Emitter {
   void skipIfEmpty(llvm::BasicBlock* skip, bool mostlySkips = false);
   void continueIn(llvm::BasicBlock* block);
 
-  const ir::Divergence* divergence_;
+  const VectorPlan* plan_;
   ir::NodeMap<llvm::Value*> values_;
+  std::unordered_map<const ir::Bundle*, Packed> packed_;
   std::unordered_map<ir::Value, Construct> constructs_;
   std::vector<llvm::AllocaInst*> variables_;
   llvm::Value* mask_ = nullptr;

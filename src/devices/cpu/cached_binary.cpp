@@ -5,10 +5,10 @@
 namespace ilium {
 
 ILIUM_FIELDS(codegen::Processor, instructionSet, triple, name, features);
-ILIUM_FIELDS(devices::CpuBinary, code, layout, traits, workload, groupThreads, swept);
+ILIUM_FIELDS(devices::CpuBinary, code, layout, traits, workload, groupThreads, images);
 
 template <>
-inline constexpr bool kIsStoredWhole<ir::SweptImage> = true;
+inline constexpr bool kIsStoredWhole<ir::ImageReads> = true;
 template <>
 inline constexpr bool kIsStoredWhole<codegen::SimdTraits> = true;
 

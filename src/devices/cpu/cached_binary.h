@@ -1,6 +1,6 @@
 #pragma once
 
-#include "devices/cpu/cpu_kernel.h"
+#include "devices/cpu/cpu_binary.h"
 
 namespace ilium::devices {
 

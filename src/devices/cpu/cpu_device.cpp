@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "devices/cpu/cached_binary.h"
+#include "devices/cpu/cpu_kernel.h"
 #include "support/fork.h"
 #include "support/processors.h"
 #include "support/settings.h"

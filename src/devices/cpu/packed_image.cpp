@@ -4,15 +4,13 @@
 #include <cstring>
 #include <optional>
 
+#include "devices/cpu/cache_lines.h"
 #include "support/error.h"
 #include "support/log.h"
 
 namespace ilium::devices {
 namespace {
 
-constexpr uint64_t kLineBytes = 64;
-/// Rows that are a multiple of this compete in a cache, and longer ones waste its pages.
-constexpr uint64_t kRoundBytes = 512;
 constexpr uint64_t kMaxCopyBytes = uint64_t{256} << 20;
 
 bool isSweptOften(const Binding& image, uint64_t threads) {
@@ -27,38 +25,39 @@ bool isSweptOften(const Binding& image, uint64_t threads) {
 }
 
 std::optional<PackedImage::Layout> inPanels(const Launch& launch, const Binding& image,
-                                            const ir::SweptImage& sweep, uint64_t tileWidth) {
-  if (sweep.scale == 0) return std::nullopt;
-  const uint64_t span = sweep.axis == 0
-                            ? tileWidth
-                            : std::max<uint64_t>(kLineBytes / sweep.elementBytes / sweep.scale, 1);
-  const uint64_t columns = sweep.scale * (span - 1) + sweep.greatestOffset - sweep.leastOffset + 1;
-  const uint64_t panels = (launch.size[sweep.axis] + span - 1) / span;
+                                            const ir::ImageReads& reads, uint64_t lanes) {
+  if (reads.columns.scale == 0) return std::nullopt;
+  // As narrow as can be, so that a vector of threads needs all that it brings into the cache.
+  constexpr uint64_t kMinRowBytes = 32;
+  const ir::Reach& reach = reads.columns;
+  uint64_t span = reach.axis == 0 ? lanes : 1;
+  while (reach.scale * span * reads.elementBytes < kMinRowBytes) span *= 2;
+  const uint64_t columns = reach.extentFor(span);
+  const uint64_t panels = divideUp(launch.size[reach.axis], span);
   const bool isNarrower =
-      columns * 4 <= image.width && image.width * sweep.elementBytes > kRoundBytes;
+      columns * 4 <= image.width && image.width * reads.elementBytes > kRoundBytes;
   if (!isNarrower || columns * panels > 2 * uint64_t{image.width}) return std::nullopt;
   return PackedImage::Layout{span, panels, columns, columns};
 }
 
 std::optional<PackedImage::Layout> padded(const Binding& image, uint64_t elementBytes) {
   if (image.pitch * elementBytes % kRoundBytes != 0) return std::nullopt;
-  const uint64_t oddLines = (image.width * elementBytes + kLineBytes - 1) / kLineBytes | 1;
-  return PackedImage::Layout{UINT64_MAX, 1, image.width, oddLines * kLineBytes / elementBytes};
+  return PackedImage::Layout{UINT64_MAX, 1, image.width, paddedPitch(image.width, elementBytes)};
 }
 
 }  // namespace
 
 std::unique_ptr<PackedImage> PackedImage::make(const Launch& launch, uint16_t slot,
-                                               const ir::SweptImage& sweep, uint64_t threads,
-                                               uint64_t tileWidth, ThreadPool& pool) {
+                                               const ir::ImageReads& reads, uint64_t threads,
+                                               uint64_t lanes, ThreadPool& pool) {
   const Binding& image = launch.bindings[slot];
   if (!isSweptOften(image, threads)) return nullptr;
-  std::optional<Layout> layout = inPanels(launch, image, sweep, tileWidth);
-  if (!layout) layout = padded(image, sweep.elementBytes);
-  if (!layout || layout->panels * layout->pitch * image.height * sweep.elementBytes > kMaxCopyBytes)
+  std::optional<Layout> layout = inPanels(launch, image, reads, lanes);
+  if (!layout) layout = padded(image, reads.elementBytes);
+  if (!layout || layout->panels * layout->pitch * image.height * reads.elementBytes > kMaxCopyBytes)
     return nullptr;
   std::unique_ptr<PackedImage> copy;
-  ignoringFailure([&] { copy = std::make_unique<PackedImage>(launch, slot, sweep, *layout); });
+  ignoringFailure([&] { copy = std::make_unique<PackedImage>(launch, slot, reads, *layout); });
   if (!copy) return nullptr;
   copy->fill(pool);
   log(LogLevel::Debug, "packed a {} x {} input; panels: {}", image.width, image.height,
@@ -66,30 +65,31 @@ std::unique_ptr<PackedImage> PackedImage::make(const Launch& launch, uint16_t sl
   return copy;
 }
 
-PackedImage::PackedImage(const Launch& launch, uint16_t slot, const ir::SweptImage& sweep,
+PackedImage::PackedImage(const Launch& launch, uint16_t slot, const ir::ImageReads& reads,
                          const Layout& layout)
     : slot_(slot),
       image_(launch.bindings[slot]),
-      sweep_(sweep),
+      reads_(reads),
       layout_(layout),
-      origin_(launch.origin[sweep.axis]),
+      origin_(launch.origin[reads.columns.axis]),
       pages_(layout.panels * panelBytes() + 2 * marginBytes()) {}
 
 // A panel that would overhang the image moves inside it, and so holds the edge that reads clamp to.
 uint64_t PackedImage::firstColumn(uint64_t panel) const {
   const int64_t wanted =
-      sweep_.scale * (origin_ + static_cast<int64_t>(panel * layout_.span)) + sweep_.leastOffset;
+      reads_.columns.scale * (origin_ + static_cast<int64_t>(panel * layout_.span)) +
+      reads_.columns.leastOffset;
   return std::clamp<int64_t>(wanted, 0, static_cast<int64_t>(image_.width - layout_.columns));
 }
 
 std::byte* PackedImage::addressFor(uint64_t x, uint64_t y) const {
-  const uint64_t panel = (sweep_.axis == 0 ? x : y) / layout_.span;
-  return panelAt(panel) - firstColumn(panel) * sweep_.elementBytes;
+  const uint64_t panel = (reads_.columns.axis == 0 ? x : y) / layout_.span;
+  return panelAt(panel) - firstColumn(panel) * reads_.elementBytes;
 }
 
 void PackedImage::fill(ThreadPool& pool) const {
   constexpr uint64_t kRowsPerTask = 16;
-  const uint64_t bytes = sweep_.elementBytes;
+  const uint64_t bytes = reads_.elementBytes;
   std::atomic<uint64_t> next = 0;
   pool.share(image_.height / kRowsPerTask, [&] {
     for (uint64_t top = next.fetch_add(kRowsPerTask); top < image_.height;

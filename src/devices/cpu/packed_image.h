@@ -4,7 +4,7 @@
 
 #include "devices/cpu/thread_pool.h"
 #include "devices/launch.h"
-#include "ir/analysis/sweeps.h"
+#include "ir/analysis/image_reads.h"
 #include "support/pages.h"
 
 namespace ilium::devices {
@@ -17,10 +17,11 @@ namespace ilium::devices {
 /// rows are padded. The kernel sees only another address and pitch.
 class PackedImage {
  public:
-  /// Null if it would not pay, or there is no memory for it. A task covers `tileWidth` pixels in x.
+  /// Null if it would not pay, or there is no memory for it. A panel serves at least `lanes` pixels
+  /// in x.
   static std::unique_ptr<PackedImage> make(const Launch& launch, uint16_t slot,
-                                           const ir::SweptImage& sweep, uint64_t threads,
-                                           uint64_t tileWidth, ThreadPool& pool);
+                                           const ir::ImageReads& reads, uint64_t threads,
+                                           uint64_t lanes, ThreadPool& pool);
 
   /// How a copy is cut. A single panel has a `span` that covers the domain.
   struct Layout {
@@ -30,7 +31,7 @@ class PackedImage {
     uint64_t pitch;
   };
 
-  PackedImage(const Launch& launch, uint16_t slot, const ir::SweptImage& sweep,
+  PackedImage(const Launch& launch, uint16_t slot, const ir::ImageReads& reads,
               const Layout& layout);
 
   uint16_t slot() const { return slot_; }
@@ -40,10 +41,10 @@ class PackedImage {
 
  private:
   uint64_t firstColumn(uint64_t panel) const;
-  uint64_t panelBytes() const { return layout_.pitch * image_.height * sweep_.elementBytes; }
+  uint64_t panelBytes() const { return layout_.pitch * image_.height * reads_.elementBytes; }
   /// Idle lanes may read any column. A margin at each end keeps that within the copy.
   uint64_t marginBytes() const {
-    return (uint64_t{image_.width} + 63) / 64 * 64 * sweep_.elementBytes;
+    return (uint64_t{image_.width} + 63) / 64 * 64 * reads_.elementBytes;
   }
   std::byte* panelAt(uint64_t panel) const {
     return pages_.data() + marginBytes() + panel * panelBytes();
@@ -52,10 +53,12 @@ class PackedImage {
 
   uint16_t slot_;
   const Binding& image_;
-  ir::SweptImage sweep_;
+  ir::ImageReads reads_;
   Layout layout_;
   int64_t origin_;
   Pages pages_;
 };
+
+using PackedImages = std::vector<std::unique_ptr<PackedImage>>;
 
 }  // namespace ilium::devices

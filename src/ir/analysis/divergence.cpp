@@ -128,6 +128,7 @@ Shape Divergence::shapeOfLoad(const Node& load) const {
 }
 
 Shape Divergence::shapeOfPure(const Node& node) const {
+  if (node.op == Op::InAllLanes && lanes_ != 0) return uniform(node);
   const auto any = [&](const auto& test) {
     return std::ranges::any_of(node.operands, [&](Value value) { return test(shapes_[value]); });
   };

@@ -31,6 +31,8 @@ struct Target {
   bool hasFma = true;
   /// Whether a mask makes the exact plain product cheap enough outside loops.
   bool hasMaskedProducts = false;
+  /// Whether threads run as the lanes of a vector, so that InAllLanes has a meaning.
+  bool hasLanes = false;
   bool hasExp2AndLog2 = false;
   bool hasTrigonometry = false;
   /// Whether a loop may get a second, faster copy. Source that people read is better without.

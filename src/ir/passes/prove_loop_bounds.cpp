@@ -19,6 +19,8 @@ namespace {
 
 /// Floats within twice this that are multiples of a quarter add exactly.
 constexpr int32_t kLimit = 1 << 20;
+/// A fast loop has fewer than kLimit turns.
+constexpr size_t kMaxBriefNodes = 256;
 
 /// A value that is `first + turn * step`, provided that `holds`.
 struct Progression {
@@ -44,7 +46,11 @@ class BoundsProver : public Rewriter {
       : Rewriter(kernel),
         target_(target),
         divergence_(Divergence::inGroup(kernel)),
-        loopOf_(kernel) {}
+        loopOf_(kernel),
+        testsLanes_(target.hasLanes && !contains(*kernel.body, [&](const Node& node) {
+                      return node.synchronizes() ||
+                             (node.accessesMemory() && kernel.bufferOf(node).space == Space::Local);
+                    })) {}
 
  private:
   /// The If that ends the loop after a known number of turns.
@@ -62,7 +68,9 @@ class BoundsProver : public Rewriter {
     if (!canDuplicateLoop(old) || contains(old, isObstacle)) return copy(old);
 
     loop_ = &old;
+    nodes_ = 0;
     walk(old, [&](const Node& node) {
+      ++nodes_;
       loopOf_[&node] = &old;
       for (Value result : node.results) loopOf_[result] = &old;
       for (Value parameter : node.parameters) loopOf_[parameter] = &old;
@@ -146,7 +154,8 @@ class BoundsProver : public Rewriter {
       case Op::PlainMul: factor = smallInteger(other, result->isFloat); break;
       case Op::Shl: factor = other->isConstant() ? int64_t{1} << other->immediate : 0; break;
       case Op::FToS:
-        if (node.operands[0]->op != Op::Floor) return std::nullopt;
+        if (node.operands[0]->op != Op::Floor && node.operands[0]->op != Op::SToF)
+          return std::nullopt;
         break;
       case Op::SToF:
         result->holds = both(result->holds, isExact(build(Op::SToF, operandFirst)));
@@ -227,6 +236,9 @@ class BoundsProver : public Rewriter {
       if (node.op != Op::Load) return;
       prove(node, kAxisX, node.address().x, node.address().width);
       prove(node, kAxisY, node.address().y, node.address().height);
+      if (!testsLanes_ || !provenAxes_.contains(&node)) return;
+      proveStill(node, kAxisX, node.address().x, node.address().width);
+      proveStill(node, kAxisY, node.address().y, node.address().height);
     });
   }
 
@@ -241,11 +253,17 @@ class BoundsProver : public Rewriter {
     provenAxes_[&load] |= axis;
   }
 
+  /// The coordinate that stays while the other one walks.
+  void proveStill(const Node& load, uint8_t axis, Value coordinate, Value limit) {
+    if (loopOf_[coordinate] == loop_ || (load.access.provenAxes & axis) != 0) return;
+    Value end = build.with(Op::UMin, mapped(limit), INT32_MAX);
+    holds_ = both(holds_, build(Op::InAllLanes, build(Op::ULt, mapped(coordinate), end)));
+    provenAxes_[&load] |= axis;
+  }
+
   uint32_t copiesPerRound() const {
     constexpr size_t kMaxCopies = 16;
-    size_t nodes = 0;
-    walk(*loop_, [&](const Node&) { ++nodes; });
-    return std::bit_floor(std::clamp<size_t>(target_.unrolledNodes / nodes, 1, kMaxCopies));
+    return std::bit_floor(std::clamp<size_t>(target_.unrolledNodes / nodes_, 1, kMaxCopies));
   }
 
   /// Emits the loop's region without its Repeat, and gives what that would pass on.
@@ -262,7 +280,7 @@ class BoundsProver : public Rewriter {
         build.select(holds_, build.with(Op::And, ending_.turns, ~(copies - 1)), build.u32(0));
     Values values = mapped(loop_->operands);
     values.push_back(build.u32(0));
-    Node* fast = build.beginLoop(values);
+    Node* fast = build.beginLoop(values, nodes_ <= kMaxBriefNodes ? kBrief : 0);
     values.assign(fast->parameters.begin(), fast->parameters.end() - 1);
     firstTurn_ = fast->parameters.back();
     build.when(build(Op::SGe, firstTurn_, turns), [&] { build.exit(fast, values); });
@@ -287,6 +305,7 @@ class BoundsProver : public Rewriter {
   }
 
   Value fastCoordinate(Value old) {
+    if (loopOf_[old] != loop_) return mapped(old);
     const Progression& coordinate = *progressions_.at(old);
     return build.with(Op::IAdd, valueAt(coordinate, firstTurn_),
                       copy_ * static_cast<uint32_t>(coordinate.step));
@@ -312,9 +331,11 @@ class BoundsProver : public Rewriter {
   Target target_;
   Divergence divergence_;
   NodeMap<Value> loopOf_;
+  bool testsLanes_;  ///< Not where later passes add barriers, which change what idle lanes hold.
 
   // Of the loop at hand.
   Value loop_ = nullptr;
+  size_t nodes_ = 0;
   std::unordered_map<Value, std::optional<Progression>> progressions_;
   std::unordered_set<Value> counters_;  ///< Those that the entry test covers.
   std::unordered_map<Value, uint8_t> provenAxes_;

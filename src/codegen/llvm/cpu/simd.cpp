@@ -21,9 +21,9 @@ using ir::Op;
 class SimdEmitter : public Emitter {
  public:
   SimdEmitter(const ir::Kernel& kernel, const ArgumentLayout& layout, const Processor& processor,
-              const ir::Divergence& divergence, LlvmBuilder& builder, Arithmetic& arithmetic,
+              const VectorPlan& plan, LlvmBuilder& builder, Arithmetic& arithmetic,
               SimdTraits& traits)
-      : Emitter(kernel, builder, arithmetic, &divergence, traits.lanes),
+      : Emitter(kernel, builder, arithmetic, &plan),
         layout_(layout),
         processor_(processor),
         traits_(traits),
@@ -234,11 +234,11 @@ std::optional<SimdCode> generateWithinLimits(const ir::Kernel& kernel, const Arg
                                              const Processor& processor, Output output) {
   SimdTraits traits{.lanes = chooseLaneCount(kernel, processor),
                     .keepsDenormals = ir::contains(*kernel.body, ir::usesDoubles)};
-  const auto divergence = ir::Divergence::inVector(kernel, traits.lanes);
+  const VectorPlan plan(kernel, traits.lanes, processor.vectorBytes());
   Backend backend(processor.triple, processor.name, processor.features);
   LlvmBuilder builder(backend.module().getContext());
   SimdArithmetic arithmetic(builder, processor, traits.keepsDenormals);
-  if (!SimdEmitter(kernel, layout, processor, divergence, builder, arithmetic, traits)
+  if (!SimdEmitter(kernel, layout, processor, plan, builder, arithmetic, traits)
            .emit(backend.module()))
     return std::nullopt;
   if (processor.instructionSet == InstructionSet::Avx512)

@@ -51,6 +51,7 @@ inline ir::Target simdTarget(const Processor& processor) {
   return {.wavefrontBarriers = ir::WavefrontBarriers::Cheap,
           .hasFma = processor.hasFma(),
           .hasMaskedProducts = true,
+          .hasLanes = true,
           .unrolledNodes = 64};
 }
 

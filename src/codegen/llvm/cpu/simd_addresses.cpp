@@ -3,6 +3,7 @@
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
+#include <set>
 
 #include "codegen/llvm/cpu/simd_memory.h"
 #include "ir/patterns.h"
@@ -30,8 +31,9 @@ SimdMemory::SimdMemory(Emitter& emitter, const Processor& processor, Places plac
       processor_(processor),
       places_(std::move(places)),
       lanes_(emitter.lanes),
-      packed_(emitter),
       dependsOnData_(emitter.kernel),
+      hasProvenGaps_(emitter.kernel),
+      groupSteps_(ir::groupStepsOf(emitter.kernel)),
       isRead_(emitter.kernel.buffers.size()) {
   for (unsigned length = 4; !emitter.kernel.isPixel && length < lanes_; length *= 2) {
     inShorterVectors_.emplace(length, ir::Divergence::inVector(emitter.kernel, length));
@@ -46,6 +48,7 @@ SimdMemory::SimdMemory(Emitter& emitter, const Processor& processor, Places plac
       savesCode_ = scatteredLanes > kMaxSpelledLanes;
     }
     if (node.accessesMemory() && !isOnePlace(node)) sharesLoops_ = ++loops > kMaxLoops;
+    for (const ir::Region& region : node.regions) findProvenGaps(region);
     const bool reads = node.op == ir::Op::Load || node.op == ir::Op::Atomic;
     if (reads) isRead_[node.access.buffer] = true;
     dependsOnData_[&node] = std::ranges::any_of(
@@ -53,6 +56,35 @@ SimdMemory::SimdMemory(Emitter& emitter, const Processor& processor, Places plac
     for (ir::Value word : node.results)
       dependsOnData_[word] = reads && emitter_.shapeOf(word).isVarying();
   });
+}
+
+std::pair<ir::Value, unsigned> SimdMemory::startOfRun(const ir::Node& load) const {
+  ir::Value x = load.address().x;
+  if (x->op != ir::Op::IAdd || !x->operands[1]->isConstant() ||
+      x->operands[1]->immediate >= strideOf(load))
+    return {x, 0};
+  return {x->operands[0], x->operands[1]->immediate};
+}
+
+// Loads with a stride often fill each other's gaps.
+void SimdMemory::findProvenGaps(const ir::Region& region) {
+  const auto isProvenRun = [this](ir::Value node) {
+    return node->op == ir::Op::Load && strideOf(*node) > 1 &&
+           boundsInRow(*node) == ir::Bounds::Proven;
+  };
+  std::set<std::tuple<ir::Value, ir::Value, unsigned>> proven;
+  for (ir::Value load : region) {
+    if (!isProvenRun(load)) continue;
+    const auto [start, skipped] = startOfRun(*load);
+    proven.emplace(load->address().width, start, skipped);
+  }
+  for (ir::Value load : region) {
+    if (!isProvenRun(load)) continue;
+    const auto has = [&](unsigned skipped) {
+      return proven.contains({load->address().width, startOfRun(*load).first, skipped});
+    };
+    hasProvenGaps_[load] = has(0) && has(strideOf(*load) - 1);
+  }
 }
 
 llvm::Value* SimdMemory::at(llvm::Value* base, llvm::Value* byteOffset) {
@@ -66,10 +98,6 @@ llvm::Value* SimdMemory::zeros() {
 bool SimdMemory::isOnePlace(const ir::Node& node) const {
   return emitter_.shapeOf(node.address().x).isUniform() &&
          emitter_.shapeOf(node.address().y).isUniform();
-}
-
-unsigned SimdMemory::pieceLength(llvm::Type* word) const {
-  return std::min(lanes_, processor_.vectorBytes() * 8 / word->getIntegerBitWidth());
 }
 
 llvm::Value* SimdMemory::confine(ir::Bounds bounds, llvm::Value* index, llvm::Value* limit,
@@ -87,6 +115,12 @@ llvm::Value* SimdMemory::confine(ir::Bounds bounds, llvm::Value* index, llvm::Va
   return index;
 }
 
+llvm::Value* SimdMemory::widened(const ir::Node& node, uint8_t axis, llvm::Value* coordinate) {
+  ir::Value value = axis == ir::kAxisX ? node.address().x : node.address().y;
+  const bool walks = emitter_.isInLoop() && node.access.boundsOn(axis) == ir::Bounds::Proven;
+  return walks ? emitter_.wideCoordinate(value) : b.CreateZExt(coordinate, b.getInt64Ty());
+}
+
 SimdMemory::Row SimdMemory::rowOf(const ir::Node& node) {
   const ir::Address address = node.address();
   Row row{places_.baseOf(node.access.buffer), emitter_.firstInteger(address.width)};
@@ -98,7 +132,7 @@ SimdMemory::Row SimdMemory::rowOf(const ir::Node& node) {
   llvm::Value* rowBytes =
       b.CreateMul(b.CreateZExt(emitter_.firstInteger(address.pitch), b.getInt64Ty()),
                   b.getInt64(node.access.elementBytes));
-  row.base = at(row.base, b.CreateMul(b.CreateZExt(y, b.getInt64Ty()), rowBytes));
+  row.base = at(row.base, b.CreateMul(widened(node, ir::kAxisY, y), rowBytes));
   if (node.access.boundsOn(ir::kAxisY) != ir::Bounds::Checked) return row;
   return {b.CreateSelect(valid, row.base, zeros()),
           b.CreateSelect(valid, row.width, b.getInt32(0))};
@@ -108,8 +142,8 @@ llvm::Value* SimdMemory::elementIn(const ir::Node& node, const Row& row, llvm::V
   llvm::Value* valid = b.getTrue();
   // The gaps of a strided run are not Proven with it, and nobody needs their values.
   const bool hasGaps = strideOf(node) > 1 && boundsInRow(node) == ir::Bounds::Proven;
-  x = b.CreateZExt(confine(hasGaps ? ir::Bounds::Clamped : boundsInRow(node), x, row.width, valid),
-                   b.getInt64Ty());
+  x = confine(hasGaps ? ir::Bounds::Clamped : boundsInRow(node), x, row.width, valid);
+  x = isOnePlace(node) ? widened(node, ir::kAxisX, x) : b.CreateZExt(x, b.getInt64Ty());
   llvm::Value* element = at(row.base, b.CreateMul(x, b.getInt64(node.access.elementBytes)));
   return node.access.bounds == ir::Bounds::Checked ? b.CreateSelect(valid, element, zeros())
                                                    : element;
@@ -127,7 +161,8 @@ std::pair<llvm::Value*, llvm::Value*> SimdMemory::runOf(const ir::Node& node, co
                                                         llvm::Value* firstX, unsigned elements) {
   llvm::Value* x = b.CreateZExt(firstX, b.getInt64Ty());
   llvm::Value* pointer = at(row.base, b.CreateMul(x, b.getInt64(node.access.elementBytes)));
-  if (boundsInRow(node) == ir::Bounds::Proven && elements == lanes_) return {pointer, b.getTrue()};
+  if (boundsInRow(node) == ir::Bounds::Proven && (elements == lanes_ || hasProvenGaps_[&node]))
+    return {pointer, b.getTrue()};
   llvm::Value* lastStart =
       b.CreateSub(b.CreateZExt(row.width, b.getInt64Ty()), b.getInt64(elements));
   return {pointer, b.CreateICmpSLE(x, lastStart)};
@@ -142,8 +177,15 @@ SimdMemory::Scatter SimdMemory::scatterOf(const ir::Node& node) {
   };
 
   Scatter scatter{row.base, nullptr, emitter_.splat(b.getTrue())};
-  llvm::Value* elements =
-      widen(confine(boundsInRow(node), emitter_.integers(address.x), row.width, scatter.valid));
+  llvm::Value* elements = llvm::Constant::getNullValue(emitter_.vectorOf(offsetType));
+  if (node.access.bounds == ir::Bounds::Proven && emitter_.shapeOf(address.x).isUniform()) {
+    // Where lanes walk along their own rows, the offsets then stay the same.
+    llvm::Value* x = widened(node, ir::kAxisX, emitter_.firstInteger(address.x));
+    scatter.base = at(row.base, b.CreateMul(x, b.getInt64(node.access.elementBytes)));
+  } else {
+    elements =
+        widen(confine(boundsInRow(node), emitter_.integers(address.x), row.width, scatter.valid));
+  }
   if (!emitter_.shapeOf(address.y).isUniform()) {
     llvm::Value* y = confine(node.access.boundsOn(ir::kAxisY), emitter_.integers(address.y),
                              emitter_.firstInteger(address.height), scatter.valid);
@@ -161,6 +203,7 @@ SimdMemory::Scatter SimdMemory::scatterOf(const ir::Node& node) {
 
 unsigned SimdMemory::likelyRun(const ir::Node& node) const {
   const ir::Address address = node.address();
+  if (lanes_ <= 2) return 1;  // The test would cost more than it saves.
   // A group's short rows, and the first stages of a butterfly, give several runs to a vector.
   for (const auto& [length, shapes] : inShorterVectors_) {
     const ir::Shape x = shapes.shapeOf(address.x);

@@ -2,7 +2,7 @@
 
 #include <llvm/IR/IntrinsicsX86.h>
 
-#include "codegen/llvm/cpu/shuffles.h"
+#include "codegen/llvm/shuffles.h"
 
 namespace ilium::codegen {
 

@@ -1,4 +1,6 @@
 // SimdMemory: loads. They ignore the mask, since every lane's address is made safe.
+#include <llvm/Analysis/VectorUtils.h>
+
 #include "codegen/llvm/cpu/simd_memory.h"
 #include "ir/patterns.h"
 
@@ -22,6 +24,14 @@ void SimdMemory::defineWords(const ir::Node& node, const Vectors& words, llvm::V
   }
 }
 
+void SimdMemory::defineBundle(const ir::Bundle& bundle, llvm::Value* elements, llvm::Value* valid) {
+  if (valid != nullptr) {
+    valid = b.CreateShuffleVector(valid, llvm::createReplicatedMask(bundle.words.size(), lanes_));
+    elements = b.CreateSelect(valid, elements, llvm::Constant::getNullValue(elements->getType()));
+  }
+  emitter_.define(bundle, elements);
+}
+
 void SimdMemory::loadUniform(const ir::Node& node) {
   llvm::Value* element = elementIn(node, rowOf(node), emitter_.firstInteger(node.address().x));
   llvm::Type* type = emitter_.wordType(node);
@@ -37,7 +47,7 @@ void SimdMemory::loadUniform(const ir::Node& node) {
 
 Vectors SimdMemory::loadPieces(const ir::Node& node, llvm::Value* pointer, unsigned wordsPerLane) {
   llvm::Type* word = emitter_.wordType(node);
-  const unsigned length = pieceLength(word);
+  const unsigned length = emitter_.pieceLength(word, wordsPerLane);
   Vectors pieces;
   for (unsigned start = 0; start < lanes_ * wordsPerLane; start += length) {
     pieces.push_back(b.CreateAlignedLoad(llvm::FixedVectorType::get(word, length),
@@ -61,17 +71,26 @@ void SimdMemory::collect(const ir::Node& node, llvm::Value* into,
 void SimdMemory::prefetchAfter(const ir::Node& node, llvm::Value* start, unsigned bytes) {
   constexpr unsigned kBytesAhead = 1024;
   constexpr unsigned kRowsAhead = 4;
+  constexpr unsigned kMaxBytesPerGroup = 128 << 10;
   if (emitter_.kernel.bufferOf(node).space != ir::Space::Global) return;
-  llvm::Value* distance = b.getInt64(kBytesAhead);
-  if (emitter_.isInLoop() && !ir::isLinear(node.address())) {
-    if ((node.access.provenAxes & ir::kAxisY) == 0) return;
-    distance =
-        b.CreateMul(b.CreateZExt(emitter_.firstInteger(node.address().pitch), b.getInt64Ty()),
-                    b.getInt64(kRowsAhead * node.access.elementBytes));
+  const ir::Address address = node.address();
+  const uint64_t perGroup = uint64_t{groupSteps_[address.x].value_or(0)} * node.access.elementBytes;
+  // A group may read its part in any order, but the next one will do the same.
+  const bool isForNextGroup =
+      ir::isLinear(address) && perGroup > kBytesAhead && perGroup <= kMaxBytesPerGroup;
+  llvm::Value* distance = b.getInt64(isForNextGroup ? perGroup : kBytesAhead);
+  if (emitter_.isInLoop() && !ir::isLinear(address)) {
+    // A loop that has given up lanes for registers does much with each row, and has none to spare.
+    if ((node.access.provenAxes & ir::kAxisY) == 0 || lanes_ * 4 < processor_.vectorBytes()) return;
+    distance = b.CreateMul(b.CreateZExt(emitter_.firstInteger(address.pitch), b.getInt64Ty()),
+                           b.getInt64(kRowsAhead * node.access.elementBytes));
   }
+  constexpr unsigned kIntoFirstLevel = 3;
+  constexpr unsigned kIntoSecondLevel = 2;
+  llvm::Value* locality = b.getInt32(isForNextGroup ? kIntoSecondLevel : kIntoFirstLevel);
   for (unsigned byte = 0; byte < bytes; byte += 64) {
     b.CreateIntrinsic(llvm::Intrinsic::prefetch, {b.getPtrTy()},
-                      {at(at(start, distance), byte), b.getInt32(0), b.getInt32(3), b.getInt32(1)});
+                      {at(at(start, distance), byte), b.getInt32(0), locality, b.getInt32(1)});
   }
 }
 
@@ -101,24 +120,24 @@ Vectors SimdMemory::loadElements(const ir::Node& node, llvm::Value* firstX, unsi
 // With a stride, the gaps are loaded too, and the next load often wants just those.
 void SimdMemory::loadRun(const ir::Node& node, unsigned stride) {
   ir::Values address = node.operands;
-  unsigned skipped = 0;
-  if (address[0]->op == ir::Op::IAdd && address[0]->operands[1]->isConstant() &&
-      address[0]->operands[1]->immediate < stride) {
-    skipped = address[0]->operands[1]->immediate;
-    address[0] = address[0]->operands[0];
-  }
+  const auto [start, skipped] = startOfRun(node);
+  address[0] = start;
   ir::Access access = node.access;
   access.wordMask = 0;
   const bool follows = lastRun_.block == b.GetInsertBlock() && lastRun_.address == address &&
                        lastRun_.access == access &&
-                       lastRun_.words[0]->getType()->getScalarType() == emitter_.wordType(node) &&
+                       lastRun_.pieces[0]->getType()->getScalarType() == emitter_.wordType(node) &&
                        emitter_.kernel.bufferOf(node).readOnly;
   const unsigned count = node.results.size();
   if (!follows) {
     const Vectors pieces = loadElements(node, emitter_.firstInteger(address[0]), stride);
-    if (stride == 1) packed_.noteLoad(node, pieces);
-    lastRun_ = {access, address, toWords(b, pieces, count * stride), b.GetInsertBlock()};
+    lastRun_ = {access, address, pieces, {}, b.GetInsertBlock()};
   }
+  if (const ir::Bundle* bundle = emitter_.bundleOf(node.results[0])) {
+    return defineBundle(*bundle, join(b, everyNth(b, lastRun_.pieces, count, stride, skipped)),
+                        nullptr);
+  }
+  if (lastRun_.words.empty()) lastRun_.words = toWords(b, lastRun_.pieces, count * stride);
   defineWords(node, Vectors(llvm::ArrayRef(lastRun_.words).slice(skipped * count, count)), nullptr);
 }
 
@@ -147,7 +166,7 @@ Vectors SimdMemory::loadEachRun(const ir::Node& node, const Scatter& scatter, un
   forEachElement(scatter, run, [&](unsigned, llvm::Value* element) {
     runs.push_back(b.CreateAlignedLoad(runType, element, llvm::Align(1)));
   });
-  return regroup(b, runs, pieceLength(word));
+  return regroup(b, runs, emitter_.pieceLength(word, node.results.size()));
 }
 
 Vectors SimdMemory::loadCompactly(const ir::Node& node, const Scatter& scatter) {
@@ -183,10 +202,10 @@ void SimdMemory::loadScattered(const ir::Node& node) {
                                     : emitter_.branch(areNeighbors(node, scatter, run), Odds::Even,
                                                       loadNeighbors, loadStrangers);
 
-  const bool isChecked = node.access.bounds == ir::Bounds::Checked;
-  if (!gathers && !isChecked) packed_.noteLoad(node, loaded);
-  defineWords(node, gathers ? Vectors(count, loaded[0]) : toWords(b, loaded, count),
-              isChecked ? scatter.valid : nullptr);
+  llvm::Value* valid = node.access.bounds == ir::Bounds::Checked ? scatter.valid : nullptr;
+  if (const ir::Bundle* bundle = emitter_.bundleOf(node.results[0]))
+    return defineBundle(*bundle, join(b, loaded), valid);
+  defineWords(node, gathers ? Vectors(count, loaded[0]) : toWords(b, loaded, count), valid);
 }
 
 }  // namespace ilium::codegen

@@ -3,10 +3,10 @@
 #include <functional>
 #include <map>
 
-#include "codegen/llvm/cpu/packed_form.h"
 #include "codegen/llvm/cpu/processor.h"
-#include "codegen/llvm/cpu/shuffles.h"
 #include "codegen/llvm/emitter.h"
+#include "codegen/llvm/shuffles.h"
+#include "ir/analysis/group_steps.h"
 
 namespace ilium::codegen {
 
@@ -45,7 +45,7 @@ class SimdMemory {
   struct LoadedRun {
     ir::Access access;
     ir::Values address;
-    Vectors words;
+    Vectors pieces, words;
     llvm::BasicBlock* block = nullptr;
   };
 
@@ -58,6 +58,8 @@ class SimdMemory {
   /// Brings a scalar or a vector within `limit`, and clears `valid` where a check fails.
   llvm::Value* confine(ir::Bounds bounds, llvm::Value* index, llvm::Value* limit,
                        llvm::Value*& valid);
+  /// A scalar coordinate within its limit, in 64 bits.
+  llvm::Value* widened(const ir::Node& node, uint8_t axis, llvm::Value* coordinate);
   Row rowOf(const ir::Node& node);
   /// The element at a scalar x, or zeros if it is out of range.
   llvm::Value* elementIn(const ir::Node& node, const Row& row, llvm::Value* x);
@@ -65,6 +67,9 @@ class SimdMemory {
   bool isOnePlace(const ir::Node& node) const;
   /// How many elements apart neighbouring lanes are, if that is small and known; else 0.
   unsigned strideOf(const ir::Node& node) const;
+  /// The x of a run with its gaps, and how many elements after that the load begins.
+  std::pair<ir::Value, unsigned> startOfRun(const ir::Node& load) const;
+  void findProvenGaps(const ir::Region& region);
   /// The element at `firstX`, and whether all `elements` from it on are in range.
   std::pair<llvm::Value*, llvm::Value*> runOf(const ir::Node& node, const Row& row,
                                               llvm::Value* firstX, unsigned elements);
@@ -89,8 +94,6 @@ class SimdMemory {
   /// `kind` and form share, so `body` may use no other value.
   void emitLoops(const char* kind, const ir::Node& node, const Results& arguments,
                  llvm::function_ref<void(const Results&)> body);
-  /// How many words fill one hardware vector, or fewer if there are fewer lanes.
-  unsigned pieceLength(llvm::Type* word) const;
 
   // simd_loads.cpp
   void loadUniform(const ir::Node& node);
@@ -105,6 +108,7 @@ class SimdMemory {
   Vectors loadCompactly(const ir::Node& node, const Scatter& scatter);
   Vectors loadEachRun(const ir::Node& node, const Scatter& scatter, unsigned run);
   llvm::Value* gatherWord(const ir::Node& node, const Scatter& scatter, unsigned word);
+  void defineBundle(const ir::Bundle& bundle, llvm::Value* elements, llvm::Value* valid);
   void defineWords(const ir::Node& node, const Vectors& words, llvm::Value* valid);
 
   // simd_stores.cpp
@@ -125,9 +129,10 @@ class SimdMemory {
   Places places_;
   const unsigned lanes_;
   std::map<unsigned, ir::Divergence, std::greater<>> inShorterVectors_;  ///< By their length.
-  PackedForm packed_;
   LoadedRun lastRun_;
   ir::NodeMap<bool> dependsOnData_;
+  ir::NodeMap<bool> hasProvenGaps_;
+  ir::GroupSteps groupSteps_;
   bool savesCode_ = false;    ///< There are too many accesses to spell each lane out.
   bool sharesLoops_ = false;  ///< And too many for a loop each: LLVM would take quadratic time.
   std::vector<bool> isRead_;  ///< For each buffer.

@@ -26,13 +26,10 @@ void forEachRun(const ir::Node& store, const Visit& visit) {
 
 Vectors SimdMemory::piecesToStore(const ir::Node& node) {
   llvm::Type* word = emitter_.wordType(node);
-  Vectors pieces = packed_.piecesOf(node.data(), pieceLength(word));
-  for (llvm::Value*& piece : pieces) piece = emitter_.arithmetic.asInteger(piece);
-  if (!pieces.empty()) return pieces;
-  Vectors words;
-  for (ir::Value value : node.data())
-    words.push_back(b.CreateTrunc(emitter_.integers(value), emitter_.vectorOf(word)));
-  return toPieces(b, words, pieceLength(word));
+  const unsigned count = node.data().size();
+  llvm::Value* elements = b.CreateTrunc(emitter_.arithmetic.asInteger(emitter_.packed(node.data())),
+                                        llvm::FixedVectorType::get(word, lanes_ * count));
+  return split(b, elements, emitter_.pieceLength(word, count));
 }
 
 void SimdMemory::storePieces(const ir::Node& node, llvm::Value* pointer, const Vectors& pieces) {

@@ -16,6 +16,12 @@ llvm::Value* join(LlvmBuilder& b, llvm::ArrayRef<llvm::Value*> pieces);
 /// The same elements in pieces of another `length`.
 Vectors regroup(LlvmBuilder& b, const Vectors& pieces, unsigned length);
 
+/// A vector `times` over.
+llvm::Value* repeat(LlvmBuilder& b, llvm::Value* vector, unsigned times);
+
+/// Of the elements of `words` words in `pieces`, those at `first`, `first + n` and so on.
+Vectors everyNth(LlvmBuilder& b, const Vectors& pieces, unsigned words, unsigned n, unsigned first);
+
 /// From consecutive pieces of memory to one vector for each of an element's `words`.
 Vectors toWords(LlvmBuilder& b, const Vectors& pieces, unsigned words);
 /// The reverse, giving pieces of `length` words.

@@ -1,4 +1,4 @@
-#include "codegen/llvm/cpu/shuffles.h"
+#include "codegen/llvm/shuffles.h"
 
 namespace ilium::codegen {
 namespace {
@@ -44,8 +44,30 @@ Vectors regroup(LlvmBuilder& b, const Vectors& pieces, unsigned length) {
   return result;
 }
 
+llvm::Value* repeat(LlvmBuilder& b, llvm::Value* vector, unsigned times) {
+  const unsigned length = lengthOf(vector);
+  return shuffle(b, vector, nullptr, length * times,
+                 [&](unsigned position) { return position % length; });
+}
+
+Vectors everyNth(LlvmBuilder& b, const Vectors& pieces, unsigned words, unsigned n,
+                 unsigned first) {
+  if (n == 1) return pieces;
+  const unsigned length = lengthOf(pieces[0]);
+  if (pieces.size() == 1) return everyNth(b, split(b, pieces[0], length / 2), words, n, first);
+  Vectors half;
+  for (size_t piece = 0; piece < pieces.size(); piece += 2) {
+    half.push_back(shuffle(b, pieces[piece], pieces[piece + 1], length, [&](unsigned position) {
+      return (position / words * 2 + first % 2) * words + position % words;
+    }));
+  }
+  return everyNth(b, half, words, n / 2, first / 2);
+}
+
 Vectors toWords(LlvmBuilder& b, const Vectors& pieces, unsigned words) {
   if (words == 1) return {join(b, pieces)};
+  if (pieces.size() < words)
+    return toWords(b, regroup(b, pieces, pieces.size() * lengthOf(pieces[0]) / words), words);
   Vectors result(words);
   for (unsigned parity = 0; parity < 2; ++parity) {
     Vectors half;

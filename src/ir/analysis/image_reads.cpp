@@ -1,4 +1,4 @@
-#include "ir/analysis/sweeps.h"
+#include "ir/analysis/image_reads.h"
 
 #include <algorithm>
 #include <set>
@@ -34,10 +34,9 @@ NodeMap<unsigned> dependencesOf(const Kernel& kernel) {
   return depends;
 }
 
-SweptImage columnsOf(const Node& load) {
+Reach reachOf(Value x) {
   constexpr int64_t kMaxScale = 16;
   constexpr int64_t kMaxOffset = 1024;
-  Value x = load.address().x;
   const auto take = [&](Op op, int64_t otherwise) -> int64_t {
     if (x->op != op || !x->operands[1]->isConstant()) return otherwise;
     return static_cast<int32_t>(std::exchange(x, x->operands[0])->operands[1]->immediate);
@@ -46,38 +45,41 @@ SweptImage columnsOf(const Node& load) {
   const int64_t scale =
       x->op == Op::Shl ? int64_t{1} << (take(Op::Shl, 0) & 31) : take(Op::IMul, 1);
   if (x->op != Op::Position || scale < 1 || scale > kMaxScale || std::abs(offset) > kMaxOffset) {
-    return {load.access.elementBytes};
+    return {};
   }
-  return {load.access.elementBytes, static_cast<uint32_t>(x->immediate),
-          static_cast<int32_t>(scale), static_cast<int32_t>(offset), static_cast<int32_t>(offset)};
+  return {static_cast<uint32_t>(x->immediate), static_cast<int32_t>(scale),
+          static_cast<int32_t>(offset), static_cast<int32_t>(offset)};
 }
 
-void widen(SweptImage& image, const SweptImage& other) {
-  if (image.axis != other.axis || image.scale != other.scale) image.scale = 0;
-  image.leastOffset = std::min(image.leastOffset, other.leastOffset);
-  image.greatestOffset = std::max(image.greatestOffset, other.greatestOffset);
+void widen(Reach& reach, const Reach& other) {
+  if (reach.axis != other.axis || reach.scale != other.scale) reach.scale = 0;
+  reach.leastOffset = std::min(reach.leastOffset, other.leastOffset);
+  reach.greatestOffset = std::max(reach.greatestOffset, other.greatestOffset);
 }
 
 }  // namespace
 
-SweptImages sweptImagesOf(const Kernel& kernel) {
+ReadImages readImagesOf(const Kernel& kernel) {
   const NodeMap<unsigned> depends = dependencesOf(kernel);
-  SweptImages swept;
-  std::set<uint16_t> isSwept, isReadAsBytes;
+  ReadImages images;
+  std::set<uint16_t> isReadAsBytes;
   walk(*kernel.body, [&](const Node& node) {
     if (node.op != Op::Load) return;
     const Buffer& buffer = kernel.bufferOf(node);
     if (buffer.space != Space::Global || !buffer.readOnly) return;
     const Address address = node.address();
     if (isLinear(address)) isReadAsBytes.insert(buffer.slot);
-    if (depends[address.x] == kOnTurn || depends[address.y] == kOnTurn) isSwept.insert(buffer.slot);
-    const SweptImage columns = columnsOf(node);
-    widen(swept.try_emplace(buffer.slot, columns).first->second, columns);
+    const ImageReads own{node.access.elementBytes, 0, reachOf(address.x), reachOf(address.y)};
+    ImageReads& all = images.try_emplace(buffer.slot, own).first->second;
+    widen(all.columns, own.columns);
+    widen(all.rows, own.rows);
+    if (depends[address.x] == kOnTurn || depends[address.y] == kOnTurn) all.isSwept = 1;
   });
-  std::erase_if(swept, [&](const auto& entry) {
-    return !isSwept.contains(entry.first) || isReadAsBytes.contains(entry.first);
+  std::erase_if(images, [&](const auto& entry) {
+    const auto& [slot, reads] = entry;
+    return isReadAsBytes.contains(slot) || (reads.isSwept == 0 && !reads.isTransposed());
   });
-  return swept;
+  return images;
 }
 
 }  // namespace ilium::ir

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <list>
+
+#include "devices/cpu/image_window.h"
+#include "devices/cpu/packed_image.h"
+#include "devices/cpu/tiling.h"
+
+namespace ilium::devices {
+
+/// Runs one worker's tasks, and points the kernel at the copies of its inputs that serve each.
+class TaskRunner {
+ public:
+  TaskRunner(const CpuBinary& binary, codegen::SimdEntry entry, const Launch& launch,
+             const Tiling& tiling, const PackedImages& packed,
+             std::span<const std::byte> arguments);
+
+  void run(uint64_t task, codegen::Work& work);
+
+ private:
+  void runTile(uint64_t task, codegen::Work& work);
+  void runGroups(uint64_t task, codegen::Work& work) const;
+  void runGroup(codegen::Work& work) const;
+  void redirect(uint16_t slot, const std::byte* address);
+  void setPitch(uint16_t slot, uint32_t pitch);
+  void overwrite(uint32_t offset, const void* value, size_t bytes);
+
+  const CpuBinary& binary_;
+  codegen::SimdEntry entry_;
+  const Launch& launch_;
+  const Tiling& tiling_;
+  const PackedImages& packed_;
+  std::list<ImageWindow> windows_;
+  std::span<const std::byte> arguments_;
+  std::vector<std::byte> ownArguments_;  ///< Once they differ from the launch's.
+};
+
+}  // namespace ilium::devices

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "devices/cpu/cpu_binary.h"
+#include "devices/launch.h"
+
+namespace ilium::devices {
+
+/// How a launch is divided into tasks. A task is a tile of pixels, or `width` groups in a row.
+struct Tiling {
+  static Tiling of(const CpuBinary& binary, const Launch& launch, unsigned workers);
+
+  uint64_t width = 1;
+  uint64_t height = 1;
+  uint64_t across = 1;
+  uint64_t tasks = 1;
+};
+
+/// Saturates: the figure only guides the division of work.
+uint64_t threadsIn(const CpuBinary& binary, const Launch& launch);
+
+/// The fewest threads that are worth a task of their own.
+uint64_t threadsPerTask(const CpuBinary& binary);
+
+}  // namespace ilium::devices
