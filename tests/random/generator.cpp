@@ -31,11 +31,16 @@ class Generator {
  public:
   Generator(Dice& dice, const Plan& plan) : dice_(dice), plan_(plan), w_(dice, plan) {}
 
-  Listing write() {
+  Listing write(bool hasBlockProduct) {
     chooseMix();
     for (uint32_t count = dice_.pick({0, 0, 1, 2, 3}); count > 0; --count)
       functionIsUniform_.push_back(dice_.percent(40));
     prologue();
+    if (hasBlockProduct) {
+      const size_t start = w_.position();
+      writeBlockProduct(w_);
+      w_.markRemovable(start);
+    }
     budget_ = dice_.pick({4, 10, 20, 30, 50});
     const Context context{.exit = plan_.meeting == Meeting::None ? Jump::Freely : Jump::Together};
     while (budget_ > 0) statement(context);
@@ -337,7 +342,7 @@ class Generator {
 RandomKernel generate(uint64_t seed) {
   Dice dice(seed);
   Plan plan = makePlan(dice);
-  Listing listing = Generator(dice, plan).write();
+  Listing listing = Generator(dice, plan).write(seed % 8 == 7);
   return {std::move(plan), std::move(listing)};
 }
 

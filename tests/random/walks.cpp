@@ -68,7 +68,69 @@ uint32_t writeRead(Writer& w, const Walk& walk) {
   return place;
 }
 
+/// Reads an input where the walk crosses `position`, an integer lane.
+uint32_t writeFactor(Writer& w, const Walk& walk, Content content, const std::string& position,
+                     char walks) {
+  const uint32_t place = w.scratch();
+  w.line("mov r{}, {}", place, position);
+  w.line("mov r{}.{}, r{}.x", place, walks, walk.counter);
+  if (content == Content::Floats && w.dice.percent(50)) {
+    w.line("itof r{0}, r{0}", place);
+    w.line("sample_resource(0)_sampler(0)_coordtype(unnormalized) r{0}, r{0}", place);
+  } else {
+    w.line("load_resource({1}) r{0}, r{0}", place, static_cast<int>(content));
+  }
+  return place;
+}
+
+void writeProducts(Writer& w, Content content, uint32_t sum, uint32_t shared, uint32_t own,
+                   size_t number) {
+  if (content == Content::Doubles) {
+    for (const char* half : {"xy", "zw"}) {
+      w.line("dmad r{0}.{1}, r{2}.{3}{3}, r{4}.{1}{1}, r{0}.{1}{1}", sum, half, shared,
+             number % 2 == 0 ? "xy" : "zw", own);
+    }
+  } else {
+    w.line("{0} r{1}, r{2}.{3}, r{4}, r{1}", content == Content::Floats ? "mad" : "imad", sum,
+           shared, w.dice.pick({"xxxx", "yyyy", "zzzz", "wwww", "xyzw"}), own);
+  }
+}
+
 }  // namespace
+
+void writeBlockProduct(Writer& w) {
+  Dice& dice = w.dice;
+  const Content content = dice.content();
+  const Walk walk{.counter = w.scratch(), .last = dice.pick({1, 2, 3, 7})};
+  std::vector<uint32_t> sums(dice.pick({6, 8, 16}));
+  for (uint32_t& sum : sums) {
+    sum = w.scratch();
+    w.line("mov r{}, r{}{}", sum, w.dataRegister(content).number, dice.percent(70) ? ".0000" : "");
+  }
+  const int stride = dice.pick({1, 1, 2, 2, 3});
+  const uint32_t columns = w.scratch();
+  const auto first = static_cast<uint32_t>(dice.pick({0, 0, 0, -1}));
+  w.line("imad r{}, r21.x, {}, {}", columns, w.integer(stride),
+         w.literal({first, first + 1, first + 2, 0}));
+  writeStart(w, walk);
+  w.line("whileloop");
+  writeTest(w, walk, true);
+  const uint32_t shared = writeFactor(w, walk, content, "r21.y", dice.pick({'x', 'y'}));
+  const char walks = dice.pick({'y', 'y', 'y', 'x'});
+  std::vector<uint32_t> own;
+  for (int count = dice.between(1, stride); count > 0; --count)
+    own.push_back(writeFactor(w, walk, content,
+                              fmt::format("r{}.{}", columns, "xyz"[stride - count]), walks));
+  for (size_t number = 0; number < sums.size(); ++number)
+    writeProducts(w, content, sums[number], shared, own[number % own.size()], number / own.size());
+  w.line("iadd r{0}.x, r{0}.x, {1}", walk.counter, w.integer(1));
+  w.line("endloop");
+  for (const uint32_t sum : sums) {
+    w.trace({.number = sum});
+    const char* add = content == Content::Floats ? "add" : "ixor";
+    w.line("{0} r{1}, r{1}, r{2}", add, w.dataRegister(content).number, sum);
+  }
+}
 
 void writeWalk(Writer& w) {
   Dice& dice = w.dice;

@@ -8,4 +8,8 @@ namespace ilium::random {
 /// of what it finds are summed. The compiler has faster copies of such loops.
 void writeWalk(Writer& writer);
 
+/// A loop with more sums than a CPU has registers, as in a blocked matrix product. The compiler
+/// gives such a kernel fewer lanes.
+void writeBlockProduct(Writer& writer);
+
 }  // namespace ilium::random
