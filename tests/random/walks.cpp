@@ -123,6 +123,7 @@ void writeBlockProduct(Writer& w) {
                               fmt::format("r{}.{}", columns, "xyz"[stride - count]), walks));
   for (size_t number = 0; number < sums.size(); ++number)
     writeProducts(w, content, sums[number], shared, own[number % own.size()], number / own.size());
+  if (dice.percent(25)) w.line("break_logical{} {}", dice.pick({"z", "nz"}), w.uniformInteger());
   w.line("iadd r{0}.x, r{0}.x, {1}", walk.counter, w.integer(1));
   w.line("endloop");
   for (const uint32_t sum : sums) {

@@ -58,12 +58,15 @@ constexpr size_t kMaxBlocksToOptimize = 4000;
 /// Keeps compile time in step with a kernel's length, by skipping passes that gain us little.
 class PassFilter : public llvm::OptPassGate {
  public:
-  explicit PassFilter(const Size& size)
-      : isLarge_(size.instructions > kLargeInstructions),
+  PassFilter(const Size& size, bool isForGpu)
+      : isForGpu_(isForGpu),
+        isLarge_(size.instructions > kLargeInstructions),
         hasManyBlocks_(size.blocks > kManyBlocks) {}
 
   bool isEnabled() const override { return true; }
   bool shouldRunPass(llvm::StringRef name, llvm::StringRef /*unit*/) override {
+    // It moves a loop's sums down to its last block, away from their operands, which then spill.
+    if (!isForGpu_ && name == "Machine code sinking") return false;
     if (name == "Post RA top-down list latency scheduler") return false;
     if (hasManyBlocks_ && name == "CodeGen Prepare") return false;
     return !isLarge_ ||
@@ -75,6 +78,7 @@ class PassFilter : public llvm::OptPassGate {
   static constexpr size_t kLargeInstructions = 10000;
   static constexpr size_t kManyBlocks = 1000;
 
+  bool isForGpu_;
   bool isLarge_;
   bool hasManyBlocks_;
 };
@@ -132,7 +136,8 @@ std::string Backend::finish(Output output) {
     module_->print(stream, nullptr);
   } else {
     const Size size = sizeOf(*module_);
-    if (size.blocks > kMaxBlocksToOptimize && !machine_->getTargetTriple().isNVPTX()) {
+    const bool isForGpu = machine_->getTargetTriple().isNVPTX();
+    if (size.blocks > kMaxBlocksToOptimize && !isForGpu) {
       machine_->setOptLevel(llvm::CodeGenOptLevel::None);
     }
     const auto fileType = output == Output::Object ? llvm::CodeGenFileType::ObjectFile
@@ -140,7 +145,7 @@ std::string Backend::finish(Output output) {
     const LlvmOwned<llvm::legacy::PassManager> passes(new llvm::legacy::PassManager);
     if (machine_->addPassesToEmitFile(*passes, stream, nullptr, fileType))
       errors << "no such output";
-    PassFilter filter(size);
+    PassFilter filter(size, isForGpu);
     llvm::OptPassGate& usual = context_->getOptPassGate();
     context_->setOptPassGate(filter);
     if (errors_.empty()) passes->run(*module_);

@@ -27,11 +27,11 @@ llvm::Value* Emitter::first(ir::Value value) {
   return value->has(ir::kLeaf) ? emitLeaf(*value) : values_[value];
 }
 
-// Only within one block can LLVM broadcast straight from memory.
+// LLVM broadcasts where the load is, and straight from memory only within one block.
 llvm::Value* Emitter::loadedAfresh(llvm::Value* scalar) {
   const auto* load = llvm::dyn_cast<llvm::LoadInst>(scalar);
   const bool isMovable = load != nullptr && load->hasMetadata(llvm::LLVMContext::MD_invariant_load);
-  return isMovable && load->getParent() != b.GetInsertBlock() ? b.Insert(load->clone()) : scalar;
+  return isMovable ? b.Insert(load->clone()) : scalar;
 }
 
 llvm::Value* Emitter::vector(ir::Value value) {

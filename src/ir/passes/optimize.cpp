@@ -18,6 +18,10 @@ Kernel optimize(Kernel kernel, const Target& target) {
   if (hasLoops) kernel = simplify(unrollLoops(kernel));
   kernel = pairWords(mergeAccesses(useIntegerCoordinates(kernel)));
   if (hasLoops && target.duplicatesLoops) kernel = simplify(proveLoopBounds(kernel, target));
+  const auto hasManySums = [&](const Node& node) {
+    return node.parameters.size() > target.vectorRegisters / 2;
+  };
+  if (target.vectorRegisters != 0 && has(hasManySums)) kernel = splitLoops(kernel, target);
   if (has(usesLocalMemory)) kernel = clearLocalMemory(keepLockStep(kernel));
   if (hasLoops && target.timeLimit) kernel = buildSsa(limitTime(kernel, *target.timeLimit));
   if (has([](const Node& node) { return node.synchronizes(); })) {

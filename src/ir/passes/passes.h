@@ -31,8 +31,8 @@ struct Target {
   bool hasFma = true;
   /// Whether a mask makes the exact plain product cheap enough outside loops.
   bool hasMaskedProducts = false;
-  /// Whether threads run as the lanes of a vector, so that InAllLanes has a meaning.
-  bool hasLanes = false;
+  /// How many, where threads run as the lanes of a vector; else 0.
+  unsigned vectorRegisters = 0;
   bool hasExp2AndLog2 = false;
   bool hasTrigonometry = false;
   /// Whether a loop may get a second, faster copy. Source that people read is better without.
@@ -55,6 +55,7 @@ Kernel useIntegerCoordinates(const Kernel& kernel);
 Kernel mergeAccesses(Kernel kernel);
 Kernel pairWords(Kernel kernel);
 Kernel proveLoopBounds(const Kernel& kernel, const Target& target);
+Kernel splitLoops(const Kernel& kernel, const Target& target);
 Kernel keepLockStep(const Kernel& kernel);
 Kernel clearLocalMemory(const Kernel& kernel);
 // These two leave variables, for buildSsa.

@@ -47,19 +47,12 @@ class BoundsProver : public Rewriter {
         target_(target),
         divergence_(Divergence::inGroup(kernel)),
         loopOf_(kernel),
-        testsLanes_(target.hasLanes && !contains(*kernel.body, [&](const Node& node) {
+        testsLanes_(target.vectorRegisters != 0 && !contains(*kernel.body, [&](const Node& node) {
                       return node.synchronizes() ||
                              (node.accessesMemory() && kernel.bufferOf(node).space == Space::Local);
                     })) {}
 
  private:
-  /// The If that ends the loop after a known number of turns.
-  struct Ending {
-    Value test = nullptr;
-    bool leavesIfTrue = true;
-    Value turns = nullptr;
-  };
-
   void rewrite(const Node& old) override {
     if (firstTurn_ != nullptr) return rewriteInFastLoop(old);
     const auto isObstacle = [&](const Node& node) {
@@ -78,8 +71,10 @@ class BoundsProver : public Rewriter {
     progressions_.clear();
     provenAxes_.clear();
     counters_.clear();
+    settled_.clear();
     holds_ = build.boolean(true);
     if (findEnding()) findCoordinates();
+    if (!provenAxes_.empty()) settleFixedBreaks();
     if (provenAxes_.empty() || holds_->isConstant(0)) return copy(old);
 
     beginBlockInPlaceOf(old);
@@ -181,21 +176,40 @@ class BoundsProver : public Rewriter {
 
   /// Adds to the entry test what a progression needs in order to hold through all turns.
   void rely(const Progression& value) {
-    Value fewEnough = build.with(Op::ULt, ending_.turns, kLimit / value.largestStep);
+    Value fewEnough = build.with(Op::ULt, turns_, kLimit / value.largestStep);
     holds_ = both(holds_, both(value.holds, fewEnough));
     counters_.insert(value.counter);
   }
 
-  bool findEnding() {
+  /// Calls `visit(test, leavesIfTrue)` on each If with an arm that only leaves the loop, until it
+  /// gives true.
+  template <typename Visit>
+  bool findBreak(const Visit& visit) {
     for (Value node : loop_->regions[0]) {
       for (size_t arm = 0; node->op == Op::If && arm < 2; ++arm) {
         const Region& region = node->regions[arm];
         const bool onlyLeaves =
             std::ranges::none_of(region, [](Value inner) { return inner->has(kConstruct); });
-        if (onlyLeaves && region.back()->owner == loop_ && countTurns(*node, arm == 0)) return true;
+        if (onlyLeaves && region.back()->owner == loop_ && visit(*node, arm == 0)) return true;
       }
     }
     return false;
+  }
+
+  bool findEnding() {
+    return findBreak(
+        [this](const Node& test, bool leavesIfTrue) { return countTurns(test, leavesIfTrue); });
+  }
+
+  // Programs add breaks that are never taken, to steer AMD's scheduler.
+  void settleFixedBreaks() {
+    findBreak([this](const Node& test, bool leavesIfTrue) {
+      if (!isFixed(test.operands[0])) return false;
+      Value condition = mapped(test.operands[0]);
+      holds_ = both(holds_, leavesIfTrue ? build.invert(condition) : condition);
+      settled_[&test] = !leavesIfTrue;
+      return false;
+    });
   }
 
   // Division guesses the count, and the comparison itself confirms it.
@@ -226,7 +240,8 @@ class BoundsProver : public Rewriter {
         build(Op::Or, leavesAt(build.u32(0)), leavesAt(build.with(Op::ISub, turns, 1)));
     holds_ =
         both(both(leavesAt(turns), build.invert(leavesEarlier)), build.with(Op::INe, turns, 0));
-    ending_ = {&test, leavesIfTrue, turns};
+    turns_ = turns;
+    settled_[&test] = !leavesIfTrue;
     rely(*counter);
     return true;
   }
@@ -246,7 +261,7 @@ class BoundsProver : public Rewriter {
     const auto walked = progressionOf(coordinate);
     if (!walked || walked->isFloat || (load.access.provenAxes & axis) != 0) return;
     rely(*walked);
-    Value lastTurn = build.with(Op::ISub, ending_.turns, 1);
+    Value lastTurn = build.with(Op::ISub, turns_, 1);
     Value end = build.with(Op::UMin, mapped(limit), INT32_MAX);
     holds_ = both(holds_, both(build(Op::ULt, walked->first, end),
                                build(Op::ULt, valueAt(*walked, lastTurn), end)));
@@ -276,8 +291,7 @@ class BoundsProver : public Rewriter {
   /// Gives the parameters for the turn after the last.
   Values runFastTurns() {
     const uint32_t copies = copiesPerRound();
-    Value turns =
-        build.select(holds_, build.with(Op::And, ending_.turns, ~(copies - 1)), build.u32(0));
+    Value turns = build.select(holds_, build.with(Op::And, turns_, ~(copies - 1)), build.u32(0));
     Values values = mapped(loop_->operands);
     values.push_back(build.u32(0));
     Node* fast = build.beginLoop(values, nodes_ <= kMaxBriefNodes ? kBrief : 0);
@@ -312,9 +326,9 @@ class BoundsProver : public Rewriter {
   }
 
   void rewriteInFastLoop(const Node& old) {
-    if (&old == ending_.test) {
+    if (const auto settled = settled_.find(&old); settled != settled_.end()) {
       Value condition = mapped(old.operands[0]);
-      define(old.operands[0], build.boolean(!ending_.leavesIfTrue));
+      define(old.operands[0], build.boolean(settled->second));
       copy(old);
       return define(old.operands[0], condition);
     }
@@ -339,7 +353,8 @@ class BoundsProver : public Rewriter {
   std::unordered_map<Value, std::optional<Progression>> progressions_;
   std::unordered_set<Value> counters_;  ///< Those that the entry test covers.
   std::unordered_map<Value, uint8_t> provenAxes_;
-  Ending ending_;
+  Value turns_ = nullptr;
+  std::unordered_map<Value, bool> settled_;  ///< The Ifs that go one way in the fast loop.
   Value holds_ = nullptr;
   Value firstTurn_ = nullptr;  ///< Of the current round; set inside the fast loop.
   uint32_t copy_ = 0;

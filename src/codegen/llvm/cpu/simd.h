@@ -51,7 +51,7 @@ inline ir::Target simdTarget(const Processor& processor) {
   return {.wavefrontBarriers = ir::WavefrontBarriers::Cheap,
           .hasFma = processor.hasFma(),
           .hasMaskedProducts = true,
-          .hasLanes = true,
+          .vectorRegisters = processor.vectorRegisters(),
           .unrolledNodes = 64};
 }
 

@@ -1,0 +1,156 @@
+// A Radeon had registers for dozens of sums in each thread, and a CPU has not. A loop with no
+// effects can run several times instead, each time for as many of its sums as fit. Each copy gives
+// some of the results, and what they do not need is dead code.
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "ir/analysis/bundles.h"
+#include "ir/passes/passes.h"
+#include "ir/rewriter.h"
+#include "support/numbers.h"
+
+namespace ilium::ir {
+namespace {
+
+class LoopSplitter : public Rewriter {
+ public:
+  LoopSplitter(const Kernel& kernel, unsigned registers)
+      : Rewriter(kernel),
+        registers_(registers),
+        divergence_(Divergence::inVector(kernel, 4)),
+        bundles_(kernel, divergence_),
+        loopOf_(kernel) {}
+
+ private:
+  /// All that one copy of the loop computes.
+  using Part = std::unordered_set<Value>;
+
+  void rewrite(const Node& old) override {
+    const std::vector<Part> parts = canSplit(old) ? bestParts(old) : std::vector<Part>();
+    if (parts.empty()) return copy(old);
+    Values results(old.results.size());
+    for (const Part& part : parts) {
+      copy(old);
+      if (!build.isReachable()) return;
+      for (size_t number = 0; number < results.size(); ++number) {
+        if (results[number] == nullptr || part.contains(old.exits[0]->operands[number]))
+          results[number] = mapped(old.results[number]);
+      }
+    }
+    define(old.results, results);
+  }
+
+  bool canSplit(const Node& loop) const {
+    const auto isObstacle = [&](const Node& node) {
+      return node.has(kEffect) || (node.op == Op::Load && !source.bufferOf(node).readOnly) ||
+             (node.has(kConstruct) && &node != &loop &&
+              (node.op != Op::If || !node.results.empty()));
+    };
+    return canDuplicateLoop(loop) && loop.exits.size() == 1 && !divergence_.isDivergent(loop) &&
+           !contains(loop, isObstacle);
+  }
+
+  bool isVarying(Value value) const { return divergence_.shapeOf(value).isVarying(); }
+
+  /// A bundle takes one register, and one instruction, for all its words.
+  bool standsForItself(Value value) const {
+    const Bundle* bundle = bundles_.holding(value);
+    return bundle == nullptr || bundle->words[0] == value;
+  }
+
+  Part partFor(const Node& loop, std::span<const Value> sums) const {
+    Part part;
+    Values pending;
+    for (Value sum : sums) {
+      const Bundle* bundle = bundles_.holding(sum);
+      for (Value word : bundle != nullptr ? bundle->words : Values{sum}) pending.push_back(word);
+    }
+    while (!pending.empty()) {
+      Value value = pending.back();
+      pending.pop_back();
+      if (loopOf_[value] != &loop || !part.insert(value).second) continue;
+      if (value->op == Op::Parameter) pending.push_back(loop.repeat()->operands[value->immediate]);
+      const Values& operands = (value->op == Op::Result ? value->owner : value)->operands;
+      pending.insert(pending.end(), operands.begin(), operands.end());
+    }
+    return part;
+  }
+
+  /// Roughly, in instructions.
+  size_t costOf(const Part& part) const {
+    constexpr size_t kToTranspose = 3;
+    size_t cost = 0;
+    for (Value value : part) {
+      const bool isTransposed =
+          value->op == Op::Result && isVarying(value) && bundles_.holding(value) == nullptr;
+      if (value->op != Op::Parameter && standsForItself(value))
+        cost += isTransposed ? kToTranspose : 1;
+    }
+    return cost;
+  }
+
+  /// Brings together the sums that start from the same load, varying or not.
+  Values sortedByLoad(const Node& loop, Values sums, bool varying) const {
+    std::unordered_map<Value, uint32_t> firstLoads;
+    const auto firstLoadOf = [&](Value value) {
+      return firstLoads.contains(value) ? firstLoads.at(value) : UINT32_MAX;
+    };
+    for (Value node : loop.regions[0]) {
+      uint32_t first = UINT32_MAX;
+      for (Value operand : node->operands) first = std::min(first, firstLoadOf(operand));
+      firstLoads[node] = first;
+      for (Value word : node->results)
+        firstLoads[word] = isVarying(word) == varying ? word->id : first;
+    }
+    std::ranges::stable_sort(
+        sums, {}, [&](Value sum) { return firstLoadOf(loop.repeat()->operands[sum->immediate]); });
+    return sums;
+  }
+
+  /// None if the sums fit, or if the copies would repeat too much.
+  std::vector<Part> bestParts(const Node& loop) {
+    constexpr size_t kMaxParts = 8;
+    Values sums;
+    for (Value parameter : loop.parameters) {
+      if (isVarying(parameter) && standsForItself(parameter)) sums.push_back(parameter);
+    }
+    const size_t count = divideUp(sums.size(), registers_ * 3 / 4);
+    if (count < 2 || count > kMaxParts) return {};
+    walk(loop, [&](const Node& node) {
+      if (&node == &loop) return;
+      loopOf_[&node] = &loop;
+      for (Value result : node.results) loopOf_[result] = &loop;
+    });
+    for (Value parameter : loop.parameters) loopOf_[parameter] = &loop;
+
+    std::vector<Part> best;
+    // A sum that does not fit costs a load and a store.
+    size_t leastCost = costOf(partFor(loop, sums)) + 2 * sums.size();
+    for (const bool varying : {false, true}) {
+      const Values order = sortedByLoad(loop, sums, varying);
+      std::vector<Part> parts;
+      size_t cost = 0;
+      for (size_t number = 0; number < count; ++number) {
+        parts.push_back(partFor(loop, {&order[order.size() * number / count],
+                                       order.data() + order.size() * (number + 1) / count}));
+        cost += costOf(parts.back());
+      }
+      if (cost < leastCost) std::tie(best, leastCost) = std::pair(std::move(parts), cost);
+    }
+    return best;
+  }
+
+  unsigned registers_;
+  Divergence divergence_;
+  Bundles bundles_;
+  NodeMap<Value> loopOf_;
+};
+
+}  // namespace
+
+Kernel splitLoops(const Kernel& kernel, const Target& target) {
+  return LoopSplitter(kernel, target.vectorRegisters).run();
+}
+
+}  // namespace ilium::ir
