@@ -16,6 +16,68 @@ llvm::Value* shuffle(LlvmBuilder& b, llvm::Value* x, llvm::Value* y, unsigned le
   return y != nullptr ? b.CreateShuffleVector(x, y, sources) : b.CreateShuffleVector(x, sources);
 }
 
+/// The elements that a shuffle moves among cheaply. AVX2 has two such blocks in a vector.
+unsigned blockLengthOf(llvm::Value* piece) {
+  return lengthOf(piece) / (piece->getType()->getPrimitiveSizeInBits() == 256 ? 2 : 1);
+}
+
+/// In each `group` of pieces, gives their first blocks the first half of the data, and their second
+/// blocks the rest. `undoes` is the reverse.
+Vectors dealBlocks(LlvmBuilder& b, const Vectors& pieces, unsigned group, bool undoes) {
+  const unsigned length = lengthOf(pieces[0]);
+  const unsigned block = blockLengthOf(pieces[0]);
+  if (block == length || group == 1) return pieces;
+  Vectors dealt;
+  for (size_t first = 0; first < pieces.size(); first += group) {
+    for (unsigned piece = 0; piece < group; ++piece) {
+      const unsigned low = undoes ? 2 * piece % group : piece / 2;
+      const unsigned high = undoes ? low + 1 : low + group / 2;
+      const unsigned start = (undoes ? 2 * piece / group : piece % 2) * block;
+      dealt.push_back(shuffle(
+          b, pieces[first + low], pieces[first + high], length,
+          [&](unsigned position) { return position / block * length + start + position % block; }));
+    }
+  }
+  return dealt;
+}
+
+Vectors deinterleave(LlvmBuilder& b, const Vectors& pieces, unsigned words) {
+  if (words == 1) return {join(b, pieces)};
+  const unsigned length = lengthOf(pieces[0]);
+  const unsigned block = blockLengthOf(pieces[0]);
+  Vectors result(words);
+  for (unsigned parity = 0; parity < 2; ++parity) {
+    Vectors half;
+    for (size_t piece = 0; piece < pieces.size(); piece += 2) {
+      half.push_back(shuffle(b, pieces[piece], pieces[piece + 1], length, [&](unsigned position) {
+        const unsigned source = position % block * 2 + parity;
+        return source / block * length + position / block * block + source % block;
+      }));
+    }
+    const Vectors halfWords = deinterleave(b, half, words / 2);
+    for (unsigned word = 0; word < words / 2; ++word) result[2 * word + parity] = halfWords[word];
+  }
+  return result;
+}
+
+Vectors interleave(LlvmBuilder& b, const Vectors& words, unsigned length) {
+  if (words.size() == 1) return split(b, words[0], length);
+  std::array<Vectors, 2> halves;
+  for (size_t word = 0; word < words.size(); ++word) halves[word % 2].push_back(words[word]);
+  for (Vectors& half : halves) half = interleave(b, half, length);
+  const unsigned block = blockLengthOf(halves[0][0]);
+  Vectors pieces;
+  for (size_t piece = 0; piece < halves[0].size(); ++piece) {
+    for (const unsigned start : {0U, block / 2}) {
+      pieces.push_back(
+          shuffle(b, halves[0][piece], halves[1][piece], length, [&](unsigned position) {
+            return position % 2 * length + position / block * block + start + position % block / 2;
+          }));
+    }
+  }
+  return pieces;
+}
+
 }  // namespace
 
 Vectors split(LlvmBuilder& b, llvm::Value* vector, unsigned length) {
@@ -65,36 +127,13 @@ Vectors everyNth(LlvmBuilder& b, const Vectors& pieces, unsigned words, unsigned
 }
 
 Vectors toWords(LlvmBuilder& b, const Vectors& pieces, unsigned words) {
-  if (words == 1) return {join(b, pieces)};
   if (pieces.size() < words)
     return toWords(b, regroup(b, pieces, pieces.size() * lengthOf(pieces[0]) / words), words);
-  Vectors result(words);
-  for (unsigned parity = 0; parity < 2; ++parity) {
-    Vectors half;
-    for (size_t piece = 0; piece < pieces.size(); piece += 2) {
-      half.push_back(shuffle(b, pieces[piece], pieces[piece + 1], lengthOf(pieces[piece]),
-                             [&](unsigned position) { return 2 * position + parity; }));
-    }
-    const Vectors halfWords = toWords(b, half, words / 2);
-    for (unsigned word = 0; word < words / 2; ++word) result[2 * word + parity] = halfWords[word];
-  }
-  return result;
+  return deinterleave(b, dealBlocks(b, pieces, words, false), words);
 }
 
 Vectors toPieces(LlvmBuilder& b, const Vectors& words, unsigned length) {
-  if (words.size() == 1) return split(b, words[0], length);
-  std::array<Vectors, 2> halves;
-  for (size_t word = 0; word < words.size(); ++word) halves[word % 2].push_back(words[word]);
-  for (Vectors& half : halves) half = toPieces(b, half, length);
-  Vectors pieces;
-  for (size_t piece = 0; piece < halves[0].size(); ++piece) {
-    for (const unsigned start : {0U, length / 2}) {
-      pieces.push_back(
-          shuffle(b, halves[0][piece], halves[1][piece], length,
-                  [&](unsigned position) { return start + position / 2 + position % 2 * length; }));
-    }
-  }
-  return pieces;
+  return dealBlocks(b, interleave(b, words, length), words.size(), true);
 }
 
 }  // namespace ilium::codegen

@@ -157,6 +157,17 @@ unsigned SimdMemory::strideOf(const ir::Node& node) const {
   return isRun ? x.stride : 0;
 }
 
+unsigned SimdMemory::rowStrideOf(const ir::Node& load) const {
+  constexpr unsigned kMaxRows = 16;
+  const ir::Shape y = emitter_.shapeOf(load.address().y);
+  const bool isGathered = processor_.hasFastGather() && std::has_single_bit(load.access.wordMask);
+  const bool isColumn =
+      emitter_.shapeOf(load.address().x).isUniform() && !y.isVarying() && y.stride <= kMaxRows;
+  return isColumn && load.access.bounds == ir::Bounds::Clamped && !isGathered && !savesCode_
+             ? y.stride
+             : 0;
+}
+
 std::pair<llvm::Value*, llvm::Value*> SimdMemory::runOf(const ir::Node& node, const Row& row,
                                                         llvm::Value* firstX, unsigned elements) {
   llvm::Value* x = b.CreateZExt(firstX, b.getInt64Ty());

@@ -10,6 +10,7 @@ void SimdMemory::load(const ir::Node& node) {
   if (emitter_.kernel.bufferOf(node).space == ir::Space::Private) return accessPrivate(node);
   if (emitter_.shapeOf(node.results[0]).isUniform()) return loadUniform(node);
   if (const unsigned stride = strideOf(node)) return loadRun(node, stride);
+  if (const unsigned rows = rowStrideOf(node)) return loadColumn(node, rows);
   loadScattered(node);
 }
 
@@ -24,12 +25,15 @@ void SimdMemory::defineWords(const ir::Node& node, const Vectors& words, llvm::V
   }
 }
 
-void SimdMemory::defineBundle(const ir::Bundle& bundle, llvm::Value* elements, llvm::Value* valid) {
+void SimdMemory::definePieces(const ir::Node& node, const Vectors& pieces, llvm::Value* valid) {
+  const ir::Bundle* bundle = emitter_.bundleOf(node.results[0]);
+  if (bundle == nullptr) return defineWords(node, toWords(b, pieces, node.results.size()), valid);
+  llvm::Value* elements = join(b, pieces);
   if (valid != nullptr) {
-    valid = b.CreateShuffleVector(valid, llvm::createReplicatedMask(bundle.words.size(), lanes_));
+    valid = b.CreateShuffleVector(valid, llvm::createReplicatedMask(bundle->words.size(), lanes_));
     elements = b.CreateSelect(valid, elements, llvm::Constant::getNullValue(elements->getType()));
   }
-  emitter_.define(bundle, elements);
+  emitter_.define(*bundle, elements);
 }
 
 void SimdMemory::loadUniform(const ir::Node& node) {
@@ -133,10 +137,8 @@ void SimdMemory::loadRun(const ir::Node& node, unsigned stride) {
     const Vectors pieces = loadElements(node, emitter_.firstInteger(address[0]), stride);
     lastRun_ = {access, address, pieces, {}, b.GetInsertBlock()};
   }
-  if (const ir::Bundle* bundle = emitter_.bundleOf(node.results[0])) {
-    return defineBundle(*bundle, join(b, everyNth(b, lastRun_.pieces, count, stride, skipped)),
-                        nullptr);
-  }
+  if (emitter_.bundleOf(node.results[0]) != nullptr)
+    return definePieces(node, everyNth(b, lastRun_.pieces, count, stride, skipped), nullptr);
   if (lastRun_.words.empty()) lastRun_.words = toWords(b, lastRun_.pieces, count * stride);
   defineWords(node, Vectors(llvm::ArrayRef(lastRun_.words).slice(skipped * count, count)), nullptr);
 }
@@ -169,20 +171,50 @@ Vectors SimdMemory::loadEachRun(const ir::Node& node, const Scatter& scatter, un
   return regroup(b, runs, emitter_.pieceLength(word, node.results.size()));
 }
 
-Vectors SimdMemory::loadCompactly(const ir::Node& node, const Scatter& scatter) {
-  const auto collectAll = [&] {
-    emitLoops("gather", node, {scatter.base, spill({scatter.offsets}, 0), stackArea(1)},
-              [&](const Results& given) {
-                collect(node, given[2], [&](llvm::Value* lane) {
-                  return elementOfLane({given[0], scatter.offsets}, given[1], lane);
-                });
+llvm::Value* SimdMemory::collectScattered(const ir::Node& node, const Scatter& scatter) {
+  emitLoops("gather", node, {scatter.base, spill({scatter.offsets}, 0), stackArea(1)},
+            [&](const Results& given) {
+              collect(node, given[2], [&](llvm::Value* lane) {
+                return elementOfLane({given[0], scatter.offsets}, given[1], lane);
               });
-    return Results{stackArea(1)};
-  };
+            });
+  return stackArea(1);
+}
+
+Vectors SimdMemory::loadCompactly(const ir::Node& node, const Scatter& scatter) {
+  const auto collectAll = [&] { return Results{collectScattered(node, scatter)}; };
   llvm::Value* pointer = emitter_.branch(
       areNeighbors(node, scatter, likelyRun(node)), Odds::Even,
       [&] { return Results{firstElement(scatter)}; }, collectAll)[0];
   return loadPieces(node, pointer, node.results.size());
+}
+
+// One test finds that no lane is clamped, and then their addresses need no vector.
+void SimdMemory::loadColumn(const ir::Node& node, unsigned rowStride) {
+  const ir::Address address = node.address();
+  const auto wide = [&](ir::Value value) {
+    return b.CreateZExt(emitter_.firstInteger(value), b.getInt64Ty());
+  };
+  llvm::Value* bytes = b.getInt64(node.access.elementBytes);
+  llvm::Value* lastY = b.CreateAdd(wide(address.y), b.getInt64(uint64_t{rowStride} * (lanes_ - 1)));
+  llvm::Value* isInside = b.CreateAnd(b.CreateICmpULT(wide(address.x), wide(address.width)),
+                                      b.CreateICmpULT(lastY, wide(address.height)));
+  const auto inPlace = [&] {
+    llvm::Value* first =
+        b.CreateAdd(b.CreateMul(wide(address.y), wide(address.pitch)), wide(address.x));
+    return Results{at(places_.baseOf(node.access.buffer), b.CreateMul(first, bytes)),
+                   b.CreateMul(wide(address.pitch), b.CreateMul(bytes, b.getInt64(rowStride)))};
+  };
+  const Results column = emitter_.branch(isInside, Odds::Likely, inPlace, [&] {
+    return Results{collectScattered(node, scatterOf(node)), bytes};
+  });
+  llvm::Type* word = emitter_.wordType(node);
+  const unsigned count = node.results.size();
+  Vectors elements;
+  for (llvm::Value* element = column[0]; elements.size() < lanes_; element = at(element, column[1]))
+    elements.push_back(
+        b.CreateAlignedLoad(llvm::FixedVectorType::get(word, count), element, llvm::Align(1)));
+  definePieces(node, regroup(b, elements, emitter_.pieceLength(word, count)), nullptr);
 }
 
 void SimdMemory::loadScattered(const ir::Node& node) {
@@ -203,9 +235,7 @@ void SimdMemory::loadScattered(const ir::Node& node) {
                                                       loadNeighbors, loadStrangers);
 
   llvm::Value* valid = node.access.bounds == ir::Bounds::Checked ? scatter.valid : nullptr;
-  if (const ir::Bundle* bundle = emitter_.bundleOf(node.results[0]))
-    return defineBundle(*bundle, join(b, loaded), valid);
-  defineWords(node, gathers ? Vectors(count, loaded[0]) : toWords(b, loaded, count), valid);
+  gathers ? defineWords(node, Vectors(count, loaded[0]), valid) : definePieces(node, loaded, valid);
 }
 
 }  // namespace ilium::codegen

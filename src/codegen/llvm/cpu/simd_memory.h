@@ -67,6 +67,8 @@ class SimdMemory {
   bool isOnePlace(const ir::Node& node) const;
   /// How many elements apart neighbouring lanes are, if that is small and known; else 0.
   unsigned strideOf(const ir::Node& node) const;
+  /// How many rows apart they are, if a load is best made down a column; else 0.
+  unsigned rowStrideOf(const ir::Node& load) const;
   /// The x of a run with its gaps, and how many elements after that the load begins.
   std::pair<ir::Value, unsigned> startOfRun(const ir::Node& load) const;
   void findProvenGaps(const ir::Region& region);
@@ -98,17 +100,20 @@ class SimdMemory {
   // simd_loads.cpp
   void loadUniform(const ir::Node& node);
   void loadRun(const ir::Node& node, unsigned stride);
+  void loadColumn(const ir::Node& node, unsigned rowStride);
   void loadScattered(const ir::Node& node);
   /// Copies each lane's element with a scalar loop.
   void collect(const ir::Node& node, llvm::Value* into,
                llvm::function_ref<llvm::Value*(llvm::Value* lane)> elementOf);
+  /// Gives where they are then.
+  llvm::Value* collectScattered(const ir::Node& node, const Scatter& scatter);
   Vectors loadElements(const ir::Node& node, llvm::Value* firstX, unsigned perLane);
   void prefetchAfter(const ir::Node& node, llvm::Value* start, unsigned bytes);
   Vectors loadPieces(const ir::Node& node, llvm::Value* pointer, unsigned wordsPerLane);
   Vectors loadCompactly(const ir::Node& node, const Scatter& scatter);
   Vectors loadEachRun(const ir::Node& node, const Scatter& scatter, unsigned run);
   llvm::Value* gatherWord(const ir::Node& node, const Scatter& scatter, unsigned word);
-  void defineBundle(const ir::Bundle& bundle, llvm::Value* elements, llvm::Value* valid);
+  void definePieces(const ir::Node& node, const Vectors& pieces, llvm::Value* valid);
   void defineWords(const ir::Node& node, const Vectors& words, llvm::Value* valid);
 
   // simd_stores.cpp
