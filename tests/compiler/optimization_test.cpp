@@ -1,12 +1,12 @@
 // That the passes really apply. That they keep results is for the kernel tests and random kernels.
 #include <gtest/gtest.h>
 
+#include "compiler/compiling.h"
 #include "devices/cuda/ptx_kernel.h"
 #include "il/parser.h"
 #include "ir/analysis/divergence.h"
 #include "ir/builder.h"
 #include "ir/verifier.h"
-#include "lower/lower.h"
 #include "support/error.h"
 
 namespace ilium::ir {
@@ -26,24 +26,6 @@ const std::string kComputeHead = R"(il_cs_2_0
   dcl_literal l0, 0, 1, 2, 4
   ishl r0.x, vTidInGrpFlat.x, l0.z
 )";
-
-Kernel compile(const std::string& text) {
-  const il::Program program = il::parse(text + "\nend", "test.il");
-  il::Specialization specialization;
-  specialization.slots.resize(il::interfaceOf(program).slots.size());
-  specialization.groupSize = program.declarations.groupSize.value_or(il::Extent{1, 1, 1});
-  return lower::lower(program, specialization, {.wavefrontBarriers = WavefrontBarriers::Cheap});
-}
-
-Values find(const Node& root, Op op) {
-  Values found;
-  walk(root, [&](const Node& node) {
-    if (node.op == op) found.push_back(&node);
-  });
-  return found;
-}
-
-size_t count(const Kernel& kernel, Op op) { return find(*kernel.body, op).size(); }
 
 TEST(Arguments, ConstantsGiveWayWhereCudaHasNoRoomForThem) {
   std::string text = "il_cs dcl_num_thread_per_group 1 dcl_cb cb0[192]\n";
@@ -101,6 +83,22 @@ TEST(Loops, TheHotCopyHasNoFixUpAndNoCheckAlongItsWalk) {
   EXPECT_TRUE(find(hot, Op::FToS).empty());
   EXPECT_GT(find(hot, Op::Load).size(), 1);
   for (Value load : find(hot, Op::Load)) EXPECT_EQ(load->access.boundsOn(kAxisX), Bounds::Proven);
+}
+
+TEST(Loops, AnIntegerCounterMayWalkAsAFloat) {
+  const Kernel kernel = compile(kPixelHead + R"(
+    dcl_literal l1, 1, 0, 0, 0
+    whileloop
+      ige r3.x, r0.x, cb0[0].x
+      break_logicalnz r3.x
+      itof r1, r0
+      sample_resource(0)_sampler(0) r1, r1
+      add r2, r2, r1
+      iadd r0.x, r0, l1
+    endloop
+    mov o0, r2)");
+  const Node& hot = *find(*kernel.body, Op::Loop).at(0);
+  EXPECT_EQ(find(hot, Op::Load).at(0)->access.boundsOn(kAxisX), Bounds::Proven);
 }
 
 TEST(Loops, AProductThatSteersALoopStaysExact) {

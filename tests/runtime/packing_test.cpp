@@ -1,4 +1,4 @@
-// Inputs that the CPU copies into panels, or pads, before a launch sweeps them.
+// Inputs that the CPU copies into another layout: those that a launch sweeps or transposes.
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -16,6 +16,20 @@ uint32_t texel(int64_t x, uint32_t y) {
   return static_cast<uint32_t>(x * 2654435761U) ^ (y * 40503);
 }
 
+std::shared_ptr<Resource> makeInput(const Device& device, uint32_t width, uint32_t height) {
+  const auto input = Resource::local(device, {width, height, kUnsigned});
+  const Mapping texels(*input);
+  for (uint32_t n = 0; n < width * height; ++n)
+    texels.as<uint32_t>()[n] = texel(n % width, n / width);
+  return input;
+}
+
+/// Reads the input at the integers in r1, into r2.
+std::string readAt(bool clamps) {
+  return clamps ? "itof r3, r1 sample_resource(0)_sampler(0) r2, r3\n"
+                : "load_resource(0) r2, r1\n";
+}
+
 /// Each pixel sums the columns `scale * p + offset` and the one after, where p is its position on
 /// `axis`. With `clamps`, a column beyond an edge is that edge; without, it is zero.
 struct Sweep {
@@ -28,8 +42,7 @@ class Packing : public testing::TestWithParam<Sweep> {};
 
 TEST_P(Packing, KeepsTheResults) {
   const auto [axis, scale, offset, clamps, hasPanels] = GetParam();
-  const std::string read =
-      clamps ? "itof r3, r1 sample_resource(0)_sampler(0) r2, r3\n" : "load_resource(0) r2, r1\n";
+  const std::string read = readAt(clamps);
   Module module(Program::compile(fmt::format(
       "il_ps_2_0 dcl_output_generic o0 dcl_resource_id(0)_type(2d,unnorm)\n"
       "dcl_literal l0, {}, {}, 1, {} ftoi r0, vWinCoord0 mov r1, r0.0 mov r4, r0.0\n"
@@ -38,13 +51,8 @@ TEST_P(Packing, KeepsTheResults) {
       "iadd r1.y, r1.y, l0.z ige r5.x, r1.y, l0.w break_logicalnz r5.x endloop mov o0, r4 end",
       scale, offset, kHeight, "xy"[axis], read, read)));
   const auto device = Device::open("cpu");
-  const auto input = Resource::local(*device, {kWidth, kHeight, kUnsigned});
+  const auto input = makeInput(*device, kWidth, kHeight);
   const auto output = Resource::local(*device, {400, 400, kUnsigned});
-  {
-    const Mapping texels(*input);
-    for (uint32_t n = 0; n < kWidth * kHeight; ++n)
-      texels.as<uint32_t>()[n] = texel(n % kWidth, n / kWidth);
-  }
   module.bind("i0", input);
   module.bind("o0", output);
 
@@ -79,6 +87,56 @@ INSTANTIATE_TEST_SUITE_P(, Packing,
                                          Sweep{1, 1, 900, false, true},
                                          Sweep{1, 4, -30, true, true},
                                          Sweep{0, -1, 300, true, false}));
+
+/// Pixel (x, y) sums the element `scale * (y, x) + offset` and its neighbour on the diagonal.
+struct Transposal {
+  int scale, offset;
+  bool clamps;
+};
+
+class Windows : public testing::TestWithParam<Transposal> {};
+
+TEST_P(Windows, KeepTheResults) {
+  constexpr int64_t kColumns = 1152, kRows = 1030, kSide = 1100;
+  const auto [scale, offset, clamps] = GetParam();
+  Module module(Program::compile(
+      fmt::format("il_ps_2_0 dcl_output_generic o0 dcl_resource_id(0)_type(2d,unnorm)\n"
+                  "dcl_literal l0, {0}, {1}, 1, 0 ftoi r0, vWinCoord0\n"
+                  "imad r1, r0.yxxx, l0.xxww, l0.yyww {2} mov r4, r2\n"
+                  "iadd r1, r1, l0.zzww {2} iadd o0, r4, r2 end",
+                  scale, offset, readAt(clamps))));
+  const auto device = Device::open("cpu");
+  const auto output = Resource::local(*device, {kSide, kSide, kUnsigned});
+  module.bind("i0", makeInput(*device, kColumns, kRows));
+  module.bind("o0", output);
+
+  const Domain domain{3, 5, 1091, 1077};
+  LogCapture log(LogLevel::Debug);
+  Context context(device);
+  context.wait(context.launch(module, domain));
+  EXPECT_THAT(log.take(), testing::Contains(testing::StartsWith("a transposed input")));
+
+  const Transposal& given = GetParam();
+  const auto elementAt = [&](int64_t x, int64_t y) -> uint32_t {
+    const int64_t column = std::clamp<int64_t>(x, 0, kColumns - 1);
+    const int64_t row = std::clamp<int64_t>(y, 0, kRows - 1);
+    return given.clamps || (x == column && y == row) ? texel(column, row) : 0;
+  };
+  const Mapping results(*output);
+  for (int64_t y = domain.y; y < domain.y + domain.height; ++y) {
+    for (int64_t x = domain.x; x < domain.x + domain.width; ++x) {
+      const int64_t column = scale * y + offset;
+      const int64_t row = scale * x + offset;
+      ASSERT_EQ(results.as<uint32_t>()[y * kSide + x],
+                elementAt(column, row) + elementAt(column + 1, row + 1))
+          << x << ", " << y;
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Windows,
+                         testing::Values(Transposal{1, 0, true}, Transposal{1, -70, false},
+                                         Transposal{2, -300, true}, Transposal{3, 9, false}));
 
 }  // namespace
 }  // namespace ilium::runtime

@@ -65,13 +65,13 @@ class PassFilter : public llvm::OptPassGate {
 
   bool isEnabled() const override { return true; }
   bool shouldRunPass(llvm::StringRef name, llvm::StringRef /*unit*/) override {
-    // It moves a loop's sums down to its last block, away from their operands, which then spill.
-    if (!isForGpu_ && name == "Machine code sinking") return false;
     if (name == "Post RA top-down list latency scheduler") return false;
     if (hasManyBlocks_ && name == "CodeGen Prepare") return false;
+    // These part operations from their operands, which then spill. A CPU reorders for itself.
+    if (name == "Machine code sinking" || name == "Machine Instruction Scheduler")
+      return isForGpu_ && !isLarge_;
     return !isLarge_ ||
-           (name != "Nary reassociation" && name != "Straight line strength reduction" &&
-            name != "Machine code sinking" && name != "Machine Instruction Scheduler");
+           (name != "Nary reassociation" && name != "Straight line strength reduction");
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "devices/cpu/image_window.h"
+#include "support/log.h"
 #include "support/numbers.h"
 #include "support/processors.h"
 
@@ -61,6 +62,7 @@ Tiling Tiling::of(const CpuBinary& binary, const Launch& launch, unsigned worker
   for (const auto& [slot, reads] : binary.images) {
     if (!ImageWindow::pays(launch, slot, reads)) continue;
     const ImageWindow::Tile tile = ImageWindow::tileFor(reads, lanes);
+    log(LogLevel::Debug, "a transposed input is read in tiles of {} x {}", tile.width, tile.height);
     tiling = {.width = tile.width, .height = tile.height};
   }
   tiling.across = divideUp(launch.size[0], tiling.width);

@@ -19,8 +19,6 @@ namespace {
 
 /// Floats within twice this that are multiples of a quarter add exactly.
 constexpr int32_t kLimit = 1 << 20;
-/// A fast loop has fewer than kLimit turns.
-constexpr size_t kMaxBriefNodes = 256;
 
 /// A value that is `first + turn * step`, provided that `holds`.
 struct Progression {
@@ -276,6 +274,14 @@ class BoundsProver : public Rewriter {
     provenAxes_[&load] |= axis;
   }
 
+  /// The fast loop has fewer than kLimit turns, so only each turn need be quick.
+  bool isBrief() const {
+    constexpr size_t kMaxNodes = 256;
+    return nodes_ <= kMaxNodes && !contains(*loop_, [this](const Node& node) {
+             return node.accessesMemory() && !provenAxes_.contains(&node);
+           });
+  }
+
   uint32_t copiesPerRound() const {
     constexpr size_t kMaxCopies = 16;
     return std::bit_floor(std::clamp<size_t>(target_.unrolledNodes / nodes_, 1, kMaxCopies));
@@ -294,7 +300,7 @@ class BoundsProver : public Rewriter {
     Value turns = build.select(holds_, build.with(Op::And, turns_, ~(copies - 1)), build.u32(0));
     Values values = mapped(loop_->operands);
     values.push_back(build.u32(0));
-    Node* fast = build.beginLoop(values, nodes_ <= kMaxBriefNodes ? kBrief : 0);
+    Node* fast = build.beginLoop(values, isBrief() ? kBrief : 0);
     values.assign(fast->parameters.begin(), fast->parameters.end() - 1);
     firstTurn_ = fast->parameters.back();
     build.when(build(Op::SGe, firstTurn_, turns), [&] { build.exit(fast, values); });

@@ -1,0 +1,107 @@
+// How kernels are fitted to a CPU's vectors.
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include "codegen/llvm/cpu/lane_count.h"
+#include "codegen/llvm/cpu/simd.h"
+#include "compiler/compiling.h"
+#include "ir/analysis/bundles.h"
+#include "ir/analysis/group_steps.h"
+
+namespace ilium::ir {
+namespace {
+
+const codegen::Processor kAvx2{codegen::InstructionSet::Avx2};
+const codegen::Processor kAvx512{codegen::InstructionSet::Avx512};
+
+Kernel compileFor(const codegen::Processor& processor, const std::string& body) {
+  return compile(
+      "il_ps_2_0 dcl_output_generic o0 dcl_cb cb0[1] dcl_literal l0, 0, 1, 0, 0\n"
+      "dcl_resource_id(0)_type(2d,unnorm) dcl_resource_id(1)_type(2d,unnorm)\n"
+      "ftoi r0, vWinCoord0\n" +
+          body,
+      codegen::simdTarget(processor));
+}
+
+/// Each thread keeps `rows` sums of four floats.
+std::string blockProduct(int rows, const std::string& extra = "") {
+  std::string loop, total;
+  for (int row = 0; row < rows; ++row) {
+    if (row % 4 == 0) loop += fmt::format("load_resource(1)_aoffimmi({},0,0) r2, r0.yz\n", row / 4);
+    loop += fmt::format("mad r{0}, r2.{1}, r1, r{0}\n", 10 + row, std::string(4, "xyzw"[row % 4]));
+    total += fmt::format("add r3, r3, r{}\n", 10 + row);
+  }
+  return fmt::format(
+      "mov r0.z, l0.x whileloop ige r4.x, r0.z, cb0[0].x break_logicalnz r4.x\n"
+      "load_resource(0) r1, r0.xz\n{}{}\niadd r0.z, r0.z, l0.y endloop\n{}mov o0, r3",
+      loop, extra, total);
+}
+
+Values fastLoopsOf(const Kernel& kernel) {
+  Values loops = find(*kernel.body, Op::Loop);
+  std::erase_if(loops, [](Value loop) { return loop->immediate == kCold; });
+  return loops;
+}
+
+bool isBundled(const Kernel& kernel, Value word) {
+  return Bundles(kernel, Divergence::inVector(kernel, 8)).holding(word) != nullptr;
+}
+
+TEST(Bundles, ASumOfElementsIsTakenApartOnce) {
+  const Kernel kernel = compileFor(kAvx2, R"(
+    load_resource(0) r1, r0
+    load_resource(1) r2, r0
+    add r1, r1, r2
+    add r1.xy, r1.xyxy, r1.zwzw
+    mov o0, r1.xyxy)");
+  const Values sums = find(*kernel.body, Op::FAdd);
+  ASSERT_EQ(sums.size(), 6);
+  for (size_t number = 0; number < sums.size(); ++number)
+    EXPECT_EQ(isBundled(kernel, sums[number]), number < 4);
+}
+
+TEST(Bundles, NoneIsMadeWhereItWouldAddTransposing) {
+  const Kernel kernel = compileFor(kAvx2, R"(
+    load_resource(0) r1, r0
+    iadd r2, r1, l0.yyyy
+    ixor o0, r2, r1.wzyx)");
+  EXPECT_FALSE(isBundled(kernel, find(*kernel.body, Op::Load).at(0)->results[0]));
+}
+
+TEST(BlockProducts, GiveUpLanesUntilTheirSumsFit) {
+  // Eight sums take 8 of 16 registers with two lanes, and 16 of 32 with eight.
+  EXPECT_EQ(chooseLaneCount(compileFor(kAvx2, blockProduct(8)), kAvx2), 2);
+  EXPECT_EQ(chooseLaneCount(compileFor(kAvx512, blockProduct(8)), kAvx512), 8);
+  EXPECT_GE(chooseLaneCount(compileFor(kAvx2, blockProduct(1)), kAvx2), 8);
+}
+
+TEST(BlockProducts, AreSplitOnlyIfTheyStillDoNotFit) {
+  EXPECT_EQ(fastLoopsOf(compileFor(kAvx2, blockProduct(8))).size(), 1);
+  EXPECT_EQ(fastLoopsOf(compileFor(kAvx512, blockProduct(16))).size(), 1);
+  const Kernel kernel = compileFor(kAvx2, blockProduct(16));
+  ASSERT_EQ(fastLoopsOf(kernel).size(), 2);
+  for (Value loop : fastLoopsOf(kernel)) EXPECT_EQ(loop->parameters.size(), 8 * 4 + 1);
+}
+
+TEST(BlockProducts, HaveNoCheckAndNoFixedBreakInTheFastLoop) {
+  const Kernel kernel = compileFor(kAvx2, blockProduct(8, "break_logicalnz cb0[0].y"));
+  const Node& loop = *fastLoopsOf(kernel).at(0);
+  EXPECT_EQ(find(loop, Op::If).size(), 1);
+  ASSERT_FALSE(find(loop, Op::Load).empty());
+  for (Value load : find(loop, Op::Load)) EXPECT_EQ(load->access.bounds, Bounds::Proven);
+}
+
+TEST(GroupSteps, FollowAnAddressFromGroupToGroup) {
+  const Kernel kernel = compile(R"(il_cs_2_0
+    dcl_num_thread_per_group 64 dcl_raw_uav_id(0) dcl_literal l0, 4, 8192, 0, 0
+    imul r0.x, vTidInGrpFlat.x, l0.x
+    imad r0.x, vThreadGrpIdFlat.x, l0.y, r0.x
+    uav_raw_load_id(0) r1.x, r0.x
+    uav_raw_store_id(0) mem.x, r1.x, r0.x)");
+  const GroupSteps steps = groupStepsOf(kernel);
+  EXPECT_EQ(steps[find(*kernel.body, Op::Load).at(0)->address().x], 8192 / 4);
+  EXPECT_EQ(steps[find(*kernel.body, Op::Store).at(0)->address().x], std::nullopt);
+}
+
+}  // namespace
+}  // namespace ilium::ir
