@@ -30,7 +30,7 @@ constexpr uint64_t kMayFuse = 1;
 /// The `immediate` of a Loop that only runs what a faster copy of it leaves undone.
 constexpr uint64_t kCold = 1;
 /// The `immediate` of a Loop that is sure to end within a fraction of a second.
-constexpr uint64_t kBrief = 2;
+constexpr uint64_t kQuick = 2;
 /// The `immediate` of a Clock that all of a GPU shares, and that counts nanoseconds.
 constexpr uint64_t kNanoseconds = 1;
 
@@ -171,6 +171,10 @@ struct Node {
   std::span<const Value> data() const { return std::span(operands).subspan(Address::kOperands); }
   /// A loop's Repeat, or null if it never goes round.
   Node* repeat() const { return regions[0].back()->op == Op::Repeat ? regions[0].back() : nullptr; }
+  /// Those that the operands of a Loop or a Repeat are for.
+  const std::vector<Node*>& suppliedParameters() const {
+    return op == Op::Loop ? parameters : owner->parameters;
+  }
 };
 
 /// What passes hand on unchanged.
@@ -189,6 +193,9 @@ struct Kernel : Signature {
   Kernel& operator=(Kernel&&) noexcept = default;
 
   const Buffer& bufferOf(const Node& node) const { return buffers[node.access.buffer]; }
+  bool accessesLocalMemory(const Node& node) const {
+    return node.accessesMemory() && bufferOf(node).space == Space::Local;
+  }
 
   Node* body = nullptr;    ///< A Block with no results; to exit it ends the thread.
   std::deque<Node> nodes;  ///< Indexed by id. Holds dead nodes too.

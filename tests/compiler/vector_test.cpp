@@ -24,8 +24,10 @@ Kernel compileFor(const codegen::Processor& processor, const std::string& body) 
 }
 
 /// Each thread keeps `rows` sums of four floats.
-std::string blockProduct(int rows, const std::string& extra = "") {
-  std::string loop, total;
+std::string blockProduct(int rows, const std::string& extra = "",
+                         const std::string& onFactor = "") {
+  std::string loop = onFactor + "\n";
+  std::string total;
   for (int row = 0; row < rows; ++row) {
     if (row % 4 == 0) loop += fmt::format("load_resource(1)_aoffimmi({},0,0) r2, r0.yz\n", row / 4);
     loop += fmt::format("mad r{0}, r2.{1}, r1, r{0}\n", 10 + row, std::string(4, "xyzw"[row % 4]));
@@ -68,6 +70,13 @@ TEST(Bundles, NoneIsMadeWhereItWouldAddTransposing) {
   EXPECT_FALSE(isBundled(kernel, find(*kernel.body, Op::Load).at(0)->results[0]));
 }
 
+TEST(Bundles, TakeThePlaceOfMoreLanes) {
+  std::string chain = "load_resource(0) r1, r0\n";
+  for (int step = 0; step < 20; ++step) chain += "mad_ieee r1, r1, r1, cb0[0]\n";
+  EXPECT_EQ(chooseLaneCount(compileFor(kAvx2, chain + "mov o0, r1"), kAvx2), 8);
+  EXPECT_EQ(chooseLaneCount(compileFor(kAvx2, chain + "mov o0, r1.x"), kAvx2), 16);
+}
+
 TEST(BlockProducts, GiveUpLanesUntilTheirSumsFit) {
   // Eight sums take 8 of 16 registers with two lanes, and 16 of 32 with eight.
   EXPECT_EQ(chooseLaneCount(compileFor(kAvx2, blockProduct(8)), kAvx2), 2);
@@ -81,6 +90,20 @@ TEST(BlockProducts, AreSplitOnlyIfTheyStillDoNotFit) {
   const Kernel kernel = compileFor(kAvx2, blockProduct(16));
   ASSERT_EQ(fastLoopsOf(kernel).size(), 2);
   for (Value loop : fastLoopsOf(kernel)) EXPECT_EQ(loop->parameters.size(), 8 * 4 + 1);
+}
+
+TEST(BlockProducts, AreNotSplitIfThatRepeatsACostlyFactor) {
+  const Kernel kernel = compileFor(kAvx2, blockProduct(16, "", "sin_vec r1, r1 exp_vec r1, r1"));
+  EXPECT_EQ(fastLoopsOf(kernel).size(), 1);
+}
+
+TEST(BlockProducts, HeedTheTimeLimitInEachTurnIfTurnsAreSlow) {
+  const auto kindOfLoop = [](const std::string& onFactor) {
+    return fastLoopsOf(compileFor(kAvx2, blockProduct(1, "", onFactor))).at(0)->immediate;
+  };
+  EXPECT_EQ(kindOfLoop(""), kQuick);
+  EXPECT_NE(kindOfLoop("sin_vec r1, r1 exp_vec r1, r1"), kQuick);
+  EXPECT_NE(kindOfLoop("udiv r1, r0.xxxx, r1 umod r1, r0.yyyy, r1"), kQuick);
 }
 
 TEST(BlockProducts, HaveNoCheckAndNoFixedBreakInTheFastLoop) {

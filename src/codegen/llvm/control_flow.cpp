@@ -120,7 +120,7 @@ void Emitter::emitRegion(const ir::Region& region, llvm::BasicBlock* skip) {
     } else if (node->op == Op::Exit) {
       emitExit(*node, skip);
     } else if (node->op == Op::Repeat) {
-      if (node->owner->immediate != ir::kBrief) emitLoopCheck();
+      if (node->owner->immediate != ir::kQuick) emitLoopCheck();
       goRound(*node, constructs_.at(node->owner));
     } else {
       emitEffect(*node);
@@ -217,7 +217,7 @@ void Emitter::emitIf(const ir::Node& node, Construct& construct) {
 }
 
 void Emitter::emitLoop(const ir::Node& node, Construct& construct) {
-  if (node.immediate == ir::kBrief) emitLoopCheck();
+  if (node.immediate == ir::kQuick) emitLoopCheck();
   construct.header = newBlock("loop");
   for (ir::Value parameter : node.parameters)
     construct.parameters.push_back(variableFor(*parameter));
@@ -239,12 +239,12 @@ void Emitter::emitLoop(const ir::Node& node, Construct& construct) {
 
 // Lanes that have left get junk in their parameters, and never look at them.
 void Emitter::goRound(const ir::Node& supplier, const Construct& construct) {
-  for (ir::Value parameter : (supplier.op == Op::Loop ? &supplier : supplier.owner)->parameters) {
+  for (ir::Value parameter : supplier.suppliedParameters()) {
     const Variable& variable = construct.parameters[parameter->immediate];
     if (variable.slot == nullptr) continue;
     const ir::Bundle* bundle = bundleOf(parameter);
     write(variable, bundle != nullptr
-                        ? packed(bundle->suppliedBy(supplier))
+                        ? elementsOf(bundle->suppliedBy(supplier))
                         : valueFor(variable, supplier.operands[parameter->immediate]));
   }
   if (construct.goingRound.slot != nullptr) write(construct.goingRound, mask_);

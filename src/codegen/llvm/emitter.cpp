@@ -42,14 +42,15 @@ llvm::Value* Emitter::vector(ir::Value value) {
   return b.CreateAdd(splat(firstInteger(value)), steps(b.getInt32Ty(), shape.stride));
 }
 
-// Only values that cannot have overflowed are Proven: those with a known range, and a loop's
-// `first + turn * step + constant`, whose every part stays near the bounds.
+// The sum lies in [0, 2^31). So the rest is exact as a signed word if the constant is positive, and
+// as an unsigned one if it is negative.
 llvm::Value* Emitter::wideCoordinate(ir::Value value) {
-  const bool isSum = value->op == ir::Op::IAdd;
-  const bool addsConstant = isSum && value->operands[1]->isConstant();
+  const bool addsConstant = value->op == ir::Op::IAdd && value->operands[1]->isConstant();
   if (!addsConstant) return b.CreateSExt(firstInteger(value), b.getInt64Ty());
-  llvm::Value* rest = b.CreateSExt(firstInteger(value->operands[0]), b.getInt64Ty());
-  return b.CreateAdd(rest, b.CreateSExt(firstInteger(value->operands[1]), b.getInt64Ty()));
+  const auto constant = static_cast<int32_t>(value->operands[1]->immediate);
+  llvm::Value* rest =
+      b.CreateIntCast(firstInteger(value->operands[0]), b.getInt64Ty(), constant >= 0);
+  return b.CreateAdd(rest, b.getInt64(constant));
 }
 
 void Emitter::emitPure(const ir::Node& node) {

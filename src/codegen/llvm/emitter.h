@@ -34,9 +34,9 @@ class Emitter {
   /// Null for a value that has a vector of its own, or none.
   const ir::Bundle* bundleOf(ir::Value word) const;
   /// The lanes' elements of these words, one after another as in memory.
-  llvm::Value* packed(std::span<const ir::Value> words);
-  void define(const ir::Bundle& bundle, llvm::Value* packed) { packed_[&bundle] = {packed}; }
-  /// How many words fill one hardware vector, or fewer if the lanes have fewer.
+  llvm::Value* elementsOf(std::span<const ir::Value> words);
+  void define(const ir::Bundle& bundle, llvm::Value* elements) { bundled_[&bundle] = {elements}; }
+  /// How many such words one hardware vector holds, but no more than all the lanes have.
   unsigned pieceLength(llvm::Type* word, unsigned wordsPerLane = 1) const;
 
   /// The active lanes; never empty where an effect is emitted.
@@ -84,7 +84,7 @@ class Emitter {
   virtual llvm::Value* emitLeaf(const ir::Node& leaf) = 0;
   /// Anything that is neither pure nor control flow.
   virtual void emitEffect(const ir::Node& node) = 0;
-  /// Called before a loop goes round, or before a brief one begins.
+  /// Called before a loop goes round, or before a quick one begins.
   virtual void emitLoopCheck() {}
   /// Whether a vector of booleans is cheap to keep as it is.
   virtual bool hasMaskRegisters() const { return true; }
@@ -95,7 +95,8 @@ class Emitter {
   bool isSignMask(llvm::Value* value) const;
   /// Words whose sign bits are the mask. Their other bits mean nothing.
   llvm::Value* signsOf(llvm::Value* mask);
-  struct Packed {
+
+  struct Bundled {
     llvm::Value* vector = nullptr;
     Vectors words;
     llvm::BasicBlock* wordsBlock = nullptr;  ///< Where it was last taken apart.
@@ -141,7 +142,7 @@ class Emitter {
 
   const VectorPlan* plan_;
   ir::NodeMap<llvm::Value*> values_;
-  std::unordered_map<const ir::Bundle*, Packed> packed_;
+  std::unordered_map<const ir::Bundle*, Bundled> bundled_;
   std::unordered_map<ir::Value, Construct> constructs_;
   std::vector<llvm::AllocaInst*> variables_;
   llvm::Value* mask_ = nullptr;

@@ -5,6 +5,7 @@
 #include "devices/cpu/thread_pool.h"
 #include "devices/launch.h"
 #include "ir/analysis/image_reads.h"
+#include "support/numbers.h"
 #include "support/pages.h"
 
 namespace ilium::devices {
@@ -43,9 +44,7 @@ class PackedImage {
   uint64_t firstColumn(uint64_t panel) const;
   uint64_t panelBytes() const { return layout_.pitch * image_.height * reads_.elementBytes; }
   /// Idle lanes may read any column. A margin at each end keeps that within the copy.
-  uint64_t marginBytes() const {
-    return (uint64_t{image_.width} + 63) / 64 * 64 * reads_.elementBytes;
-  }
+  uint64_t marginBytes() const { return roundUp(image_.width, 64) * reads_.elementBytes; }
   std::byte* panelAt(uint64_t panel) const {
     return pages_.data() + marginBytes() + panel * panelBytes();
   }

@@ -23,7 +23,7 @@ TaskRunner::TaskRunner(const CpuBinary& binary, codegen::SimdEntry entry, const 
       packed_(packed),
       arguments_(arguments) {
   for (const auto& [slot, reads] : binary.images) {
-    if (!ImageWindow::pays(launch, slot, reads)) continue;
+    if (std::ranges::count(tiling.windowSlots, slot) == 0) continue;
     ignoringFailure([&] {
       windows_.emplace_back(launch, slot, reads, ImageWindow::Tile{tiling.width, tiling.height});
     });

@@ -50,7 +50,7 @@ Tiling Tiling::of(const CpuBinary& binary, const Launch& launch, unsigned worker
     return tiling;
   }
   const uint64_t lanes = binary.traits.lanes;
-  tiling.width = std::min<uint64_t>(launch.size[0], divideUp(threads, lanes) * lanes);
+  tiling.width = std::min<uint64_t>(launch.size[0], roundUp(threads, lanes));
   if (const uint64_t width = widthForSweeps(binary, launch)) {
     // No wider than tall, so that the rows have something to share.
     const auto side = static_cast<uint64_t>(std::sqrt(threads));
@@ -63,7 +63,9 @@ Tiling Tiling::of(const CpuBinary& binary, const Launch& launch, unsigned worker
     if (!ImageWindow::pays(launch, slot, reads)) continue;
     const ImageWindow::Tile tile = ImageWindow::tileFor(reads, lanes);
     log(LogLevel::Debug, "a transposed input is read in tiles of {} x {}", tile.width, tile.height);
-    tiling = {.width = tile.width, .height = tile.height};
+    tiling.width = tile.width;
+    tiling.height = tile.height;
+    tiling.windowSlots.push_back(slot);
   }
   tiling.across = divideUp(launch.size[0], tiling.width);
   tiling.tasks = tiling.across * divideUp(launch.size[1], tiling.height);

@@ -13,6 +13,7 @@ struct Tiling {
   uint64_t height = 1;
   uint64_t across = 1;
   uint64_t tasks = 1;
+  std::vector<uint16_t> windowSlots;  ///< The inputs that each tile reads through an ImageWindow.
 };
 
 /// Saturates: the figure only guides the division of work.

@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "ir/analysis/cost.h"
+
 namespace ilium::ir {
 
 Values Bundle::operandsAt(size_t number) const {
@@ -31,7 +33,11 @@ class Bundles::Finder {
     for (Bundle& bundle : found_.bundles_) {
       if (std::ranges::count(bundle.words, nullptr) != 0) found_.dissolve(bundle);
     }
-    // Backwards, since the words of a dissolved bundle need their operands sooner.
+    dissolveThoseNeededEarly();
+  }
+
+  // Backwards, since the words of a dissolved bundle need their operands sooner.
+  void dissolveThoseNeededEarly() {
     for (auto bundle = completed_.rbegin(); bundle != completed_.rend(); ++bundle) {
       if (isNeededEarly(**bundle)) found_.dissolve(**bundle);
     }
@@ -136,13 +142,13 @@ class Bundles::Judge {
 
  private:
   /// Booleans are dear to shuffle.
-  static int64_t costOf(Value word) { return word->type == Type::Bool ? 4 : 1; }
+  static int64_t shuffleCostOf(Value word) { return word->type == Type::Bool ? 4 : 1; }
 
   /// `weight` is a guess at how often the node runs.
   void visit(const Node& node, int64_t weight) {
-    constexpr int64_t kTurns = 64;
     constexpr int64_t kMaxWeight = 1 << 18;
-    const int64_t inside = node.op == Op::Loop ? std::min(weight * kTurns, kMaxWeight) : weight;
+    const int64_t inside =
+        node.op == Op::Loop ? std::min(weight * kLikelyTurns, kMaxWeight) : weight;
     const bool leavesOnce = node.op == Op::Exit && !divergence_.isDivergent(*node.owner);
     weights_[&node] = leavesOnce ? weights_[node.owner] : weight;
     for (Value result : node.results) weights_[result] = weight;
@@ -172,7 +178,7 @@ class Bundles::Judge {
   }
 
   void supply(const Node& supplier) {
-    for (Value parameter : (supplier.op == Op::Loop ? &supplier : supplier.owner)->parameters) {
+    for (Value parameter : supplier.suppliedParameters()) {
       const Bundle* bundle = found_.holding(parameter);
       if (bundle == nullptr) {
         takeApart(supplier.operands[parameter->immediate], weights_[&supplier]);
@@ -194,13 +200,13 @@ class Bundles::Judge {
       if (!divergence_.shapeOf(word).isUniform())
         changes = std::max({changes, weights_[word], int64_t{1}});
     }
-    gains_[&user] -= costOf(words[0]) * std::min(changes, weight);
+    gains_[&user] -= shuffleCostOf(words[0]) * std::min(changes, weight);
   }
 
   void takeApart(Value word, int64_t weight) {
     if (const Bundle* bundle = found_.holding(word)) {
       int64_t& most = takenApart_[bundle];
-      most = std::max(most, costOf(word) * std::min(weight, weights_[word]));
+      most = std::max(most, shuffleCostOf(word) * std::min(weight, weights_[word]));
     }
   }
 
@@ -220,8 +226,10 @@ class Bundles::Judge {
 };
 
 Bundles::Bundles(const Kernel& kernel, const Divergence& divergence) : holders_(kernel) {
-  Finder(*this, kernel, divergence).run();
+  Finder finder(*this, kernel, divergence);
+  finder.run();
   Judge(*this, kernel, divergence).run();
+  finder.dissolveThoseNeededEarly();
 }
 
 const Bundle* Bundles::find(std::span<const Value> words) const {

@@ -32,7 +32,7 @@ const Footprint* Footprints::of(const Node& access) const {
 
 void Footprints::visit(const Region& region, const std::vector<bool>& active, bool certain) {
   for (Value node : region) {
-    if (node->accessesMemory() && kernel_.bufferOf(*node).space == Space::Local) {
+    if (kernel_.accessesLocalMemory(*node)) {
       record(*node, active, certain && !passedJump_);
     }
     for (size_t arm = 0; arm < node->regions.size(); ++arm) {

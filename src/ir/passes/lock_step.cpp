@@ -80,7 +80,7 @@ class LockStepKeeper : public Rewriter {
   }
 
   void scan(const Node& node, Pending& pending) {
-    if (node.accessesMemory() && source.bufferOf(node).space == Space::Local) {
+    if (source.accessesLocalMemory(node)) {
       scanAccess(node, pending);
     } else if (node.synchronizes()) {
       pending.clear();

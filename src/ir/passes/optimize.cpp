@@ -8,9 +8,7 @@ namespace ilium::ir {
 
 Kernel optimize(Kernel kernel, const Target& target) {
   const auto has = [&](const auto& test) { return contains(*kernel.body, test); };
-  const auto usesLocalMemory = [&](const Node& node) {
-    return node.accessesMemory() && kernel.bufferOf(node).space == Space::Local;
-  };
+  const auto usesLocalMemory = [&](const Node& node) { return kernel.accessesLocalMemory(node); };
 
   kernel = simplify(buildSsa(kernel));
   const bool hasLoops = has([](const Node& node) { return node.op == Op::Loop; });
@@ -21,7 +19,7 @@ Kernel optimize(Kernel kernel, const Target& target) {
   const auto hasManySums = [&](const Node& node) {
     return node.parameters.size() > target.vectorRegisters / 2;
   };
-  if (target.vectorRegisters != 0 && has(hasManySums)) kernel = splitLoops(kernel, target);
+  if (target.runsInLanes() && has(hasManySums)) kernel = splitLoops(kernel, target);
   if (has(usesLocalMemory)) kernel = clearLocalMemory(keepLockStep(kernel));
   if (hasLoops && target.timeLimit) kernel = buildSsa(limitTime(kernel, *target.timeLimit));
   if (has([](const Node& node) { return node.synchronizes(); })) {

@@ -41,6 +41,8 @@ struct Target {
   size_t unrolledNodes = 512;
   /// Set where the host cannot stop a kernel, which must then keep to the limit by itself.
   std::optional<TimeLimit> timeLimit;
+
+  bool runsInLanes() const { return vectorRegisters != 0; }
 };
 
 /// Runs all the passes that lie between lowering and a back end.

@@ -9,6 +9,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "ir/analysis/cost.h"
 #include "ir/analysis/divergence.h"
 #include "ir/passes/passes.h"
 #include "ir/patterns.h"
@@ -45,9 +46,8 @@ class BoundsProver : public Rewriter {
         target_(target),
         divergence_(Divergence::inGroup(kernel)),
         loopOf_(kernel),
-        testsLanes_(target.vectorRegisters != 0 && !contains(*kernel.body, [&](const Node& node) {
-                      return node.synchronizes() ||
-                             (node.accessesMemory() && kernel.bufferOf(node).space == Space::Local);
+        testsLanes_(target.runsInLanes() && !contains(*kernel.body, [&](const Node& node) {
+                      return node.synchronizes() || kernel.accessesLocalMemory(node);
                     })) {}
 
  private:
@@ -179,35 +179,38 @@ class BoundsProver : public Rewriter {
     counters_.insert(value.counter);
   }
 
-  /// Calls `visit(test, leavesIfTrue)` on each If with an arm that only leaves the loop, until it
-  /// gives true.
-  template <typename Visit>
-  bool findBreak(const Visit& visit) {
+  /// An If with an arm that only leaves the loop.
+  struct Break {
+    Value test;
+    bool leavesIfTrue;
+  };
+
+  std::vector<Break> breaks() const {
+    std::vector<Break> found;
     for (Value node : loop_->regions[0]) {
       for (size_t arm = 0; node->op == Op::If && arm < 2; ++arm) {
         const Region& region = node->regions[arm];
         const bool onlyLeaves =
             std::ranges::none_of(region, [](Value inner) { return inner->has(kConstruct); });
-        if (onlyLeaves && region.back()->owner == loop_ && visit(*node, arm == 0)) return true;
+        if (onlyLeaves && region.back()->owner == loop_) found.push_back({node, arm == 0});
       }
     }
-    return false;
+    return found;
   }
 
   bool findEnding() {
-    return findBreak(
-        [this](const Node& test, bool leavesIfTrue) { return countTurns(test, leavesIfTrue); });
+    return std::ranges::any_of(
+        breaks(), [this](const Break& way) { return countTurns(*way.test, way.leavesIfTrue); });
   }
 
   // Programs add breaks that are never taken, to steer AMD's scheduler.
   void settleFixedBreaks() {
-    findBreak([this](const Node& test, bool leavesIfTrue) {
-      if (!isFixed(test.operands[0])) return false;
-      Value condition = mapped(test.operands[0]);
+    for (const auto [test, leavesIfTrue] : breaks()) {
+      if (!isFixed(test->operands[0])) continue;
+      Value condition = mapped(test->operands[0]);
       holds_ = both(holds_, leavesIfTrue ? build.invert(condition) : condition);
-      settled_[&test] = !leavesIfTrue;
-      return false;
-    });
+      settled_[test] = !leavesIfTrue;
+    }
   }
 
   // Division guesses the count, and the comparison itself confirms it.
@@ -275,11 +278,13 @@ class BoundsProver : public Rewriter {
   }
 
   /// The fast loop has fewer than kLimit turns, so only each turn need be quick.
-  bool isBrief() const {
-    constexpr size_t kMaxNodes = 256;
-    return nodes_ <= kMaxNodes && !contains(*loop_, [this](const Node& node) {
-             return node.accessesMemory() && !provenAxes_.contains(&node);
-           });
+  bool isQuick() const {
+    constexpr size_t kMaxCost = 256;
+    size_t cost = 0;
+    walk(*loop_, [&](const Node& node) {
+      cost += node.accessesMemory() && !provenAxes_.contains(&node) ? kMaxCost : costOf(node);
+    });
+    return cost <= kMaxCost;
   }
 
   uint32_t copiesPerRound() const {
@@ -300,7 +305,7 @@ class BoundsProver : public Rewriter {
     Value turns = build.select(holds_, build.with(Op::And, turns_, ~(copies - 1)), build.u32(0));
     Values values = mapped(loop_->operands);
     values.push_back(build.u32(0));
-    Node* fast = build.beginLoop(values, isBrief() ? kBrief : 0);
+    Node* fast = build.beginLoop(values, isQuick() ? kQuick : 0);
     values.assign(fast->parameters.begin(), fast->parameters.end() - 1);
     firstTurn_ = fast->parameters.back();
     build.when(build(Op::SGe, firstTurn_, turns), [&] { build.exit(fast, values); });

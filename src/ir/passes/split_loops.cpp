@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "ir/analysis/bundles.h"
+#include "ir/analysis/cost.h"
 #include "ir/passes/passes.h"
 #include "ir/rewriter.h"
 #include "support/numbers.h"
@@ -28,7 +29,9 @@ class LoopSplitter : public Rewriter {
 
   void rewrite(const Node& old) override {
     const std::vector<Part> parts = canSplit(old) ? bestParts(old) : std::vector<Part>();
-    if (parts.empty()) return copy(old);
+    // The copies must not take a kernel that is within the limit past it.
+    if (parts.empty() || build.operations() + source.nodes.size() > kMaxOperations / 2)
+      return copy(old);
     Values results(old.results.size());
     for (const Part& part : parts) {
       copy(old);
@@ -77,15 +80,19 @@ class LoopSplitter : public Rewriter {
     return part;
   }
 
-  /// Roughly, in instructions.
-  size_t costOf(const Part& part) const {
+  size_t costOfPart(const Part& part) const {
     constexpr size_t kToTranspose = 3;
+    constexpr size_t kToScatter = 8;
     size_t cost = 0;
     for (Value value : part) {
-      const bool isTransposed =
-          value->op == Op::Result && isVarying(value) && bundles_.holding(value) == nullptr;
-      if (value->op != Op::Parameter && standsForItself(value))
-        cost += isTransposed ? kToTranspose : 1;
+      if (value->op == Op::Parameter || !standsForItself(value)) continue;
+      if (value->op != Op::Result) {
+        cost += costOf(*value);
+        continue;
+      }
+      cost += isVarying(value) && bundles_.holding(value) == nullptr ? kToTranspose : 1;
+      const Address address = value->owner->address();
+      if (isVarying(address.x) || isVarying(address.y)) cost += kToScatter;
     }
     return cost;
   }
@@ -111,6 +118,7 @@ class LoopSplitter : public Rewriter {
   /// None if the sums fit, or if the copies would repeat too much.
   std::vector<Part> bestParts(const Node& loop) {
     constexpr size_t kMaxParts = 8;
+    constexpr size_t kMaxCost = 4096;  // Bounds the code that the copies add.
     Values sums;
     for (Value parameter : loop.parameters) {
       if (isVarying(parameter) && standsForItself(parameter)) sums.push_back(parameter);
@@ -124,9 +132,11 @@ class LoopSplitter : public Rewriter {
     });
     for (Value parameter : loop.parameters) loopOf_[parameter] = &loop;
 
+    const size_t wholeCost = costOfPart(partFor(loop, sums));
+    if (wholeCost > kMaxCost) return {};
     std::vector<Part> best;
     // A sum that does not fit costs a load and a store.
-    size_t leastCost = costOf(partFor(loop, sums)) + 2 * sums.size();
+    size_t leastCost = wholeCost + 2 * sums.size();
     for (const bool varying : {false, true}) {
       const Values order = sortedByLoad(loop, sums, varying);
       std::vector<Part> parts;
@@ -134,7 +144,7 @@ class LoopSplitter : public Rewriter {
       for (size_t number = 0; number < count; ++number) {
         parts.push_back(partFor(loop, {&order[order.size() * number / count],
                                        order.data() + order.size() * (number + 1) / count}));
-        cost += costOf(parts.back());
+        cost += costOfPart(parts.back());
       }
       if (cost < leastCost) std::tie(best, leastCost) = std::pair(std::move(parts), cost);
     }

@@ -1,6 +1,7 @@
 #include "codegen/llvm/cpu/lane_count.h"
 
 #include "ir/analysis/bundles.h"
+#include "ir/analysis/cost.h"
 #include "ir/analysis/pressure.h"
 #include "ir/patterns.h"
 
@@ -30,28 +31,35 @@ bool isMostlyDoubles(const ir::Kernel& kernel) {
   return balance > 0;
 }
 
-/// Whether the kernel's time goes into loops on bundles, which fill registers with fewer lanes.
-bool loopsOnBundles(const ir::Kernel& kernel, const ir::Divergence& divergence) {
-  constexpr size_t kLikelyTurns = 64;
+/// How much of a kernel's arithmetic is of each kind.
+struct Mix {
+  size_t bundled = 0;
+  size_t bundledInLoops = 0;
+  size_t all = 0;
+};
+
+Mix mixOf(const ir::Kernel& kernel, const ir::Divergence& divergence) {
   const ir::Bundles bundles(kernel, divergence);
-  size_t packed = 0;
-  size_t others = 0;
-  const auto count = [&](const auto& self, const ir::Node& node, size_t weight) -> void {
+  Mix mix;
+  const auto count = [&](const auto& self, const ir::Node& node, bool isInLoop) -> void {
     if (node.op == ir::Op::Loop && node.immediate == ir::kCold) return;
-    if (node.has(ir::kPure) && divergence.shapeOf(&node).isVarying())
-      (weight > 1 && bundles.holding(&node) != nullptr ? packed : others) += weight;
+    if (node.has(ir::kPure) && divergence.shapeOf(&node).isVarying()) {
+      const size_t weight = isInLoop ? ir::kLikelyTurns : 1;
+      const bool isBundled = bundles.holding(&node) != nullptr;
+      mix.all += weight;
+      mix.bundled += isBundled ? weight : 0;
+      mix.bundledInLoops += isBundled && isInLoop ? weight : 0;
+    }
     for (const ir::Region& region : node.regions) {
-      for (ir::Value child : region)
-        self(self, *child, node.op == ir::Op::Loop ? kLikelyTurns : weight);
+      for (ir::Value child : region) self(self, *child, isInLoop || node.op == ir::Op::Loop);
     }
   };
-  count(count, *kernel.body, 1);
-  return packed > 8 * others &&
-         !ir::contains(*kernel.body, [](const ir::Node& node) { return node.synchronizes(); });
+  count(count, *kernel.body, false);
+  return mix;
 }
 
-/// Whether much is done once for each vector, however short: resuming after a barrier, or what
-/// fills the processor's window between one lane's load and the next.
+/// Whether a vector pays a price that does not grow with its length: to resume after a barrier, or
+/// for the instructions between gathers, which keep their cache misses from overlapping.
 bool hasCostPerVector(const ir::Kernel& kernel, const ir::Divergence& divergence) {
   return ir::contains(*kernel.body, [&](const ir::Node& node) {
     return node.synchronizes() || (node.op == ir::Op::Load && ir::isLinear(node.address()) &&
@@ -70,14 +78,17 @@ bool fitsGroup(const ir::Kernel& kernel, unsigned lanes) {
 }  // namespace
 
 unsigned chooseLaneCount(const ir::Kernel& kernel, const Processor& processor) {
-  const unsigned native = processor.vectorBytes() / 4;
+  const unsigned native = processor.nativeLanes();
   unsigned lanes = native;
   while (!kernel.isPixel && lanes > 4 && lanes / 2 >= kernel.groupThreads()) lanes /= 2;
 
   const auto divergence = ir::Divergence::inVector(kernel, lanes);
   const unsigned pressure = ir::registerPressure(kernel, divergence);
   const unsigned registers = processor.vectorRegisters();
-  if (pressure > registers && loopsOnBundles(kernel, divergence)) {
+  const Mix mix = mixOf(kernel, divergence);
+  // A bundle fills registers with fewer lanes.
+  if (pressure > registers && 9 * mix.bundledInLoops > 8 * mix.all &&
+      !ir::contains(*kernel.body, [](const ir::Node& node) { return node.synchronizes(); })) {
     while (lanes > std::max(native / 4, 2U) && pressure * lanes > registers * native) lanes /= 2;
     return lanes;
   }
@@ -85,6 +96,7 @@ unsigned chooseLaneCount(const ir::Kernel& kernel, const Processor& processor) {
     return lanes / 2;
   const bool computes = isComputeBound(kernel, divergence);
   if (!computes && (native >= 16 || !hasCostPerVector(kernel, divergence))) return lanes;
+  if (computes && 2 * mix.bundled > mix.all) return lanes;  // Its words hide the latency.
   // A second vector is worth a few spills; a fourth is not, and only a loop repays its code.
   if (2 * pressure <= registers * 5 / 4 && fitsGroup(kernel, 2 * native)) lanes = 2 * native;
   const bool hasLoop =

@@ -22,6 +22,7 @@ struct Processor {
     if (instructionSet == InstructionSet::Avx512) return 64;
     return instructionSet == InstructionSet::Avx2 ? 32 : 16;
   }
+  unsigned nativeLanes() const { return vectorBytes() / 4; }
   unsigned vectorRegisters() const {
     return instructionSet == InstructionSet::Avx512 || instructionSet == InstructionSet::Neon ? 32
                                                                                               : 16;

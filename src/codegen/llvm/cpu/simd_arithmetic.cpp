@@ -47,7 +47,7 @@ llvm::Value* SimdArithmetic::estimateRsqrt(llvm::Value* x) {
       processor_.instructionSet == InstructionSet::Neon) {
     return nullptr;
   }
-  const unsigned length = std::min(type->getNumElements(), processor_.vectorBytes() / 4);
+  const unsigned length = std::min(type->getNumElements(), processor_.nativeLanes());
   Vectors pieces = split(b, x, length);
   for (llvm::Value*& piece : pieces) {
     piece = length == 16 ? b.CreateIntrinsic(intrinsic::x86_avx512_rsqrt14_ps_512, {},

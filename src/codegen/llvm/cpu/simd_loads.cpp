@@ -85,7 +85,8 @@ void SimdMemory::prefetchAfter(const ir::Node& node, llvm::Value* start, unsigne
   llvm::Value* distance = b.getInt64(isForNextGroup ? perGroup : kBytesAhead);
   if (emitter_.isInLoop() && !ir::isLinear(address)) {
     // A loop that has given up lanes for registers does much with each row, and has none to spare.
-    if ((node.access.provenAxes & ir::kAxisY) == 0 || lanes_ * 4 < processor_.vectorBytes()) return;
+    const bool gaveUpLanes = lanes_ < processor_.nativeLanes();
+    if ((node.access.provenAxes & ir::kAxisY) == 0 || gaveUpLanes) return;
     distance = b.CreateMul(b.CreateZExt(emitter_.firstInteger(address.pitch), b.getInt64Ty()),
                            b.getInt64(kRowsAhead * node.access.elementBytes));
   }

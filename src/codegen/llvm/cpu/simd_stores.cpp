@@ -27,8 +27,9 @@ void forEachRun(const ir::Node& store, const Visit& visit) {
 Vectors SimdMemory::piecesToStore(const ir::Node& node) {
   llvm::Type* word = emitter_.wordType(node);
   const unsigned count = node.data().size();
-  llvm::Value* elements = b.CreateTrunc(emitter_.arithmetic.asInteger(emitter_.packed(node.data())),
-                                        llvm::FixedVectorType::get(word, lanes_ * count));
+  llvm::Value* elements =
+      b.CreateTrunc(emitter_.arithmetic.asInteger(emitter_.elementsOf(node.data())),
+                    llvm::FixedVectorType::get(word, lanes_ * count));
   return split(b, elements, emitter_.pieceLength(word, count));
 }
 

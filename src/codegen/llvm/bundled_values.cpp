@@ -1,4 +1,4 @@
-// The Emitter's bundles. Each is packed into one long vector, as its elements lie in memory.
+// The Emitter's bundles. Each is one long vector, as its elements lie in memory.
 #include <algorithm>
 
 #include "codegen/llvm/emitter.h"
@@ -15,8 +15,8 @@ unsigned Emitter::pieceLength(llvm::Type* word, unsigned wordsPerLane) const {
   return std::min(lanes * wordsPerLane, plan_->vectorBytes * 8 / bits);
 }
 
-llvm::Value* Emitter::packed(std::span<const ir::Value> words) {
-  if (const ir::Bundle* bundle = plan_->bundles.find(words)) return packed_.at(bundle).vector;
+llvm::Value* Emitter::elementsOf(std::span<const ir::Value> words) {
+  if (const ir::Bundle* bundle = plan_->bundles.find(words)) return bundled_.at(bundle).vector;
   const auto isUniform = [this](ir::Value word) { return shapeOf(word).isUniform(); };
   if (!std::ranges::all_of(words, isUniform)) {
     Vectors vectors;
@@ -34,7 +34,7 @@ llvm::Value* Emitter::packed(std::span<const ir::Value> words) {
 
 // At the use, which may run less often than the bundle changes.
 llvm::Value* Emitter::wordOf(const ir::Bundle& bundle, ir::Value word) {
-  Packed& known = packed_.at(&bundle);
+  Bundled& known = bundled_.at(&bundle);
   if (std::exchange(known.wordsBlock, b.GetInsertBlock()) != b.GetInsertBlock()) {
     known.words = toWords(b, split(b, known.vector, pieceLength(known.vector->getType())),
                           bundle.words.size());
@@ -47,11 +47,22 @@ void Emitter::emitBundle(const ir::Bundle& bundle) {
     return word->type == ir::Type::B64 || ir::isFlushed(word);
   };
   llvm::SmallVector<Arithmetic::Operand, 3> operands;
+  const unsigned count = bundle.words.size();
+  const unsigned length = pieceLength(b.getInt32Ty(), count);
+  llvm::SmallVector<Vectors, 3> pieces;
   for (size_t number = 0; number < bundle.last->operands.size(); ++number) {
     const ir::Values words = bundle.operandsAt(number);
-    operands.push_back({packed(words), std::ranges::all_of(words, isFlushed)});
+    pieces.push_back(split(b, elementsOf(words), length));
+    operands.push_back({nullptr, std::ranges::all_of(words, isFlushed)});
   }
-  define(bundle, arithmetic.emit(*bundle.last, operands));
+  // A piece at a time, or each step of a compound operation would take a register for every piece.
+  Vectors results;
+  for (size_t piece = 0; piece < pieces[0].size(); ++piece) {
+    for (size_t number = 0; number < operands.size(); ++number)
+      operands[number].value = pieces[number][piece];
+    results.push_back(arithmetic.emit(*bundle.last, operands));
+  }
+  define(bundle, join(b, results));
 }
 
 }  // namespace ilium::codegen
