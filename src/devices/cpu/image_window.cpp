@@ -8,7 +8,7 @@
 namespace ilium::devices {
 namespace {
 
-constexpr uint64_t kRunBytes = 1024;  ///< Of each row, in a window.
+constexpr uint64_t kRunBytes = 256;  ///< Of each row, in a window.
 
 /// The first and the last column or row that `pixels` from `position` on read, once clamped.
 std::pair<int64_t, int64_t> rangeOf(const ir::Reach& reach, uint64_t position, uint64_t pixels,
@@ -22,15 +22,16 @@ std::pair<int64_t, int64_t> rangeOf(const ir::Reach& reach, uint64_t position, u
 
 bool ImageWindow::pays(const Launch& launch, uint16_t slot, const ir::ImageReads& reads) {
   constexpr uint64_t kMinPixels = 1 << 20;  // For a worker's share to repay its pages.
+  constexpr uint64_t kMinRowBytes = 2048;
   const auto isCompact = [](const ir::Reach& reach) { return reach.extentFor(2) <= 12; };
   const uint64_t rowBytes = uint64_t{launch.bindings[slot].pitch} * reads.elementBytes;
   return reads.isTransposed() && isCompact(reads.columns) && isCompact(reads.rows) &&
-         rowBytes % kRoundBytes == 0 && rowBytes >= 2 * kRunBytes &&
+         rowBytes % kRoundBytes == 0 && rowBytes >= kMinRowBytes &&
          uint64_t{launch.size[0]} * launch.size[1] >= kMinPixels;
 }
 
 ImageWindow::Tile ImageWindow::tileFor(const ir::ImageReads& reads, unsigned lanes) {
-  constexpr uint64_t kRows = 64;
+  constexpr uint64_t kRows = 128;
   return {roundUp(divideUp(kRows, reads.rows.scale), lanes),
           divideUp(kRunBytes / reads.elementBytes, reads.columns.scale)};
 }
@@ -58,7 +59,25 @@ const std::byte* ImageWindow::moveTo(uint64_t x, uint64_t y) {
     std::memcpy(window + (row - top) * pitch_ * bytes,
                 image_.address + (row * image_.pitch + left) * bytes, (right - left + 1) * bytes);
   }
+  const auto [nextLeft, nextRight] =
+      rangeOf(reads_.columns, y + tile_.height, tile_.height, image_.width);
+  ahead_ = {.row = image_.address + (top * image_.pitch + nextLeft) * bytes,
+            .rowBytes = (nextRight - nextLeft + 1) * bytes,
+            .rowsLeft = static_cast<uint64_t>(bottom - top + 1)};
+  ahead_.linesPerStep =
+      divideUp(divideUp(ahead_.rowBytes, kLineBytes) * ahead_.rowsLeft, tile_.height);
   return window - (top * pitch_ + left) * bytes;
+}
+
+void ImageWindow::fetchAhead() {
+  constexpr int kIntoSecondLevel = 2;
+  for (uint64_t line = 0; line < ahead_.linesPerStep && ahead_.rowsLeft != 0; ++line) {
+    __builtin_prefetch(ahead_.row + ahead_.byte, 0, kIntoSecondLevel);
+    if ((ahead_.byte += kLineBytes) < ahead_.rowBytes) continue;
+    ahead_.byte = 0;
+    ahead_.row += uint64_t{image_.pitch} * reads_.elementBytes;
+    --ahead_.rowsLeft;
+  }
 }
 
 }  // namespace ilium::devices

@@ -28,8 +28,19 @@ class ImageWindow {
   uint32_t pitch() const { return pitch_; }
   /// Copies what the tile at this position reads, and gives where element (0, 0) would be.
   const std::byte* moveTo(uint64_t x, uint64_t y);
+  /// Called for each row of pixels in a tile, this brings what the tile below reads into the cache.
+  void fetchAhead();
 
  private:
+  /// What is still to be fetched.
+  struct Ahead {
+    const std::byte* row = nullptr;
+    uint64_t byte = 0;
+    uint64_t rowBytes = 0;
+    uint64_t rowsLeft = 0;
+    uint64_t linesPerStep = 0;
+  };
+
   /// A lane that is out of range reads element (0, 0). Pages that nothing writes keep that safe.
   uint64_t marginBytes() const;
 
@@ -39,6 +50,7 @@ class ImageWindow {
   Tile tile_;
   uint64_t pitch_;
   Pages pages_;
+  Ahead ahead_;
 };
 
 }  // namespace ilium::devices

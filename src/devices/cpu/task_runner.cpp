@@ -25,7 +25,8 @@ TaskRunner::TaskRunner(const CpuBinary& binary, codegen::SimdEntry entry, const 
   for (const auto& [slot, reads] : binary.images) {
     if (std::ranges::count(tiling.windowSlots, slot) == 0) continue;
     ignoringFailure([&] {
-      windows_.emplace_back(launch, slot, reads, ImageWindow::Tile{tiling.width, tiling.height});
+      windows_.emplace_back(launch, slot, reads,
+                            ImageWindow::Tile{tiling.width, tiling.windowHeight});
     });
   }
   for (const ImageWindow& window : windows_) setPitch(window.slot(), window.pitch());
@@ -62,10 +63,13 @@ void TaskRunner::runTile(uint64_t task, codegen::Work& work) {
   const uint64_t right = std::min<uint64_t>(left + tiling_.width, launch_.size[0]);
   const uint64_t bottom = std::min<uint64_t>(top + tiling_.height, launch_.size[1]);
   const auto [originX, originY] = launch_.origin;
-  for (ImageWindow& window : windows_)
-    redirect(window.slot(), window.moveTo(originX + left, originY + top));
   const uint64_t step = packed_.empty() ? tiling_.width : binary_.traits.lanes;
   for (uint64_t y = top; y < bottom; ++y) {
+    for (ImageWindow& window : windows_) {
+      if ((y - top) % tiling_.windowHeight == 0)
+        redirect(window.slot(), window.moveTo(originX + left, originY + y));
+      window.fetchAhead();
+    }
     work.coordinates[1] = originY + y;
     for (uint64_t x = left; x < right; x += step) {
       work.first = originX + x;

@@ -64,7 +64,9 @@ Tiling Tiling::of(const CpuBinary& binary, const Launch& launch, unsigned worker
     const ImageWindow::Tile tile = ImageWindow::tileFor(reads, lanes);
     log(LogLevel::Debug, "a transposed input is read in tiles of {} x {}", tile.width, tile.height);
     tiling.width = tile.width;
-    tiling.height = tile.height;
+    tiling.windowHeight = tile.height;
+    // A task's first window is not fetched ahead, so it should have several.
+    tiling.height = roundUp(divideUp(threads, tile.width), tile.height);
     tiling.windowSlots.push_back(slot);
   }
   tiling.across = divideUp(launch.size[0], tiling.width);

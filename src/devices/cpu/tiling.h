@@ -13,7 +13,8 @@ struct Tiling {
   uint64_t height = 1;
   uint64_t across = 1;
   uint64_t tasks = 1;
-  std::vector<uint16_t> windowSlots;  ///< The inputs that each tile reads through an ImageWindow.
+  std::vector<uint16_t> windowSlots;  ///< The inputs that are read through an ImageWindow.
+  uint64_t windowHeight = 1;          ///< The rows of pixels that one serves before it moves down.
 };
 
 /// Saturates: the figure only guides the division of work.
