@@ -58,12 +58,10 @@ Mix mixOf(const ir::Kernel& kernel, const ir::Divergence& divergence) {
   return mix;
 }
 
-/// Whether a vector pays a price that does not grow with its length: to resume after a barrier, or
-/// for the instructions between gathers, which keep their cache misses from overlapping.
-bool hasCostPerVector(const ir::Kernel& kernel, const ir::Divergence& divergence) {
+bool gathers(const ir::Kernel& kernel, const ir::Divergence& divergence) {
   return ir::contains(*kernel.body, [&](const ir::Node& node) {
-    return node.synchronizes() || (node.op == ir::Op::Load && ir::isLinear(node.address()) &&
-                                   divergence.shapeOf(node.address().x).isVarying());
+    return node.op == ir::Op::Load && ir::isLinear(node.address()) &&
+           divergence.shapeOf(node.address().x).isVarying();
   });
 }
 
@@ -86,23 +84,29 @@ unsigned chooseLaneCount(const ir::Kernel& kernel, const Processor& processor) {
   const unsigned pressure = ir::registerPressure(kernel, divergence);
   const unsigned registers = processor.vectorRegisters();
   const Mix mix = mixOf(kernel, divergence);
+  const bool synchronizes =
+      ir::contains(*kernel.body, [](const ir::Node& node) { return node.synchronizes(); });
   // A bundle fills registers with fewer lanes.
-  if (pressure > registers && 9 * mix.bundledInLoops > 8 * mix.all &&
-      !ir::contains(*kernel.body, [](const ir::Node& node) { return node.synchronizes(); })) {
+  if (pressure > registers && 9 * mix.bundledInLoops > 8 * mix.all && !synchronizes) {
     while (lanes > std::max(native / 4, 2U) && pressure * lanes > registers * native) lanes /= 2;
     return lanes;
   }
   if (pressure > registers && lanes == native && lanes > 4 && isMostlyDoubles(kernel))
     return lanes / 2;
-  const bool computes = isComputeBound(kernel, divergence);
-  if (!computes && (native >= 16 || !hasCostPerVector(kernel, divergence))) return lanes;
-  if (computes && 2 * mix.bundled > mix.all) return lanes;  // Its words hide the latency.
+  if (!isComputeBound(kernel, divergence)) {
+    // A vector of any length pays the same to resume after a barrier, and for the instructions
+    // between its gathers, which keep their cache misses from overlapping.
+    constexpr unsigned kMaxPressure = 10;
+    const bool paysPerVector = synchronizes || (native < 16 && gathers(kernel, divergence));
+    const bool doubles = paysPerVector && pressure <= kMaxPressure && fitsGroup(kernel, 2 * native);
+    return doubles ? 2 * native : lanes;
+  }
+  if (2 * mix.bundled > mix.all) return lanes;  // A bundle's words hide the latency.
   // A second vector is worth a few spills; a fourth is not, and only a loop repays its code.
   if (2 * pressure <= registers * 5 / 4 && fitsGroup(kernel, 2 * native)) lanes = 2 * native;
   const bool hasLoop =
       ir::contains(*kernel.body, [](const ir::Node& node) { return node.op == ir::Op::Loop; });
-  if (computes && hasLoop && 4 * pressure <= registers && lanes > native &&
-      fitsGroup(kernel, 4 * native))
+  if (hasLoop && 4 * pressure <= registers && lanes > native && fitsGroup(kernel, 4 * native))
     lanes = 4 * native;
   return lanes;
 }

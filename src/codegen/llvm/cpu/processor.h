@@ -27,6 +27,7 @@ struct Processor {
     return instructionSet == InstructionSet::Avx512 || instructionSet == InstructionSet::Neon ? 32
                                                                                               : 16;
   }
+  bool hasMaskRegisters() const { return instructionSet == InstructionSet::Avx512; }
   bool hasFma() const { return instructionSet != InstructionSet::Sse42; }
   /// AMD's gathers are microcoded, and slower than a load for each lane.
   bool hasFastGather() const { return vectorBytes() > 16 && !name.starts_with("znver"); }

@@ -208,9 +208,7 @@ class SimdEmitter : public Emitter {
     b.SetInsertPoint(running);
   }
 
-  bool hasMaskRegisters() const override {
-    return processor_.instructionSet == InstructionSet::Avx512;
-  }
+  bool hasMaskRegisters() const override { return processor_.hasMaskRegisters(); }
 
   const ArgumentLayout& layout_;
   const Processor& processor_;

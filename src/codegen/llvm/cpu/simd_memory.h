@@ -119,6 +119,7 @@ class SimdMemory {
   // simd_stores.cpp
   Vectors piecesToStore(const ir::Node& node);
   void storePieces(const ir::Node& node, llvm::Value* pointer, const Vectors& pieces);
+  void storeUnderMask(const ir::Node& node, llvm::Value* pointer, const Vectors& pieces);
   void storeEveryLane(const ir::Node& node, const Scatter& scatter, const Vectors& pieces);
   void storeEveryRun(const ir::Node& node, const Scatter& scatter, const Vectors& pieces,
                      unsigned run);

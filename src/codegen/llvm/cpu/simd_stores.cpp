@@ -1,4 +1,6 @@
 // SimdMemory: stores and atomics.
+#include <llvm/Analysis/VectorUtils.h>
+
 #include <algorithm>
 
 #include "codegen/llvm/cpu/simd_memory.h"
@@ -56,6 +58,12 @@ void SimdMemory::storePieces(const ir::Node& node, llvm::Value* pointer, const V
   }
   emitter_.branch(
       streams, Odds::Even, [&] { return storeAll(true); }, [&] { return storeAll(false); });
+}
+
+void SimdMemory::storeUnderMask(const ir::Node& node, llvm::Value* pointer, const Vectors& pieces) {
+  llvm::Value* words = b.CreateShuffleVector(
+      emitter_.mask(), llvm::createReplicatedMask(node.data().size(), lanes_));
+  b.CreateMaskedStore(join(b, pieces), pointer, llvm::Align(1), words);
 }
 
 void SimdMemory::storeEveryLane(const ir::Node& node, const Scatter& scatter,
@@ -117,10 +125,16 @@ void SimdMemory::store(const ir::Node& node) {
 
   if (writesWholeElement(node) && strideOf(node) == 1) {
     const auto run = runOf(node, rowOf(node), emitter_.firstInteger(node.address().x), lanes_);
+    const auto storePart = [&] {
+      const bool isMaskable = processor_.hasMaskRegisters() && !savesCode_ && !sharesLoops_;
+      choose(
+          isMaskable ? run.second : b.getFalse(), Odds::Likely,
+          [&] { storeUnderMask(node, run.first, pieces); },
+          [&] { storeSomeLanes(node, scatterOf(node), pieces); });
+    };
     return choose(
         emitter_.both(run.second, emitter_.all(emitter_.mask())), Odds::Likely,
-        [&] { storePieces(node, run.first, pieces); },
-        [&] { storeSomeLanes(node, scatterOf(node), pieces); });
+        [&] { storePieces(node, run.first, pieces); }, storePart);
   }
   const Scatter scatter = scatterOf(node);
   const unsigned run = writesWholeElement(node) ? likelyRun(node) : 1;
