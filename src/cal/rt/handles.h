@@ -14,6 +14,7 @@
 
 #include "cal/common/call.h"
 #include "cal/common/image.h"
+#include "cal/rt/poll_pacer.h"
 #include "runtime/context.h"
 
 namespace ilium::cal {
@@ -46,22 +47,11 @@ struct ResourceEntry : Entry {
   std::atomic<bool> mapped = false;
 };
 
-/// Remembers the pending events that were polled lately, since a client may spin on several.
-class PollHistory {
- public:
-  bool isRepeat(runtime::Event event) {
-    return recent_[event % recent_.size()].exchange(event, std::memory_order_relaxed) == event;
-  }
-
- private:
-  std::array<std::atomic<runtime::Event>, 61> recent_ = {};
-};
-
 struct ContextEntry : Entry {
   static constexpr Kind kKind = Kind::Context;
   explicit ContextEntry(std::shared_ptr<runtime::Device> device) : context(std::move(device)) {}
   runtime::Context context;
-  PollHistory polls;
+  PollPacer polls;
 };
 
 struct MemEntry : Entry {

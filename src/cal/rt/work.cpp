@@ -12,9 +12,6 @@ using runtime::Event;
 
 namespace {
 
-/// A client that spins would take a core from the kernel, so a repeated poll waits this long.
-constexpr std::chrono::microseconds kPollWait{100};
-
 /// From AMD's private header.
 constexpr CALuint kCopySynchronously = 1;
 
@@ -170,8 +167,10 @@ CALresult calCtxIsEventDone(CALcontext context, CALevent event) {
     const auto entry = find<ContextEntry>(context);
     const Event awaited = fromCal(event, entry->context);
     if (entry->context.wait(awaited, {})) return CAL_RESULT_OK;
-    const bool repeated = entry->polls.isRepeat(awaited);
-    return repeated && entry->context.wait(awaited, kPollWait) ? CAL_RESULT_OK : CAL_RESULT_PENDING;
+    const PollPacer::Wait wait = entry->polls.beginPoll(awaited, PollPacer::Clock::now());
+    const bool isDone = wait.count() > 0 && entry->context.wait(awaited, wait);
+    entry->polls.endPoll(PollPacer::Clock::now());
+    return isDone ? CAL_RESULT_OK : CAL_RESULT_PENDING;
   });
 }
 
