@@ -77,6 +77,20 @@ TEST(Bundles, TakeThePlaceOfMoreLanes) {
   EXPECT_EQ(chooseLaneCount(compileFor(kAvx2, chain + "mov o0, r1.x"), kAvx2), 16);
 }
 
+TEST(Bundles, StreamOneLineAtATimeWhereThatIsFaster) {
+  const codegen::Processor zen5{.instructionSet = codegen::InstructionSet::Avx512,
+                                .name = "znver5"};
+  const auto lanesOn = [](const codegen::Processor& processor, const std::string& second) {
+    const std::string body = "load_resource(0) r1, r0\n" + second + "\nmul o0, r1, r2";
+    return chooseLaneCount(compileFor(processor, body), processor);
+  };
+  EXPECT_EQ(lanesOn(zen5, "load_resource(1) r2, r0"), 4);
+  EXPECT_EQ(lanesOn(zen5, "mov r2, cb0[0]"), 4);
+  EXPECT_GE(lanesOn(zen5, "load_resource(1) r2, r0.yx"), 16);
+  EXPECT_GE(lanesOn(zen5, "sin_vec r2, r1"), 16);
+  EXPECT_GE(lanesOn(kAvx512, "load_resource(1) r2, r0"), 16);
+}
+
 TEST(BlockProducts, GiveUpLanesUntilTheirSumsFit) {
   // Eight sums take 8 of 16 registers with two lanes, and 16 of 32 with eight.
   EXPECT_EQ(chooseLaneCount(compileFor(kAvx2, blockProduct(8)), kAvx2), 2);

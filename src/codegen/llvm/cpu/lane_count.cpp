@@ -65,6 +65,21 @@ bool gathers(const ir::Kernel& kernel, const ir::Divergence& divergence) {
   });
 }
 
+/// Whether each pixel only passes a few whole elements through, in the order of memory.
+bool isElementwise(const ir::Kernel& kernel, const ir::Divergence& divergence, const Mix& mix) {
+  constexpr unsigned kMaxStreams = 4;
+  constexpr size_t kMaxOperations = 32;
+  if (!kernel.isPixel || mix.bundled != mix.all || mix.all > kMaxOperations) return false;
+  unsigned streams = 0;
+  return !ir::contains(*kernel.body, [&](const ir::Node& node) {
+    if (!node.accessesMemory()) return node.op == ir::Op::Loop;
+    const ir::Shape& x = divergence.shapeOf(node.address().x);
+    if (x.isVarying() || !divergence.shapeOf(node.address().y).isUniform()) return true;
+    if (x.isUniform()) return false;
+    return x.stride != 1 || node.access.elementBytes != 16 || ++streams > kMaxStreams;
+  });
+}
+
 /// Whether vectors of this length fill a group, and keep a row of it in one piece if shorter ones
 /// do.
 bool fitsGroup(const ir::Kernel& kernel, unsigned lanes) {
@@ -84,6 +99,7 @@ unsigned chooseLaneCount(const ir::Kernel& kernel, const Processor& processor) {
   const unsigned pressure = ir::registerPressure(kernel, divergence);
   const unsigned registers = processor.vectorRegisters();
   const Mix mix = mixOf(kernel, divergence);
+  if (processor.streamsByLine() && isElementwise(kernel, divergence, mix)) return native / 4;
   const bool synchronizes =
       ir::contains(*kernel.body, [](const ir::Node& node) { return node.synchronizes(); });
   // A bundle fills registers with fewer lanes.

@@ -31,6 +31,8 @@ struct Processor {
   bool hasFma() const { return instructionSet != InstructionSet::Sse42; }
   /// AMD's gathers are microcoded, and slower than a load for each lane.
   bool hasFastGather() const { return vectorBytes() > 16 && !name.starts_with("znver"); }
+  /// Zen 5 reads memory fastest when each turn of a loop takes one cache line from each array.
+  bool streamsByLine() const { return vectorBytes() == 64 && name == "znver5"; }
 };
 
 }  // namespace ilium::codegen
