@@ -107,6 +107,16 @@ def test_a_misaligned_output_is_written(multiply, factors):
     assert_array_equal(multiply(i0=a, i1=b, o0=misaligned(a)), a * b)
 
 
+@pytest.mark.parametrize("channels", [1, 4])
+def test_rows_that_start_anywhere_in_a_cache_line_are_updated_once(multiply, channels):
+    """Large enough to pass the cache by. The odd width moves each row's start."""
+    a = np.arange(8192 * 4099, dtype=np.float32).reshape(-1, 4099, channels)
+    out = np.full_like(a, 2)
+    multiply(i0=a, i1=out, o0=out, device="cpu")
+    assert np.array_equal(out, a * 2)
+    assert np.array_equal(multiply(i0=a, i1=out, device="cpu"), a * out)
+
+
 def test_lists_are_float32(multiply):
     assert multiply(i0=[1, 2, 3], i1=[4, 5, 6.5]).tolist() == [4, 10, 19.5]
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "devices/cpu/cache_lines.h"
 #include "support/error.h"
 #include "support/numbers.h"
 
@@ -57,6 +58,15 @@ void TaskRunner::run(uint64_t task, codegen::Work& work) {
   binary_.groupThreads == 0 ? runTile(task, work) : runGroups(task, work);
 }
 
+uint64_t TaskRunner::pixelsBeforeLine(uint64_t x, uint64_t y) const {
+  const uint64_t elementBytes = binary_.workload.outputElementBytes;
+  if (elementBytes == 0) return 0;
+  const Binding& output = launch_.bindings[binary_.workload.outputSlot];
+  const uint64_t address =
+      reinterpret_cast<uintptr_t>(output.address) + (y * output.pitch + x) * elementBytes;
+  return (roundUp(address, kLineBytes) - address) / elementBytes;
+}
+
 void TaskRunner::runTile(uint64_t task, codegen::Work& work) {
   const uint64_t left = task % tiling_.across * tiling_.width;
   const uint64_t top = task / tiling_.across * tiling_.height;
@@ -64,6 +74,8 @@ void TaskRunner::runTile(uint64_t task, codegen::Work& work) {
   const uint64_t bottom = std::min<uint64_t>(top + tiling_.height, launch_.size[1]);
   const auto [originX, originY] = launch_.origin;
   const uint64_t step = packed_.empty() ? tiling_.width : binary_.traits.lanes;
+  constexpr uint64_t kLongRow = 256;  // Repays one more vector.
+  const bool alignsRows = work.streams != 0 && packed_.empty() && right - left >= kLongRow;
   for (uint64_t y = top; y < bottom; ++y) {
     for (ImageWindow& window : windows_) {
       if ((y - top) % tiling_.windowHeight == 0)
@@ -71,7 +83,15 @@ void TaskRunner::runTile(uint64_t task, codegen::Work& work) {
       window.fetchAhead();
     }
     work.coordinates[1] = originY + y;
-    for (uint64_t x = left; x < right; x += step) {
+    uint64_t x = left;
+    // Only aligned stores can pass the cache by, and user memory is seldom aligned.
+    if (const uint64_t lead = alignsRows ? pixelsBeforeLine(originX + x, originY + y) : 0) {
+      work.first = originX + x;
+      x += lead;
+      work.end = originX + x;
+      entry_(arguments_.data(), &work);
+    }
+    for (; x < right; x += step) {
       work.first = originX + x;
       work.end = originX + std::min(x + step, right);
       for (const auto& copy : packed_) redirect(copy->slot(), copy->addressFor(x, y));

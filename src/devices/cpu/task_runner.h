@@ -19,6 +19,7 @@ class TaskRunner {
 
  private:
   void runTile(uint64_t task, codegen::Work& work);
+  uint64_t pixelsBeforeLine(uint64_t x, uint64_t y) const;
   void runGroups(uint64_t task, codegen::Work& work) const;
   void runGroup(codegen::Work& work) const;
   void redirect(uint16_t slot, const std::byte* address);
