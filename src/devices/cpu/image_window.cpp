@@ -73,7 +73,8 @@ void ImageWindow::fetchAhead() {
   constexpr int kIntoSecondLevel = 2;
   for (uint64_t line = 0; line < ahead_.linesPerStep && ahead_.rowsLeft != 0; ++line) {
     __builtin_prefetch(ahead_.row + ahead_.byte, 0, kIntoSecondLevel);
-    if ((ahead_.byte += kLineBytes) < ahead_.rowBytes) continue;
+    ahead_.byte += kLineBytes;
+    if (ahead_.byte < ahead_.rowBytes) continue;
     ahead_.byte = 0;
     ahead_.row += uint64_t{image_.pitch} * reads_.elementBytes;
     --ahead_.rowsLeft;

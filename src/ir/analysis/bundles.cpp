@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
@@ -38,8 +39,8 @@ class Bundles::Finder {
 
   // Backwards, since the words of a dissolved bundle need their operands sooner.
   void dissolveThoseNeededEarly() {
-    for (auto bundle = completed_.rbegin(); bundle != completed_.rend(); ++bundle) {
-      if (isNeededEarly(**bundle)) found_.dissolve(**bundle);
+    for (Bundle* bundle : std::views::reverse(completed_)) {
+      if (isNeededEarly(*bundle)) found_.dissolve(*bundle);
     }
   }
 
