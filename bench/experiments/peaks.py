@@ -16,11 +16,18 @@ from bench.timing import seconds_each
 ARITHMETIC = ("float", "double", "integer")
 UNITS = {"bytes": "GB/s", "float": "GFLOP/s", "double": "GFLOP/s", "integer": "Gop/s"}
 
+Probe = Callable[[], float]  # Returns the work that it did.
 
-def best_rate(probe: Callable[[], float]) -> float:
-    """`probe` returns the work that it did."""
-    work = probe()
-    return work / min(seconds_each(lambda _: probe()) for _ in range(7))
+
+def best_rates(probes: dict[str, Probe]) -> dict[str, float]:
+    """The probes take turns, so that a slow spell cannot spoil every sample of one."""
+    work = {name: probe() for name, probe in probes.items()}
+
+    def rate(name: str) -> float:
+        return work[name] / seconds_each(lambda _: probes[name]())
+
+    rounds = [{name: rate(name) for name in probes} for _ in range(7)]
+    return {name: max(rates[name] for rates in rounds) for name in probes}
 
 
 def cpu_peaks(settings: Settings) -> dict[str, float]:
@@ -37,8 +44,9 @@ def cpu_peaks(settings: Settings) -> dict[str, float]:
         return float(memory.nbytes)
 
     read = partial(probes["bytes"], thirds[0], ctypes.c_size_t(memory.nbytes))
-    peaks = {unit: best_rate(probes[unit]) for unit in ARITHMETIC}
-    return {"bytes": max(best_rate(read), best_rate(read_and_write)), **peaks}
+    peaks = best_rates(probes | {"bytes": read, "streamed": read_and_write})
+    streamed = peaks.pop("streamed")
+    return peaks | {"bytes": max(peaks["bytes"], streamed)}
 
 
 def cuda_peaks(settings: Settings) -> dict[str, float]:
@@ -47,7 +55,7 @@ def cuda_peaks(settings: Settings) -> dict[str, float]:
     memory = cuda.allocate(size)
     cuda.api("cuMemsetD8Async", memory, 0, size, cuda.stream)
 
-    def rate(unit: str, threads: int, work: int) -> float:
+    def probe_for(unit: str, threads: int, work: int) -> Probe:
         function = cuda.load(settings, "peaks", f"peak_{unit}")
         values: list[Array] = [np.array(memory, np.uint64), np.array(steps, np.int32)]
         launch = cuda.launcher(function, (threads, 1), (256, 1), values)
@@ -58,10 +66,10 @@ def cuda_peaks(settings: Settings) -> dict[str, float]:
             cuda.wait()
             return work * launches
 
-        return best_rate(probe)
+        return probe
 
-    peaks = {"bytes": rate("bytes", size // 64, size)}
-    return peaks | {unit: rate(unit, 1 << 22, 32 * steps << 22) for unit in ARITHMETIC}
+    arithmetic = {unit: probe_for(unit, 1 << 22, 32 * steps << 22) for unit in ARITHMETIC}
+    return best_rates({"bytes": probe_for("bytes", size // 64, size), **arithmetic})
 
 
 def measure_peaks(settings: Settings) -> dict[str, float]:
