@@ -101,16 +101,40 @@ TEST(Loops, AnIntegerCounterMayWalkAsAFloat) {
   EXPECT_EQ(find(hot, Op::Load).at(0)->access.boundsOn(kAxisX), Bounds::Proven);
 }
 
-TEST(Loops, AProductThatSteersALoopStaysExact) {
-  const Kernel kernel = compile(kPixelHead + R"(
+Kernel loopEndedBy(const std::string& relation) {
+  return compile(kPixelHead + R"(
     sample_resource(0)_sampler(0) r1, vWinCoord0
     whileloop
       mul r1.x, r1.x, r1.y
-      breakc_relop(lt) r1.x, l0.y
+      breakc_relop()" +
+                 relation + R"() r1.x, l0.y
     endloop
     mov o0, r1)");
+}
+
+TEST(Loops, AProductThatSteersALoopByItsOrderIsGuessed) {
+  const Kernel kernel = loopEndedBy("lt");
+  EXPECT_TRUE(find(*find(*kernel.body, Op::Loop).at(0), Op::PlainMul).empty());
+}
+
+TEST(Loops, AProductThatSteersALoopByEqualityStaysExact) {
+  const Kernel kernel = loopEndedBy("eq");
   EXPECT_EQ(count(kernel, Op::Loop), 1);
   EXPECT_EQ(count(kernel, Op::PlainMul), 1);
+}
+
+TEST(Stretches, GuardsAndProductsAreLeftToTheSecondTry) {
+  const Kernel kernel = compile(kPixelHead + R"(
+    sample_resource(0)_sampler(0) r1, vWinCoord0
+    mul r2, r1, r1.yzwx
+    div r2, r1, r2
+    max r2, r2, l0.y
+    mul o0, r2, r1)");
+  for (Value node : kernel.body->regions[0]) {
+    EXPECT_NE(node->op, Op::PlainMul);
+    EXPECT_NE(node->op, Op::Select);
+  }
+  EXPECT_EQ(count(kernel, Op::PlainMul), 8);
 }
 
 TEST(Loops, DoublesGoRoundWhole) {

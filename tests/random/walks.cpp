@@ -68,6 +68,17 @@ uint32_t writeRead(Writer& w, const Walk& walk) {
   return place;
 }
 
+void writeBreakOnSum(Writer& w, uint32_t sum) {
+  const char* relation = w.dice.pick({"lt", "le", "gt", "ge"});
+  const std::string limit = w.dice.percent(50)
+                                ? w.floats(3, 3)
+                                : fmt::format("r{}.y", w.dataRegister(Content::Floats).number);
+  if (w.dice.percent(70)) return w.line("breakc_relop({}) r{}.x, {}", relation, sum, limit);
+  const uint32_t stays = w.scratch();
+  w.line("{} r{}.x, r{}.x, {}", w.dice.pick({"lt", "ge"}), stays, sum, limit);
+  w.line("break_logicalz r{}.x", stays);
+}
+
 /// Reads an input where the walk crosses `position`, an integer lane.
 uint32_t writeFactor(Writer& w, const Walk& walk, Content content, const std::string& position,
                      char walks) {
@@ -149,6 +160,7 @@ void writeWalk(Writer& w) {
     const uint32_t value = writeRead(w, walk);
     w.line("mad r{0}, r{1}, r{2}.{3}, r{0}", sum, value, w.dataRegister(Content::Floats).number,
            dice.pick({"xyzw", "x", "wzyx"}));
+    if (dice.percent(25)) writeBreakOnSum(w, sum);
   }
   if (dice.percent(15)) w.line("break_logicalz {}", w.varyingInteger());
   w.line("{0} r{1}.x, r{1}.x, {2}", walk.isFloat ? "add" : "iadd", walk.counter,

@@ -205,9 +205,9 @@ void Emitter::emitIf(const ir::Node& node, Construct& construct) {
     return emitRegion(node.regions[1], nullptr);
   }
 
-  llvm::Value* condition = vector(node.operands[0]);
+  llvm::Value* taken = both(entering, vector(node.operands[0]));
   const auto emitArm = [&](size_t arm, llvm::BasicBlock* next) {
-    mask_ = both(entering, arm == 0 ? condition : b.CreateNot(condition));
+    mask_ = arm == 0 ? taken : without(entering, taken);
     if (!isShort(node.regions[arm])) skipIfEmpty(next, isCold(node.regions[arm]));
     emitRegion(node.regions[arm], next);
   };

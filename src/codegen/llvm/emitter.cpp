@@ -94,6 +94,12 @@ llvm::Value* Emitter::both(llvm::Value* x, llvm::Value* y) {
   return isSignMask(x) ? b.CreateIsNeg(b.CreateAnd(signsOf(x), signsOf(y))) : b.CreateAnd(x, y);
 }
 
+// Of `mask & ~comparison`, LLVM would make a second comparison.
+llvm::Value* Emitter::without(llvm::Value* mask, llvm::Value* subset) {
+  return isSignMask(mask) ? b.CreateIsNeg(b.CreateXor(signsOf(mask), signsOf(subset)))
+                          : b.CreateXor(mask, subset);
+}
+
 // LLVM would pack such booleans into bytes, to combine them or to keep them past a block's end.
 bool Emitter::isSignMask(llvm::Value* value) const {
   return value->getType()->isVectorTy() && value->getType()->isIntOrIntVectorTy(1) &&

@@ -52,6 +52,7 @@ class Emitter {
   llvm::Value* any(llvm::Value* mask);
   llvm::Value* all(llvm::Value* mask) { return b.CreateIsNull(b.CreateNot(bitsOf(mask))); }
   llvm::Value* both(llvm::Value* x, llvm::Value* y);
+  llvm::Value* without(llvm::Value* mask, llvm::Value* subset);
 
   llvm::BasicBlock* newBlock(const char* name);
   llvm::AllocaInst* stackSlot(llvm::Type* type, unsigned alignment = 4);

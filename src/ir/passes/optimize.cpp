@@ -1,4 +1,5 @@
 // The order of the passes.
+#include "ir/analysis/guesses.h"
 #include "ir/passes/passes.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
@@ -30,10 +31,8 @@ Kernel optimize(Kernel kernel, const Target& target) {
   }
 
   // Last, since simplify would turn its branches into selects.
-  if (target.duplicatesLoops && target.hasFma && !target.hasMaskedProducts &&
-      has([](const Node& node) { return node.op == Op::PlainMul; })) {
+  if (target.duplicatesLoops && target.hasFma && !target.hasMaskedProducts && has(canGuess))
     kernel = speculateInStretches(kernel);
-  }
 
   // Cheap beside code generation, and an error here is kinder than a crash there.
   verify(kernel);
