@@ -3,9 +3,11 @@
 import io
 import json
 import os
+import re
 import signal
 import struct
 import subprocess
+import time
 import zlib
 from pathlib import Path
 
@@ -249,3 +251,13 @@ def test_a_damaged_launch_is_named_and_the_rest_are_run(ilium, damage, cause):
 def test_a_missing_launch_or_device_is_an_error(ilium):
     assert "cannot read gone.launch" in ilium.fails("replay gone.launch")
     assert "abacus" in ilium.fails("replay", FIXTURE, "--device", "abacus")
+
+
+def test_the_log_times_each_call(ilium, programs):
+    before = time.monotonic()
+    log = ilium.run("exec -- multiply 4", env=programs | {"ILIUM_LOG": "trace"}).stderr
+    calls = re.findall(r"trace: (\w+)\(.*\) = CAL_RESULT_\w+ in (\d+) us from (\S+)", log)
+    assert [calls[0][0], calls[-1][0]] == ["calInit", "calShutdown"]
+    for _, microseconds, start in calls:
+        assert before <= float(start) <= float(start) + int(microseconds) / 1e6 <= time.monotonic()
+    assert max(int(call[1]) for call in calls if call[0] == "calCtxRunProgram") > 0

@@ -83,14 +83,17 @@ CALresult recordFailure(Library library, const char* function) noexcept {
   return result;
 }
 
-void trace(const char* function, std::initializer_list<Argument> arguments,
-           CALresult result) noexcept {
+void trace(const char* function, std::initializer_list<Argument> arguments, CALresult result,
+           std::chrono::steady_clock::time_point start) noexcept {
+  const std::chrono::duration<double, std::micro> length = std::chrono::steady_clock::now() - start;
+  const std::chrono::duration<double> sinceBoot = start.time_since_epoch();
   ignoringFailure([&] {
     std::string list;
     for (const Argument& argument : arguments) {
       list += (list.empty() ? "" : ", ") + describe(argument);
     }
-    log(LogLevel::Trace, "{}({}) = CAL_RESULT_{}", function, list, nameOf(result));
+    log(LogLevel::Trace, "{}({}) = CAL_RESULT_{} in {:.0f} us from {:.6f}", function, list,
+        nameOf(result), length.count(), sinceBoot.count());
   });
 }
 

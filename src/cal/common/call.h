@@ -4,8 +4,10 @@
 #include <CAL/cal.h>
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <type_traits>
 
@@ -77,14 +79,16 @@ const char* lastError(Library library);
 /// In a catch block: makes the exception the thread's last error, and returns its result.
 CALresult recordFailure(Library library, const char* function) noexcept;
 
-void trace(const char* function, std::initializer_list<Argument> arguments,
-           CALresult result) noexcept;
+void trace(const char* function, std::initializer_list<Argument> arguments, CALresult result,
+           std::chrono::steady_clock::time_point start) noexcept;
 
 /// Runs `body`, which returns a result or, for CAL_RESULT_OK, nothing.
 template <Library kLibrary = Library::Runtime, typename Body>
 CALresult call(const char* function, std::initializer_list<Argument> arguments,
                const Body& body) noexcept {
   const NoCancellation uninterrupted;
+  std::optional<std::chrono::steady_clock::time_point> start;
+  if (isLogged(LogLevel::Trace)) start = std::chrono::steady_clock::now();
   CALresult result = CAL_RESULT_OK;
   try {
     if constexpr (std::is_void_v<decltype(body())>) {
@@ -95,7 +99,7 @@ CALresult call(const char* function, std::initializer_list<Argument> arguments,
   } catch (...) {
     result = recordFailure(kLibrary, function);
   }
-  if (isLogged(LogLevel::Trace)) trace(function, arguments, result);
+  if (start) trace(function, arguments, result, *start);
   return result;
 }
 
