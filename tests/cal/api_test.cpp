@@ -1,7 +1,7 @@
 // Calls and result codes that are the same on every device.
 #include <thread>
 
-#include "client.h"
+#include "host.h"
 
 namespace client {
 namespace {
@@ -86,6 +86,15 @@ TEST_F(Api, EveryHistoricalStructSizeIsFilledAndNoMore) {
   allocate(2048, 2048);
   OK(calDeviceGetStatus(&after, device));
   EXPECT_EQ(before.availLocalRAM - after.availLocalRAM, 64);
+}
+
+TEST(Attributes, TheCpuHasOneSimdForEachThread) {
+  const Setting threads("ILIUM_THREADS", "12");
+  Session session;
+  OK(session.start("cpu"));
+  CALdeviceattribs attribs{sizeof attribs};
+  OK(calDeviceGetAttribs(&attribs, 0));
+  EXPECT_EQ(attribs.numberOfSIMD, 12);
 }
 
 TEST_F(Api, BadSizesAreRefused) {

@@ -12,13 +12,12 @@ namespace ilium::devices {
 namespace {
 
 DeviceInfo describe(const codegen::Processor& processor, unsigned threads) {
-  constexpr unsigned kMaxSimds = 4;  // Programs size their work by this, for a GPU's speed.
   const ProcessorModel model = processorModel();
   return {
       .name = "cpu",
       .description = fmt::format("{}, {}, {} thread{}", model.name, processor.instructionSetName(),
                                  threads, threads == 1 ? "" : "s"),
-      .simdCount = std::min(threads, kMaxSimds),
+      .simdCount = threads,  // Programs launch a group for each, and a group runs on one thread.
       .clockMHz = model.clockMHz};
 }
 
@@ -27,12 +26,13 @@ class CpuDevice : public HostDevice {
   CpuDevice(codegen::Processor processor, unsigned threads)
       : HostDevice(describe(processor, threads)),
         processor_(std::move(processor)),
-        pool_(std::make_shared<PerProcess<ThreadPool>>(
-            [threads](const ThreadPool* /*parent*/) { return ThreadPool(threads); })) {}
+        workers_(std::make_shared<PerProcess<Workers>>(
+            [threads](const Workers* /*parent*/) { return Workers{ThreadPool(threads)}; })) {}
 
   std::unique_ptr<HostKernel> compileForHost(std::shared_ptr<const il::Program> program,
                                              const il::Specialization& specialization) override {
-    return std::make_unique<CpuKernel>(cachedBinary(*program, specialization, processor_), pool_);
+    return std::make_unique<CpuKernel>(cachedBinary(*program, specialization, processor_),
+                                       workers_);
   }
 
   std::string disassemble(const il::Program& program,
@@ -42,14 +42,14 @@ class CpuDevice : public HostDevice {
 
   void forEach(size_t count, const std::function<void(size_t)>& body) override {
     std::atomic<size_t> next = 0;
-    pool_->get().share(count > 0 ? count - 1 : 0, [&] {
+    workers_->get().pool.share(count > 0 ? count - 1 : 0, [&] {
       for (size_t number = next++; number < count; number = next++) body(number);
     });
   }
 
  private:
   codegen::Processor processor_;
-  std::shared_ptr<PerProcess<ThreadPool>> pool_;
+  std::shared_ptr<PerProcess<Workers>> workers_;
 };
 
 }  // namespace

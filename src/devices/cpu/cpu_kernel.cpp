@@ -18,8 +18,8 @@ struct alignas(64) CacheLine {
 
 }  // namespace
 
-CpuKernel::CpuKernel(CpuBinary binary, std::shared_ptr<PerProcess<ThreadPool>> pool)
-    : binary_(std::move(binary)), code_(binary_.code), pool_(std::move(pool)) {
+CpuKernel::CpuKernel(CpuBinary binary, std::shared_ptr<PerProcess<Workers>> workers)
+    : binary_(std::move(binary)), code_(binary_.code), workers_(std::move(workers)) {
   binary_.code = std::string();
 }
 
@@ -39,21 +39,21 @@ bool CpuKernel::shouldStream(const Launch& launch) const {
   return std::min(bytes, threadsIn(binary_, launch) * kBytesPerThread) > cacheBytes;
 }
 
-PackedImages CpuKernel::pack(const Launch& launch, ThreadPool& pool) const {
+PackedImages CpuKernel::pack(const Launch& launch, Workers& workers) const {
   PackedImages packed;
   for (const auto& [slot, reads] : binary_.images) {
     if (reads.isSwept == 0) continue;
     auto copy = PackedImage::make(launch, slot, reads, threadsIn(binary_, launch),
-                                  binary_.traits.lanes, pool);
+                                  binary_.traits.lanes, workers);
     if (copy) packed.push_back(std::move(copy));
   }
   return packed;
 }
 
 void CpuKernel::run(const Launch& launch) const {
-  ThreadPool& pool = pool_->get();
-  const Tiling tiling = Tiling::of(binary_, launch, pool.threads());
-  const PackedImages packed = pack(launch, pool);
+  Workers& workers = workers_->get();
+  const Tiling tiling = Tiling::of(binary_, launch, workers.pool.threads());
+  const PackedImages packed = pack(launch, workers);
   std::vector<std::byte> arguments(binary_.layout.bytes);
   packArguments(binary_.layout, launch, arguments);
   const bool streams = shouldStream(launch);
@@ -75,7 +75,7 @@ void CpuKernel::run(const Launch& launch) const {
     }
     if (streams) finishStreamingStores();
   };
-  pool.share(tiling.tasks - 1, std::cref(takeTasks));
+  workers.pool.share(tiling.tasks - 1, std::cref(takeTasks));
 }
 
 }  // namespace ilium::devices

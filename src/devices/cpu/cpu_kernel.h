@@ -4,8 +4,8 @@
 
 #include "codegen/llvm/cpu/loaded_code.h"
 #include "devices/cpu/packed_image.h"
-#include "devices/cpu/thread_pool.h"
 #include "devices/cpu/tiling.h"
+#include "devices/cpu/workers.h"
 #include "devices/host_device.h"
 #include "support/fork.h"
 
@@ -14,18 +14,18 @@ namespace ilium::devices {
 /// Shares the tasks of a launch among a pool's threads.
 class CpuKernel : public HostKernel {
  public:
-  CpuKernel(CpuBinary binary, std::shared_ptr<PerProcess<ThreadPool>> pool);
+  CpuKernel(CpuBinary binary, std::shared_ptr<PerProcess<Workers>> workers);
 
   void run(const Launch& launch) const override;
   bool isBrief(const Launch& launch) const override;
 
  private:
   bool shouldStream(const Launch& launch) const;
-  PackedImages pack(const Launch& launch, ThreadPool& pool) const;
+  PackedImages pack(const Launch& launch, Workers& workers) const;
 
   CpuBinary binary_;
   codegen::LoadedCode code_;
-  std::shared_ptr<PerProcess<ThreadPool>> pool_;
+  std::shared_ptr<PerProcess<Workers>> workers_;
 };
 
 }  // namespace ilium::devices

@@ -45,11 +45,23 @@ std::optional<PackedImage::Layout> padded(const Binding& image, uint64_t element
   return PackedImage::Layout{UINT64_MAX, 1, image.width, paddedPitch(image.width, elementBytes)};
 }
 
+// A call to memcpy costs more than the short row of a panel.
+void copyRows(std::byte* to, uint64_t toPitch, const std::byte* from, uint64_t fromPitch,
+              uint64_t bytes, uint64_t rows) {
+  constexpr uint64_t kStep = 32;
+  const bool isShort = bytes % kStep == 0 && bytes <= 8 * kStep;
+  for (; rows > 0; --rows, to += toPitch, from += fromPitch) {
+    if (!isShort) std::memcpy(to, from, bytes);
+    for (uint64_t done = 0; isShort && done < bytes; done += kStep)
+      std::memcpy(to + done, from + done, kStep);
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<PackedImage> PackedImage::make(const Launch& launch, uint16_t slot,
                                                const ir::ImageReads& reads, uint64_t threads,
-                                               uint64_t lanes, ThreadPool& pool) {
+                                               uint64_t lanes, Workers& workers) {
   const Binding& image = launch.bindings[slot];
   if (!isSweptOften(image, threads)) return nullptr;
   std::optional<Layout> layout = inPanels(launch, image, reads, lanes);
@@ -57,22 +69,23 @@ std::unique_ptr<PackedImage> PackedImage::make(const Launch& launch, uint16_t sl
   if (!layout || layout->panels * layout->pitch * image.height * reads.elementBytes > kMaxCopyBytes)
     return nullptr;
   std::unique_ptr<PackedImage> copy;
-  ignoringFailure([&] { copy = std::make_unique<PackedImage>(launch, slot, reads, *layout); });
+  ignoringFailure(
+      [&] { copy = std::make_unique<PackedImage>(launch, slot, reads, *layout, workers.scratch); });
   if (!copy) return nullptr;
-  copy->fill(pool);
+  copy->fill(workers.pool);
   log(LogLevel::Debug, "packed a {} x {} input; panels: {}", image.width, image.height,
       layout->panels);
   return copy;
 }
 
 PackedImage::PackedImage(const Launch& launch, uint16_t slot, const ir::ImageReads& reads,
-                         const Layout& layout)
+                         const Layout& layout, ScratchPool& scratch)
     : slot_(slot),
       image_(launch.bindings[slot]),
       reads_(reads),
       layout_(layout),
       origin_(launch.origin[reads.columns.axis]),
-      pages_(layout.panels * panelBytes() + 2 * marginBytes()) {}
+      pages_(scratch.take(layout.panels * panelBytes() + 2 * marginBytes())) {}
 
 // A panel that would overhang the image moves inside it, and so holds the edge that reads clamp to.
 uint64_t PackedImage::firstColumn(uint64_t panel) const {
@@ -96,11 +109,9 @@ void PackedImage::fill(ThreadPool& pool) const {
          top = next.fetch_add(kRowsPerTask)) {
       for (uint64_t panel = 0; panel < layout_.panels; ++panel) {
         const std::byte* from = image_.address + firstColumn(panel) * bytes;
-        for (uint64_t row = top; row < std::min<uint64_t>(top + kRowsPerTask, image_.height);
-             ++row) {
-          std::memcpy(panelAt(panel) + row * layout_.pitch * bytes,
-                      from + row * image_.pitch * bytes, layout_.columns * bytes);
-        }
+        copyRows(panelAt(panel) + top * layout_.pitch * bytes, layout_.pitch * bytes,
+                 from + top * image_.pitch * bytes, image_.pitch * bytes, layout_.columns * bytes,
+                 std::min<uint64_t>(kRowsPerTask, image_.height - top));
       }
     }
   });

@@ -2,11 +2,10 @@
 
 #include <memory>
 
-#include "devices/cpu/thread_pool.h"
+#include "devices/cpu/workers.h"
 #include "devices/launch.h"
 #include "ir/analysis/image_reads.h"
 #include "support/numbers.h"
-#include "support/pages.h"
 
 namespace ilium::devices {
 
@@ -22,7 +21,7 @@ class PackedImage {
   /// in x.
   static std::unique_ptr<PackedImage> make(const Launch& launch, uint16_t slot,
                                            const ir::ImageReads& reads, uint64_t threads,
-                                           uint64_t lanes, ThreadPool& pool);
+                                           uint64_t lanes, Workers& workers);
 
   /// How a copy is cut. A single panel has a `span` that covers the domain.
   struct Layout {
@@ -33,7 +32,7 @@ class PackedImage {
   };
 
   PackedImage(const Launch& launch, uint16_t slot, const ir::ImageReads& reads,
-              const Layout& layout);
+              const Layout& layout, ScratchPool& scratch);
 
   uint16_t slot() const { return slot_; }
   uint32_t pitch() const { return layout_.pitch; }
@@ -46,7 +45,7 @@ class PackedImage {
   /// Idle lanes may read any column. A margin at each end keeps that within the copy.
   uint64_t marginBytes() const { return roundUp(image_.width, 64) * reads_.elementBytes; }
   std::byte* panelAt(uint64_t panel) const {
-    return pages_.data() + marginBytes() + panel * panelBytes();
+    return pages_->data() + marginBytes() + panel * panelBytes();
   }
   void fill(ThreadPool& pool) const;
 
@@ -55,7 +54,7 @@ class PackedImage {
   ir::ImageReads reads_;
   Layout layout_;
   int64_t origin_;
-  Pages pages_;
+  ScratchPool::Block pages_;
 };
 
 using PackedImages = std::vector<std::unique_ptr<PackedImage>>;
