@@ -170,6 +170,15 @@ class StretchSpeculator : public Speculator {
     }
   }
 
+  // A product saves three instructions, and a guard at least one. A witness costs one, the branch
+  // some more, and the second try keeps the stretch's inputs in registers.
+  static bool pays(const StretchGuesses& plan) {
+    const auto products = static_cast<size_t>(
+        std::ranges::count(plan.guessed, Op::PlainMul, [](Value node) { return node->op; }));
+    return 2 * products + plan.guessed.size() >=
+           plan.witnesses.size() + 6 + plan.secondTry.size() / 16;
+  }
+
   void rewriteStretch(const Region& stretch) {
     if (!stretch[0]->has(kPure)) return Rewriter::rewriteRegion(stretch);
     ValueSet usedLater;
@@ -177,12 +186,7 @@ class StretchSpeculator : public Speculator {
       if (lastUse_[node] > position_[stretch.back()]) usedLater.insert(node);
     }
     StretchGuesses plan = guessesInStretch(stretch, usedLater, divergence_);
-    // A product saves three instructions, a guard at least one. A witness costs one, and the branch
-    // some more.
-    const auto products = static_cast<size_t>(
-        std::ranges::count(plan.guessed, Op::PlainMul, [](Value node) { return node->op; }));
-    if (2 * products + plan.guessed.size() < plan.witnesses.size() + 6)
-      return Rewriter::rewriteRegion(stretch);
+    if (!pays(plan)) return Rewriter::rewriteRegion(stretch);
     const auto guess = [&] {
       Rewriter::rewriteRegion(plan.firstTry);
       return mapped(plan.witnesses);
