@@ -2,8 +2,6 @@
 #include <gtest/gtest.h>
 
 #include "compiler/compiling.h"
-#include "devices/cuda/ptx_kernel.h"
-#include "il/parser.h"
 #include "ir/analysis/divergence.h"
 #include "ir/builder.h"
 #include "ir/verifier.h"
@@ -26,19 +24,6 @@ const std::string kComputeHead = R"(il_cs_2_0
   dcl_literal l0, 0, 1, 2, 4
   ishl r0.x, vTidInGrpFlat.x, l0.z
 )";
-
-TEST(Arguments, ConstantsGiveWayWhereCudaHasNoRoomForThem) {
-  std::string text = "il_cs dcl_num_thread_per_group 1 dcl_cb cb0[192]\n";
-  for (int id = 0; id < 192; ++id) {
-    text += fmt::format("dcl_raw_uav_id({0}) uav_raw_store_id({0}) mem, r0.0, cb0[{0}]\n", id);
-  }
-  const il::Program program = il::parse(text + "end", "test.il");
-  il::Specialization specialization;
-  for (const il::Slot& slot : il::interfaceOf(program).slots) {
-    specialization.slots.push_back({.hostCopy = slot.kind == il::SlotKind::Constant});
-  }
-  EXPECT_LE(devices::compilePtx(program, specialization).argumentBytes(), 4096);
-}
 
 TEST(Coordinates, ExactFloatArithmeticBecomesAffine) {
   const Kernel kernel = compile(kPixelHead + R"(

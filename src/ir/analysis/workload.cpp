@@ -1,8 +1,21 @@
 #include "ir/analysis/workload.h"
 
+#include <algorithm>
+
+#include "ir/analysis/image_reads.h"
 #include "ir/patterns.h"
 
 namespace ilium::ir {
+namespace {
+
+bool isSpread(const ImageReads& reads) {
+  constexpr uint32_t kWidestElement = 16;
+  const bool skipsColumns =
+      reads.columns.axis == 0 && reads.columns.scale * reads.elementBytes > kWidestElement;
+  return reads.isSwept != 0 && (skipsColumns || (reads.rows.axis == 0 && reads.rows.scale != 0));
+}
+
+}  // namespace
 
 Workload workloadOf(const Kernel& kernel) {
   const auto isOwnColumn = [](Value x) { return x->op == Op::Position && x->immediate == 0; };
@@ -21,6 +34,10 @@ Workload workloadOf(const Kernel& kernel) {
     workload.sharesReads |= !isOwnRow(row) || workload.hasLoop;
     workload.readsOtherRows |= !isOwnRow(row->op == Op::IAdd ? row->operands[0] : row);
   });
+  workload.spreadsReads =
+      workload.hasLoop && std::ranges::any_of(readImagesOf(kernel), [](const auto& entry) {
+        return isSpread(entry.second);
+      });
   return workload;
 }
 

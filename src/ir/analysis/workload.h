@@ -12,6 +12,8 @@ struct Workload {
   bool sharesReads = false;
   /// They read far from their own row, so even a large cache needs narrow tiles.
   bool readsOtherRows = false;
+  /// In a loop, neighbours in a row of pixels read elements that are not next to each other.
+  bool spreadsReads = false;
   /// Of an output that is written at each pixel's own column. The size is 0 if there is none.
   uint8_t outputElementBytes = 0;
   uint32_t outputSlot = 0;

@@ -7,6 +7,7 @@
 
 #include "codegen/llvm/emitter.h"
 #include "codegen/llvm/ptx/ptx_arithmetic.h"
+#include "ir/analysis/pressure.h"
 #include "ir/patterns.h"
 
 namespace ilium::codegen {
@@ -18,6 +19,26 @@ namespace intrinsic = llvm::Intrinsic;
 constexpr unsigned kGlobalSpace = 1;
 constexpr unsigned kSharedSpace = 3;
 constexpr unsigned kWarpSize = 32;
+
+uint32_t blockThreads(const ir::Kernel& kernel) {
+  if (!kernel.isPixel) return kernel.groupThreads();
+  const auto [width, height] =
+      pixelBlock(ir::workloadOf(kernel), ir::kMaxPosition, ir::kMaxPosition);
+  return width * height;
+}
+
+/// For a kernel with an unrolled loop. ptxas fills the registers that this leaves each thread with
+/// loads for later turns, which pays only until too few warps remain to hide their latency.
+uint32_t residentBlocks(const ir::Kernel& kernel) {
+  constexpr uint32_t kRegisterFile = 65536;
+  constexpr uint32_t kLeastRegisters = 128;
+  constexpr uint32_t kForLoadsAndAddresses = 24;
+  constexpr uint32_t kMostBlocks = 16;
+  const uint32_t needed = ir::registerPressure(kernel, ir::Divergence::inGroup(kernel));
+  const uint32_t registers = std::max(needed + kForLoadsAndAddresses, kLeastRegisters);
+  const uint32_t threads = llvm::alignTo(blockThreads(kernel), kWarpSize);
+  return std::clamp(kRegisterFile / (threads * registers), 1U, kMostBlocks);
+}
 
 class PtxEmitter : public Emitter {
  public:
@@ -53,12 +74,11 @@ class PtxEmitter : public Emitter {
                llvm::ValueAsMetadata::get(b.getInt32(value))}));
     };
     annotate("kernel", 1);
-    annotate("maxntidx", kernel.isPixel ? kPixelBlockThreads : kernel.groupThreads());
-    // An unrolled loop gains more from registers for its loads than from many resident blocks.
+    annotate("maxntidx", blockThreads(kernel));
     const auto isRemainder = [](const ir::Node& node) {
       return node.op == Op::Loop && node.immediate == ir::kCold;
     };
-    if (ir::contains(*kernel.body, isRemainder)) annotate("minctasm", 1);
+    if (ir::contains(*kernel.body, isRemainder)) annotate("minctasm", residentBlocks(kernel));
     b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "entry", function_));
   }
 

@@ -1,0 +1,70 @@
+// How kernels are fitted to NVIDIA's GPUs.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "devices/cuda/ptx_kernel.h"
+#include "il/parser.h"
+
+namespace ilium::devices {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+PtxKernel ptxOf(const std::string& text) {
+  const il::Program program = il::parse(text + "\nend", "test.il");
+  il::Specialization specialization;
+  for (const il::Slot& slot : il::interfaceOf(program).slots) {
+    specialization.slots.push_back({.hostCopy = slot.kind == il::SlotKind::Constant});
+  }
+  return compilePtx(program, specialization);
+}
+
+/// Sums the elements at `where` of (x, y, turn, 2x).
+PtxKernel sumOf(const std::string& where) {
+  return ptxOf(fmt::format(R"(il_ps_2_0
+    dcl_output_generic o0
+    dcl_cb cb0[1]
+    dcl_resource_id(0)_type(2d,unnorm)
+    dcl_literal l0, 0, 1, 0, 0
+    ftoi r0.xy00, vWinCoord0
+    ishl r0.w, r0.x, l0.y
+    whileloop
+      ige r2.x, r0.z, cb0[0].x
+      break_logicalnz r2.x
+      load_resource(0) r1, r0.{}
+      add r3, r3, r1
+      iadd r0.z, r0.z, l0.y
+    endloop
+    mov o0, r3)",
+                           where));
+}
+
+std::array<uint32_t, 3> blockOf(const PtxKernel& kernel) {
+  Launch launch;
+  launch.size = {1024, 1024, 1};
+  return kernel.shape(launch).block;
+}
+
+TEST(Arguments, ConstantsGiveWayWhereCudaHasNoRoomForThem) {
+  std::string text = "il_cs dcl_num_thread_per_group 1 dcl_cb cb0[192]\n";
+  for (int id = 0; id < 192; ++id) {
+    text += fmt::format("dcl_raw_uav_id({0}) uav_raw_store_id({0}) mem, r0.0, cb0[{0}]\n", id);
+  }
+  EXPECT_LE(ptxOf(text).argumentBytes(), 4096);
+}
+
+TEST(PixelBlocks, AreNarrowWhereNeighborsReadApart) {
+  EXPECT_THAT(blockOf(sumOf("xz")), ElementsAre(8, 16, 1));
+  EXPECT_THAT(blockOf(sumOf("wz")), ElementsAre(4, 32, 1));
+  EXPECT_THAT(blockOf(sumOf("zx")), ElementsAre(4, 32, 1));
+}
+
+TEST(PixelBlocks, OfAnUnrolledLoopLeaveEachThread128Registers) {
+  const std::string text = sumOf("xz").text;
+  EXPECT_THAT(text, HasSubstr(".maxntid 128,"));
+  EXPECT_THAT(text, HasSubstr(fmt::format(".minnctapersm {}\n", 65536 / (128 * 128))));
+}
+
+}  // namespace
+}  // namespace ilium::devices
