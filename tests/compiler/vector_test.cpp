@@ -128,6 +128,15 @@ TEST(BlockProducts, HaveNoCheckAndNoFixedBreakInTheFastLoop) {
   for (Value load : find(loop, Op::Load)) EXPECT_EQ(load->access.bounds, Bounds::Proven);
 }
 
+TEST(Gathers, AreLeftToProcessorsThatAreGoodAtThem) {
+  const auto hasFastGather = [](const char* name) {
+    return codegen::Processor{codegen::InstructionSet::Avx512, "", name}.hasFastGather();
+  };
+  EXPECT_TRUE(hasFastGather("sapphirerapids"));
+  EXPECT_FALSE(hasFastGather("icelake-server"));
+  EXPECT_FALSE(hasFastGather("znver4"));
+}
+
 TEST(GroupSteps, FollowAnAddressFromGroupToGroup) {
   const Kernel kernel = compile(R"(il_cs_2_0
     dcl_num_thread_per_group 64 dcl_raw_uav_id(0) dcl_literal l0, 4, 8192, 0, 0

@@ -43,6 +43,16 @@ const char* Processor::instructionSetName() const {
   return kNames[static_cast<size_t>(instructionSet)];
 }
 
+// AMD's gathers are microcoded. So are those of Intel's Skylake to Rocket Lake, since the remedy
+// for Gather Data Sampling, and there each one also waits for streaming stores to reach memory.
+bool Processor::hasFastGather() const {
+  constexpr std::string_view kSlowFamilies[] = {"znver",   "skylake",   "cascadelake", "cooperlake",
+                                                "icelake", "tigerlake", "rocketlake"};
+  return vectorBytes() > 16 && std::ranges::none_of(kSlowFamilies, [&](std::string_view family) {
+           return name.starts_with(family);
+         });
+}
+
 Processor Processor::host() {
   const Features features = llvm::sys::getHostCPUFeatures();
   Processor processor{bestOf(features), llvm::sys::getProcessTriple(),

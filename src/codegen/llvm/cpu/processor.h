@@ -29,8 +29,8 @@ struct Processor {
   }
   bool hasMaskRegisters() const { return instructionSet == InstructionSet::Avx512; }
   bool hasFma() const { return instructionSet != InstructionSet::Sse42; }
-  /// AMD's gathers are microcoded, and slower than a load for each lane.
-  bool hasFastGather() const { return vectorBytes() > 16 && !name.starts_with("znver"); }
+  /// Whether a gather beats a load for each lane.
+  bool hasFastGather() const;
   /// Zen 5 reads memory fastest when each turn of a loop takes one cache line from each array.
   bool streamsByLine() const { return vectorBytes() == 64 && name == "znver5"; }
 };

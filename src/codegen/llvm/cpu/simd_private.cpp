@@ -26,7 +26,8 @@ void SimdMemory::accessPrivate(const ir::Node& node) {
     llvm::Value* pointer = b.CreateGEP(b.getInt32Ty(), base, firstWord);
     const auto read = [&]() -> llvm::Value* {
       if (isUniform) return b.CreateAlignedLoad(type, pointer, alignment);
-      return b.CreateMaskedGather(type, pointer, alignment);
+      if (savesCode_) return b.CreateMaskedGather(type, pointer, alignment);
+      return gatherWord(node, {base, b.CreateShl(firstWord, 2)}, 0);
     };
     if (node.op == ir::Op::Load) {
       emitter_.define(node.results[word],
