@@ -88,9 +88,10 @@ INSTANTIATE_TEST_SUITE_P(, Packing,
                                          Sweep{1, 4, -30, true, true},
                                          Sweep{0, -1, 300, true, false}));
 
-/// Pixel (x, y) sums the element `scale * (y, x) + offset` and its neighbour on the diagonal.
+/// Pixel (x, y) sums the element `scale * (y, x) + offset` and one in the next row, `across`
+/// columns on.
 struct Transposal {
-  int scale, offset;
+  int scale, offset, across;
   bool clamps;
 };
 
@@ -98,13 +99,14 @@ class Windows : public testing::TestWithParam<Transposal> {};
 
 TEST_P(Windows, KeepTheResults) {
   constexpr int64_t kColumns = 1152, kRows = 1030, kSide = 1100;
-  const auto [scale, offset, clamps] = GetParam();
+  const auto [scale, offset, across, clamps] = GetParam();
   Module module(Program::compile(
       fmt::format("il_ps_2_0 dcl_output_generic o0 dcl_resource_id(0)_type(2d,unnorm)\n"
-                  "dcl_literal l0, {0}, {1}, 1, 0 ftoi r0, vWinCoord0\n"
+                  "dcl_literal l0, {0}, {1}, 1, 0 dcl_literal l1, {3}, 1, 0, 0\n"
+                  "ftoi r0, vWinCoord0\n"
                   "imad r1, r0.yxxx, l0.xxww, l0.yyww {2} mov r4, r2\n"
-                  "iadd r1, r1, l0.zzww {2} iadd o0, r4, r2 end",
-                  scale, offset, readAt(clamps))));
+                  "iadd r1, r1, l1 {2} iadd o0, r4, r2 end",
+                  scale, offset, readAt(clamps), across)));
   const auto device = Device::open("cpu");
   const auto output = Resource::local(*device, {kSide, kSide, kUnsigned});
   module.bind("i0", makeInput(*device, kColumns, kRows));
@@ -128,15 +130,18 @@ TEST_P(Windows, KeepTheResults) {
       const int64_t column = scale * y + offset;
       const int64_t row = scale * x + offset;
       ASSERT_EQ(results.as<uint32_t>()[y * kSide + x],
-                elementAt(column, row) + elementAt(column + 1, row + 1))
+                elementAt(column, row) + elementAt(column + across, row + 1))
           << x << ", " << y;
     }
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(, Windows,
-                         testing::Values(Transposal{1, 0, true}, Transposal{1, -70, false},
-                                         Transposal{2, -300, true}, Transposal{3, 9, false}));
+                         testing::Values(Transposal{1, 0, 1, true}, Transposal{1, -70, 1, false},
+                                         Transposal{2, -300, 1, true}, Transposal{3, 9, 1, false},
+                                         Transposal{1, -70, 0, true}, Transposal{1, 101, 0, true},
+                                         Transposal{1, -7, 0, false},
+                                         Transposal{1, 101, 0, false}));
 
 }  // namespace
 }  // namespace ilium::runtime

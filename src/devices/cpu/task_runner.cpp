@@ -78,8 +78,8 @@ void TaskRunner::runTile(uint64_t task, codegen::Work& work) {
   const bool alignsRows = work.streams != 0 && packed_.empty() && right - left >= kLongRow;
   for (uint64_t y = top; y < bottom; ++y) {
     for (ImageWindow& window : windows_) {
-      if ((y - top) % tiling_.windowHeight == 0)
-        redirect(window.slot(), window.moveTo(originX + left, originY + y));
+      if ((y - top) % tiling_.windowHeight == 0) window.moveTo(originX + left, originY + y);
+      redirect(window.slot(), window.addressFor(originY + y));
       window.fetchAhead();
     }
     work.coordinates[1] = originY + y;

@@ -157,6 +157,12 @@ unsigned SimdMemory::strideOf(const ir::Node& node) const {
   return isRun ? x.stride : 0;
 }
 
+bool SimdMemory::mayBeTurned(const ir::Node& node) const {
+  const ir::Shape y = emitter_.shapeOf(node.address().y);
+  return node.op == ir::Op::Load && node.access.elementBytes == 4 && !emitter_.isInLoop() &&
+         emitter_.shapeOf(node.address().x).isUniform() && !y.isVarying() && y.stride == 1;
+}
+
 unsigned SimdMemory::rowStrideOf(const ir::Node& load) const {
   constexpr unsigned kMaxRows = 16;
   const ir::Shape y = emitter_.shapeOf(load.address().y);
@@ -225,6 +231,7 @@ unsigned SimdMemory::likelyRun(const ir::Node& node) const {
   const ir::Shape x = emitter_.shapeOf(address.x);
   const ir::Shape y = emitter_.shapeOf(address.y);
   if (dependsOnData_[address.x] || dependsOnData_[address.y]) return 1;
+  if (mayBeTurned(node)) return lanes_;
   return (x.isVarying() || x.stride == 1) && (y.isVarying() || y.stride == 0) ? lanes_ : 1;
 }
 

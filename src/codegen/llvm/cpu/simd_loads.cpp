@@ -211,11 +211,17 @@ void SimdMemory::loadColumn(const ir::Node& node, unsigned rowStride) {
   });
   llvm::Type* word = emitter_.wordType(node);
   const unsigned count = node.results.size();
-  Vectors elements;
-  for (llvm::Value* element = column[0]; elements.size() < lanes_; element = at(element, column[1]))
-    elements.push_back(
-        b.CreateAlignedLoad(llvm::FixedVectorType::get(word, count), element, llvm::Align(1)));
-  definePieces(node, regroup(b, elements, emitter_.pieceLength(word, count)), nullptr);
+  const auto loadEach = [&] {
+    llvm::Type* type = llvm::FixedVectorType::get(word, count);
+    Vectors elements;
+    for (llvm::Value* next = column[0]; elements.size() < lanes_; next = at(next, column[1]))
+      elements.push_back(b.CreateAlignedLoad(type, next, llvm::Align(1)));
+    return regroup(b, elements, emitter_.pieceLength(word, count));
+  };
+  llvm::Value* isRun = mayBeTurned(node) ? b.CreateICmpEQ(column[1], bytes) : b.getFalse();
+  const Vectors pieces = emitter_.branch(
+      isRun, Odds::Even, [&] { return loadPieces(node, column[0], count); }, loadEach);
+  definePieces(node, pieces, nullptr);
 }
 
 void SimdMemory::loadScattered(const ir::Node& node) {

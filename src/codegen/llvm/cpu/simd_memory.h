@@ -67,6 +67,8 @@ class SimdMemory {
   bool isOnePlace(const ir::Node& node) const;
   /// How many elements apart neighbouring lanes are, if that is small and known; else 0.
   unsigned strideOf(const ir::Node& node) const;
+  /// Whether lanes read down a column of words, which a device's copy may hold side by side.
+  bool mayBeTurned(const ir::Node& node) const;
   /// How many rows apart they are, if a load is best made down a column; else 0.
   unsigned rowStrideOf(const ir::Node& load) const;
   /// The x of a run with its gaps, and how many elements after that the load begins.
