@@ -35,7 +35,7 @@ TEST_F(Api, InitAndShutdownPairUp) {
   EXPECT_REFUSED(calDeviceGetCount(&count), CAL_RESULT_NOT_INITIALIZED, "calInit");
   EXPECT_EQ(count, 0);
   EXPECT_EQ(calShutdown(), CAL_RESULT_NOT_INITIALIZED);
-  EXPECT_EQ(calResFree(old.resource), CAL_RESULT_NOT_INITIALIZED);
+  EXPECT_REFUSED(calResFree(old.resource), CAL_RESULT_NOT_INITIALIZED, "since calShutdown");
   for (const auto getVersion : {calGetVersion, calclGetVersion}) {
     Words version(3);
     OK(getVersion(version.data(), &version[1], &version[2]));

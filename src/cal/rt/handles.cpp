@@ -21,6 +21,7 @@ struct Table {
   std::shared_ptr<const Machine> machine;
   Rows rows;
   Handle last = 0;
+  bool wasShutDown = false;
 };
 
 /// Never destroyed: a client may exit with work queued, or call CAL from a static destructor.
@@ -31,7 +32,10 @@ Table& table() {
 
 std::unique_lock<std::mutex> lockSession() {
   std::unique_lock lock(table().mutex);
-  if (!table().machine) refuse(CAL_RESULT_NOT_INITIALIZED, "calInit has not been called");
+  if (!table().machine) {
+    refuse(CAL_RESULT_NOT_INITIALIZED, "calInit has not been called{}",
+           table().wasShutDown ? " since calShutdown, which released everything" : "");
+  }
   return lock;
 }
 
@@ -92,6 +96,7 @@ void closeSession() {
   const auto lock = lockSession();
   machine.swap(table().machine);
   removed.rows.swap(table().rows);
+  table().wasShutDown = true;
 }
 
 std::shared_ptr<const Machine> machine() {
