@@ -41,6 +41,12 @@ foreach(shard RANGE 3)
     ENVIRONMENT "GTEST_TOTAL_SHARDS=4\;GTEST_SHARD_INDEX=${shard}" COST 60)
 endforeach()
 
+# On PoCL 7, which scripts/test-long installs. docs/opencl.md says why by this method.
+set(ILIUM_POCL7_ENVIRONMENT
+  "POCL_WORK_GROUP_METHOD=cbs;OCL_ICD_VENDORS=${PROJECT_SOURCE_DIR}/build/peers/etc/OpenCL/vendors")
+ilium_add_kernel_tests(opencl.long opencl.* LABELS long)
+set_tests_properties(kernels.opencl.long PROPERTIES ENVIRONMENT "${ILIUM_POCL7_ENVIRONMENT}")
+
 # The quick run compiles the files that have the most kinds of statement.
 foreach(compiler nvrtc amdgpu)
   set(files control lds memory bits double)

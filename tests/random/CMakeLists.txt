@@ -36,6 +36,5 @@ add_test(NAME differential.opencl.long
   COMMAND differential --device opencl --seed 2000000 --count 500 --jobs 2)
 set_tests_properties(differential.cuda differential.cuda-source differential.opencl
   differential.opencl.long PROPERTIES SKIP_RETURN_CODE 77)
-# On PoCL 7, which scripts/test-long installs. docs/opencl.md says why, and why by this method.
 set_tests_properties(differential.opencl.long PROPERTIES LABELS long
-  ENVIRONMENT "POCL_WORK_GROUP_METHOD=cbs;OCL_ICD_VENDORS=${PROJECT_SOURCE_DIR}/build/peers/etc/OpenCL/vendors")
+  ENVIRONMENT "${ILIUM_POCL7_ENVIRONMENT}")

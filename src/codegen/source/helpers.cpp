@@ -137,7 +137,24 @@ std::string wrap(const Instruction& instruction) {
                      instruction.opcode.starts_with("cvt") ? ".f32" : "", operands, inputs);
 }
 
+std::optional<std::string> nanGuardDefinition(std::string_view name) {
+  for (const char* function : {"floor", "ceil", "trunc", "rint", "exp2"}) {
+    for (const char* type : {"float", "double"}) {
+      if (name != nanGuardOf(function, type)) continue;
+      return fmt::format(
+          "// PoCL's {2} of a constant NaN is undefined.\n"
+          "static {1} {0}({1} a) {{ return a != a ? a : {2}(a); }}\n",
+          name, type, function);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+std::string nanGuardOf(std::string_view function, std::string_view type) {
+  return fmt::format("{}_{}", function, type);
+}
 
 std::optional<std::string> helperDefinition(std::string_view name, Dialect dialect) {
   const bool isCuda = dialect == Dialect::Cuda;
@@ -152,7 +169,7 @@ std::optional<std::string> helperDefinition(std::string_view name, Dialect diale
   for (const Instruction& instruction : kInstructions) {
     if (instruction.name == name) return fmt::format("{}{}\n", qualifiers, wrap(instruction));
   }
-  return std::nullopt;
+  return nanGuardDefinition(name);
 }
 
 }  // namespace ilium::codegen::source

@@ -53,7 +53,7 @@ std::string MemoryWriter::qualified(uint16_t buffer, const std::string& type) co
   constexpr std::string_view kSpaces[] = {"__global ", "__local ", "", "__constant "};
   const ir::Buffer& memory = values_.kernel.buffers[buffer];
   const bool isVolatile = (usesLocks_ && memory.space == Space::Global) ||
-                          (communicates_ && values_.options.volatileAroundBarriers);
+                          (communicates_ && values_.options.avoidsPoclFaults);
   return fmt::format("{}{}{}", language_.pick(kSpaces[static_cast<size_t>(memory.space)], ""),
                      memory.readOnly ? "const " : language_.pick(isVolatile ? "volatile " : "", ""),
                      type);

@@ -1,4 +1,5 @@
 // Operations on floats and doubles. Each rounds once, and floats flush their denormals.
+#include "codegen/source/helpers.h"
 #include "codegen/source/values.h"
 #include "ir/patterns.h"
 #include "support/error.h"
@@ -49,10 +50,10 @@ class RealWriter {
       case Op::Sqrt: return correctlyRounded(kSqrt);
       case Op::FMin: return extreme({"fmin", "f_min"}, "min_float", "min_double");
       case Op::FMax: return extreme({"fmax", "f_max"}, "max_float", "max_double");
-      case Op::Floor: return apply({"floor", "f_floor", "floor"}, {libraryInput()});
-      case Op::Ceil: return apply({"ceil", "f_ceil", "ceil"}, {libraryInput()});
-      case Op::Trunc: return apply({"trunc", "truncf", "trunc"}, {raw(operand(0))});
-      case Op::RoundEven: return apply({"rint", "rintf", "rint"}, {raw(operand(0))});
+      case Op::Floor: return whole({"floor", "f_floor", "floor"}, libraryInput());
+      case Op::Ceil: return whole({"ceil", "f_ceil", "ceil"}, libraryInput());
+      case Op::Trunc: return whole({"trunc", "truncf", "trunc"}, raw(operand(0)));
+      case Op::RoundEven: return whole({"rint", "rintf", "rint"}, raw(operand(0)));
       case Op::Flush: return flushed(operand(0));
       case Op::FToS: return toInteger("convert_int_sat", "__float2int_rz");
       case Op::FToU: return toInteger("convert_uint_sat", "__float2uint_rz");
@@ -116,6 +117,17 @@ class RealWriter {
     }
     const Expression result = inOpenCl(spelling, operands);
     return spelling.mayUnderflow && flushesInSoftware() ? flush(result) : result;
+  }
+
+  /// A call to one of the OpenCL functions that take the whole part of their argument.
+  Expression callSparingNan(std::string_view function, const Expression& argument) {
+    if (!values_.options.avoidsPoclFaults) return call(function, {argument});
+    return language_.invoke(nanGuardOf(function, language_.typeName(scalar_)), {argument});
+  }
+
+  Expression whole(const Spelling& spelling, const Expression& argument) {
+    return language_.isCuda() ? apply(spelling, {argument})
+                              : callSparingNan(spelling.openCl, argument);
   }
 
   // Against a normal number, a denormal compares as zero does.
@@ -186,8 +198,9 @@ class RealWriter {
     };
     const auto instruction = [&](std::string_view openCl, std::string_view cuda) {
       if (language_.isCuda()) return language_.invoke(cuda, inputs());
-      const Expression result = call(openCl, {flushed(operand(0))});
-      return node_.op == Op::Exp2 ? flush(result) : result;
+      const Expression argument = flushed(operand(0));
+      return node_.op == Op::Exp2 ? flush(callSparingNan(openCl, argument))
+                                  : call(openCl, {argument});
     };
     switch (node_.op) {
       case Op::Rsqrt: return instruction("rsqrt", "f_rsqrt");

@@ -63,9 +63,9 @@ struct Options {
   Arithmetic arithmetic;
   /// Every buffer comes with a BufferOffset parameter. OpenCL only.
   bool bufferOffsets = false;
-  /// What a kernel with barriers writes is volatile, since PoCL 7.1 would otherwise repeat a load
-  /// after a barrier. OpenCL only.
-  bool volatileAroundBarriers = true;
+  /// PoCL 7.1 may repeat a load after a barrier, and leaves some functions of a constant NaN
+  /// undefined. OpenCL only.
+  bool avoidsPoclFaults = true;
   /// A larger group runs as several work-groups, which is right only if its threads never meet.
   uint32_t maxGroupThreads = UINT32_MAX;
   Commentary commentary;

@@ -62,7 +62,7 @@ Variant write(const il::Program& program, const il::Specialization& specializati
                                                .roundsDivision = limits.roundsDivision,
                                                .hasDoubles = limits.hasDoubles},
                                 .bufferOffsets = true,
-                                .volatileAroundBarriers = !device.isGpu,
+                                .avoidsPoclFaults = !device.isGpu,
                                 .maxGroupThreads = maxThreads};
   return {source::emit(kernel, options), ir::workloadOf(kernel),
           kernel.isPixel ? 0 : kernel.groupThreads()};
