@@ -63,8 +63,7 @@ struct Options {
   Arithmetic arithmetic;
   /// Every buffer comes with a BufferOffset parameter. OpenCL only.
   bool bufferOffsets = false;
-  /// PoCL 7.1 may repeat a load after a barrier, and leaves some functions of a constant NaN
-  /// undefined. OpenCL only.
+  /// Steers clear of what PoCL miscompiles, as listed in docs/opencl.md. OpenCL only.
   bool avoidsPoclFaults = true;
   /// A larger group runs as several work-groups, which is right only if its threads never meet.
   uint32_t maxGroupThreads = UINT32_MAX;

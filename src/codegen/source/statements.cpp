@@ -6,10 +6,12 @@
 
 #include <algorithm>
 #include <cctype>
+#include <optional>
 #include <unordered_set>
 #include <utility>
 
 #include "codegen/source/comments.h"
+#include "ir/analysis/divergence.h"
 
 namespace ilium::codegen::source {
 namespace {
@@ -61,7 +63,11 @@ class StatementWriter {
         comments_(values.options.commentary.ilText),
         variables_(values.kernel),
         labels_(values.kernel),
-        loopOf_(values.kernel) {}
+        loopOf_(values.kernel) {
+    if (values.options.avoidsPoclFaults && !language_.isCuda()) {
+      divergence_.emplace(ir::Divergence::inGroup(values.kernel));
+    }
+  }
 
   Lines write() {
     Value body = values_.kernel.body;
@@ -130,27 +136,36 @@ class StatementWriter {
     }
   }
 
-  void declare(Value member, Value initial) {
+  void declare(Value member, Value initial, bool isVolatile = false) {
     const Scalar scalar = values_.typing.of(member);
     const std::string value = initial != nullptr ? " = " + values_.as(initial, scalar).text : "";
     variables_[member] = values_.freshName("var");
-    line("{} {}{};", language_.typeName(scalar), variables_[member], value);
+    line("{}{} {}{};", isVolatile ? "volatile " : "", language_.typeName(scalar),
+         variables_[member], value);
     values_.define(member, {variables_[member]}, scalar);
   }
 
   // A loop's result that is always one of its own variables needs no other.
-  void declareResult(const ir::Node& construct, Value result) {
+  void declareResult(const ir::Node& construct, Value result, bool isVolatile) {
     Value first = construct.exits[0]->operands[result->immediate];
     const auto givesFirst = [&](Value exit) { return exit->operands[result->immediate] == first; };
     if (construct.op == Op::If && hasEmptyElse(construct)) {
-      return declare(result, construct.regions[1][0]->operands[result->immediate]);
+      return declare(result, construct.regions[1][0]->operands[result->immediate], isVolatile);
     }
-    if (first->op != Op::Parameter || first->owner != &construct ||
+    if (isVolatile || first->op != Op::Parameter || first->owner != &construct ||
         !std::ranges::all_of(construct.exits, givesFirst)) {
-      return declare(result, nullptr);
+      return declare(result, nullptr, isVolatile);
     }
     variables_[result] = variables_[first];
     values_.define(result, {variables_[first]}, values_.typing.of(first));
+  }
+
+  // PoCL takes the counter of a loop that threads leave at different times to be the same for all.
+  bool needsVolatileResults(const ir::Node& construct) const {
+    if (!divergence_ || !divergence_->isDivergent(construct)) return false;
+    return ir::contains(construct, [&](const ir::Node& node) {
+      return node.op == Op::Loop && (&node == &construct || divergence_->isEscaped(node));
+    });
   }
 
   /// Assigns as if all at once: a value that reads an earlier target is worked out beforehand.
@@ -195,7 +210,8 @@ class StatementWriter {
   void construct(const ir::Node& node, const Surroundings& around) {
     for (Value parameter : node.parameters) declare(parameter, node.operands[parameter->immediate]);
     if (loopOf_[&node] == nullptr) {
-      for (Value result : node.results) declareResult(node, result);
+      const bool isVolatile = needsVolatileResults(node);
+      for (Value result : node.results) declareResult(node, result, isVolatile);
     }
     if (node.op == Op::If) {
       branch(node, around);
@@ -261,6 +277,7 @@ class StatementWriter {
   ir::NodeMap<std::string> variables_;
   ir::NodeMap<std::string> labels_;
   ir::NodeMap<Value> loopOf_;  ///< For a block whose exits go straight on to a loop's next round.
+  std::optional<ir::Divergence> divergence_;  ///< Only where PoCL may compile the source.
   Lines lines_;
   uint32_t lastLine_ = 0;
 };
