@@ -23,14 +23,16 @@ bool canTurn(const ir::ImageReads& reads) {
 /// Transposes words. Pitches are in bytes.
 void turn(const std::byte* from, uint64_t fromPitch, std::byte* to, uint64_t toPitch, uint64_t rows,
           uint64_t columns) {
-  using Four = uint32_t __attribute__((vector_size(16), aligned(1), may_alias));
+  using Four = uint32_t __attribute__((vector_size(16)));
   for (uint64_t row = 0; row + 4 <= rows; row += 4) {
     for (uint64_t column = 0; column + 4 <= columns; column += 4) {
-      const auto in = [&](uint64_t n) -> Four {
-        return *reinterpret_cast<const Four*>(from + (row + n) * fromPitch + column * 4);
+      const auto in = [&](uint64_t n) {
+        Four words;
+        std::memcpy(&words, from + (row + n) * fromPitch + column * 4, sizeof words);
+        return words;
       };
       const auto out = [&](uint64_t n, Four words) {
-        *reinterpret_cast<Four*>(to + (column + n) * toPitch + row * 4) = words;
+        std::memcpy(to + (column + n) * toPitch + row * 4, &words, sizeof words);
       };
       const Four evenLow = __builtin_shufflevector(in(0), in(2), 0, 4, 1, 5);
       const Four evenHigh = __builtin_shufflevector(in(0), in(2), 2, 6, 3, 7);
