@@ -5,6 +5,17 @@
 #include "ir/patterns.h"
 
 namespace ilium::codegen {
+namespace {
+
+/// Has LLVM build this part of a vector here. It would wait until it had the address of every lane,
+/// and spill them.
+llvm::Value* completed(LlvmBuilder& b, llvm::Value* part) {
+  llvm::Type* floats = llvm::FixedVectorType::get(b.getFloatTy(), 4);
+  return b.CreateBitCast(b.CreateArithmeticFence(b.CreateBitCast(part, floats), floats),
+                         part->getType());
+}
+
+}  // namespace
 
 void SimdMemory::load(const ir::Node& node) {
   if (emitter_.kernel.bufferOf(node).space == ir::Space::Private) return accessPrivate(node);
@@ -151,13 +162,16 @@ llvm::Value* SimdMemory::gatherWord(const ir::Node& node, const Scatter& scatter
     return b.CreateMaskedGather(emitter_.vectorOf(type),
                                 b.CreateGEP(b.getInt8Ty(), base, scatter.offsets), llvm::Align(1));
   }
-  llvm::Value* words = llvm::PoisonValue::get(emitter_.vectorOf(type));
+  const unsigned length = std::min(lanes_, 128 / type->getIntegerBitWidth());
+  Vectors parts(lanes_ / length, llvm::PoisonValue::get(llvm::FixedVectorType::get(type, length)));
   forEachElement(scatter, 1, [&](unsigned lane, llvm::Value* element) {
-    words = b.CreateInsertElement(
-        words, b.CreateAlignedLoad(type, b.CreateConstGEP1_32(type, element, word), llvm::Align(1)),
-        lane);
+    llvm::Value*& part = parts[lane / length];
+    part = b.CreateInsertElement(
+        part, b.CreateAlignedLoad(type, b.CreateConstGEP1_32(type, element, word), llvm::Align(1)),
+        lane % length);
+    if ((lane + 1) % length == 0 && parts.size() > 1) part = completed(b, part);
   });
-  return words;
+  return join(b, parts);
 }
 
 // One load for each element, or run of them, beats one gather for each word.
