@@ -188,12 +188,14 @@ std::pair<llvm::Value*, llvm::Value*> SimdMemory::runOf(const ir::Node& node, co
 SimdMemory::Scatter SimdMemory::scatterOf(const ir::Node& node) {
   const ir::Address address = node.address();
   const Row row = rowOf(node);
-  llvm::Type* offsetType = emitter_.kernel.bufferOf(node).large ? b.getInt64Ty() : b.getInt32Ty();
+  const ir::Buffer& buffer = emitter_.kernel.bufferOf(node);
+  llvm::Type* offsetType = buffer.large ? b.getInt64Ty() : b.getInt32Ty();
   const auto widen = [&](llvm::Value* vector) {
     return b.CreateZExt(vector, emitter_.vectorOf(offsetType));
   };
 
-  Scatter scatter{row.base, nullptr, emitter_.splat(b.getTrue())};
+  Scatter scatter{row.base, nullptr, emitter_.splat(b.getTrue()),
+                  buffer.space == ir::Space::Local && buffer.bytes <= 1U << 16};
   llvm::Value* elements = llvm::Constant::getNullValue(emitter_.vectorOf(offsetType));
   if (node.access.bounds == ir::Bounds::Proven && emitter_.shapeOf(address.x).isUniform()) {
     // Where lanes walk along their own rows, the offsets then stay the same.
@@ -283,17 +285,20 @@ llvm::Value* SimdMemory::elementOfLane(const Scatter& scatter, llvm::Value* offs
   return at(scatter.base, laneOf(offsets, scatter.offsets->getType()->getScalarType(), lane));
 }
 
-// Offsets come out of the register two at a time. Through the stack, they would wait for the
+// Offsets come out of the register 64 bits at a time. Through the stack, they would wait for the
 // stores that are under way.
 void SimdMemory::forEachElement(const Scatter& scatter, unsigned step,
                                 llvm::function_ref<void(unsigned, llvm::Value*)> emit) {
-  const unsigned bits = scatter.offsets->getType()->getScalarSizeInBits();
-  llvm::Value* pairs = b.CreateBitCast(
-      scatter.offsets, llvm::FixedVectorType::get(b.getInt64Ty(), lanes_ * bits / 64));
+  llvm::Value* offsets = scatter.offsets;
+  if (scatter.isNear && step == 1 && lanes_ >= 4)
+    offsets = b.CreateTrunc(offsets, emitter_.vectorOf(b.getInt16Ty()));
+  const unsigned bits = offsets->getType()->getScalarSizeInBits();
+  llvm::Value* batches =
+      b.CreateBitCast(offsets, llvm::FixedVectorType::get(b.getInt64Ty(), lanes_ * bits / 64));
   for (unsigned lane = 0; lane < lanes_; lane += step) {
-    llvm::Value* pair = b.CreateFreeze(b.CreateExtractElement(pairs, lane * bits / 64));
+    llvm::Value* batch = b.CreateFreeze(b.CreateExtractElement(batches, lane * bits / 64));
     emit(lane,
-         at(scatter.base, b.CreateTrunc(b.CreateLShr(pair, lane * bits % 64), b.getIntNTy(bits))));
+         at(scatter.base, b.CreateTrunc(b.CreateLShr(batch, lane * bits % 64), b.getIntNTy(bits))));
   }
 }
 

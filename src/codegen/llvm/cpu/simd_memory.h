@@ -40,6 +40,7 @@ class SimdMemory {
     llvm::Value* base;
     llvm::Value* offsets;
     llvm::Value* valid;
+    bool isNear = false;  ///< The offsets fit 16 bits.
   };
 
   struct LoadedRun {
