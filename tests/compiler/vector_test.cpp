@@ -137,6 +137,23 @@ TEST(Gathers, AreLeftToProcessorsThatAreGoodAtThem) {
   EXPECT_FALSE(hasFastGather("znver4"));
 }
 
+TEST(Fences, AreLeftToTheLastVectorOnlyAtABarrier) {
+  const codegen::Processor processor = codegen::Processor::host();
+  const auto blockOfFence = [&](const std::string& header) {
+    const Kernel kernel = compile(header + " mov g[0], g[1] fence_threads_memory mov g[2], g[3]",
+                                  codegen::simdTarget(processor));
+    const std::string code = generateSimd(kernel, codegen::ArgumentLayout::of(kernel), processor,
+                                          codegen::Output::LlvmIr)
+                                 .code;
+    const size_t fence = code.find("fence seq_cst");
+    EXPECT_NE(fence, std::string::npos);
+    const size_t block = code.rfind("\n\n", fence) + 2;
+    return code.substr(block, code.find(':', block) - block);
+  };
+  EXPECT_EQ(blockOfFence("il_cs_2_0 dcl_num_thread_per_group 256"), "last_vector");
+  EXPECT_NE(blockOfFence("il_ps_2_0"), "last_vector");
+}
+
 TEST(GroupSteps, FollowAnAddressFromGroupToGroup) {
   const Kernel kernel = compile(R"(il_cs_2_0
     dcl_num_thread_per_group 64 dcl_raw_uav_id(0) dcl_literal l0, 4, 8192, 0, 0

@@ -134,12 +134,16 @@ class SimdEmitter : public Emitter {
     return b.CreateICmpSLT(steps(b.getInt32Ty(), 1), splat(left));
   }
 
+  llvm::Value* nextThread() { return b.CreateAdd(thread_, b.getInt32(lanes)); }
+  llvm::Value* hasThread(llvm::Value* thread) {
+    return b.CreateICmpULT(thread, given(b.getInt32Ty(), offsetof(Work, end)));
+  }
+
   void emitLatch(llvm::BasicBlock* dispatch) {
-    llvm::Value* following = b.CreateAdd(thread_, b.getInt32(lanes));
+    llvm::Value* following = nextThread();
     thread_->addIncoming(following, b.GetInsertBlock());
     llvm::BasicBlock* done = newBlock("done");
-    b.CreateCondBr(b.CreateICmpULT(following, given(b.getInt32Ty(), offsetof(Work, end))), dispatch,
-                   done);
+    b.CreateCondBr(hasThread(following), dispatch, done);
     b.SetInsertPoint(done);
     b.CreateRetVoid();
   }
@@ -174,7 +178,22 @@ class SimdEmitter : public Emitter {
     }
   }
 
+  // All the vectors that meet at a barrier run on this thread of the host, so the last one's fence
+  // serves them all.
+  void leaveFenceToLastVector() {
+    llvm::BasicBlock* block = b.GetInsertBlock();
+    if (block->empty() || !llvm::isa<llvm::FenceInst>(block->back())) return;
+    llvm::Instruction* fence = &block->back();
+    llvm::BasicBlock* last = newBlock("last_vector");
+    llvm::BasicBlock* fenced = newBlock("fenced");
+    b.CreateCondBr(hasThread(nextThread()), fenced, last);
+    b.SetInsertPoint(last);
+    fence->moveBefore(b.CreateBr(fenced));
+    b.SetInsertPoint(fenced);
+  }
+
   void emitBarrier(const ir::Node& node) {
+    leaveFenceToLastVector();
     const bool isWavefront = node.scope() == ir::Scope::Wavefront;
     traits_.hasWavefrontBarriers |= isWavefront;
     barrierNumbers_.push_back(b.getInt32(2 * barriers_.size() + (isWavefront ? 1 : 2)));
