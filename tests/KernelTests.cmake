@@ -18,14 +18,15 @@ ilium_batch_sources(kernels_tests)
 function(ilium_add_kernel_tests name filter)
   add_test(NAME kernels.${name} COMMAND kernels_tests --gtest_filter=${filter})
   set_tests_properties(kernels.${name} PROPERTIES
-    SKIP_REGULAR_EXPRESSION "is not available: " ${ARGN})
+    SKIP_REGULAR_EXPRESSION "is not available: " FAIL_REGULAR_EXPRESSION "Running 0 tests" ${ARGN})
 endfunction()
 
 # One process for each device, where the other tests get one each: a GPU is slow to start.
-foreach(suite opcodes checker runner reference ptx cpu/sse4.2 cpu/avx2 cpu/avx512 cpu/neon cuda
-              cuda-source)
+foreach(suite opcodes checker runner reference ptx cpu/sse4.2 cpu/avx2 cpu/avx512 cpu/neon cuda)
   ilium_add_kernel_tests(${suite} ${suite}.*)
 endforeach()
+# In a filter, a hyphen would begin the tests to leave out.
+ilium_add_kernel_tests(cuda-source cuda?source.*)
 
 ilium_add_kernel_tests(ptx.time-limit ptx.control:ptx.lds ENVIRONMENT ILIUM_TIMEOUT=1)
 
