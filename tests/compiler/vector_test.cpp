@@ -128,6 +128,22 @@ TEST(BlockProducts, HaveNoCheckAndNoFixedBreakInTheFastLoop) {
   for (Value load : find(loop, Op::Load)) EXPECT_EQ(load->access.bounds, Bounds::Proven);
 }
 
+TEST(Loads, WaitForTheirFirstUseUnlessSomethingMayWriteThere) {
+  const Kernel kernel = compileFor(kAvx2, R"(
+    load_resource(0)_aoffimmi(-1,0,0) r1, r0
+    mov r2, g[r0.x]
+    load_resource(0) r3, r0
+    load_resource(1) r4, r0
+    add r5.x, r3.x, r4.x
+    mov g[r0.x].x, r5.x
+    add o0, r1.x, r2.x)");
+  std::vector<std::string> order;
+  walk(*kernel.body, [&](const Node& node) {
+    if (node.accessesMemory()) order.push_back(kernel.bufferOf(node).name);
+  });
+  EXPECT_EQ(order, (std::vector<std::string>{"g[]", "i0", "i1", "g[]", "i0", "o0"}));
+}
+
 TEST(Gathers, AreLeftToProcessorsThatAreGoodAtThem) {
   const auto hasFastGather = [](const char* name) {
     return codegen::Processor{codegen::InstructionSet::Avx512, "", name}.hasFastGather();

@@ -30,9 +30,10 @@ Kernel optimize(Kernel kernel, const Target& target) {
     kernel = expandElementaryFunctions(kernel, target);
   }
 
-  // Last, since simplify would turn its branches into selects.
+  // After simplify, which would turn its branches into selects.
   if (target.duplicatesLoops && target.hasFma && !target.hasMaskedProducts && has(canGuess))
     kernel = speculateInStretches(kernel);
+  if (target.runsInLanes()) kernel = delayLoads(kernel);
 
   // Cheap beside code generation, and an error here is kinder than a crash there.
   verify(kernel);

@@ -65,5 +65,6 @@ Kernel limitTime(const Kernel& kernel, const TimeLimit& limit);
 Kernel convergeAtBarriers(const Kernel& kernel, WavefrontBarriers barriers);
 
 Kernel expandElementaryFunctions(const Kernel& kernel, const Target& target);
+Kernel delayLoads(const Kernel& kernel);
 
 }  // namespace ilium::ir
