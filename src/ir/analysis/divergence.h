@@ -28,6 +28,11 @@ class Divergence {
   static Divergence inGroup(const Kernel& kernel) { return {kernel, 0}; }
 
   const Shape& shapeOf(Value value) const { return shapes_[value]; }
+  /// Whether neighbouring threads reach neighbouring elements of one row.
+  bool reachesNeighbors(const Address& address) const {
+    const Shape& x = shapeOf(address.x);
+    return !x.isVarying() && x.stride == 1 && shapeOf(address.y).isUniform();
+  }
 
   /// Whether some threads may go another way through a construct than others that entered it.
   bool isDivergent(const Node& construct) const { return divergent_[&construct]; }

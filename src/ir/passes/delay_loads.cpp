@@ -31,9 +31,8 @@ class LoadDelayer : public Rewriter {
  private:
   // Other addresses would hold registers themselves, or share their work with a neighbour.
   bool canWait(const Node& node) const {
-    if (node.op != Op::Load || !source.bufferOf(node).readOnly) return false;
-    const Shape& x = divergence_.shapeOf(node.address().x);
-    return !x.isVarying() && x.stride == 1 && divergence_.shapeOf(node.address().y).isUniform();
+    return node.op == Op::Load && source.bufferOf(node).readOnly &&
+           divergence_.reachesNeighbors(node.address());
   }
 
   void rewriteRegion(const Region& region) override {

@@ -225,9 +225,7 @@ unsigned SimdMemory::likelyRun(const ir::Node& node) const {
   if (lanes_ <= 2) return 1;  // The test would cost more than it saves.
   // A group's short rows, and the first stages of a butterfly, give several runs to a vector.
   for (const auto& [length, shapes] : inShorterVectors_) {
-    const ir::Shape x = shapes.shapeOf(address.x);
-    if (!x.isVarying() && x.stride == 1 && shapes.shapeOf(address.y).isUniform())
-      return savesCode_ ? 1 : length;
+    if (shapes.reachesNeighbors(address)) return savesCode_ ? 1 : length;
   }
   // Coordinates from run-time floats or divisions defeat analysis, yet are mostly in a row.
   const ir::Shape x = emitter_.shapeOf(address.x);
