@@ -1,4 +1,4 @@
-// Inputs that the CPU copies into another layout: those that a launch sweeps or transposes.
+// Inputs that a device copies into another layout: those that a launch sweeps or transposes.
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -142,6 +142,57 @@ INSTANTIATE_TEST_SUITE_P(, Windows,
                                          Transposal{1, -70, 0, true}, Transposal{1, 101, 0, true},
                                          Transposal{1, -7, 0, false},
                                          Transposal{1, 101, 0, false}));
+
+/// Each pixel sums the row `2 * p - 9`, where p is its position on an axis, and clamps or does not.
+class Padding : public testing::TestWithParam<std::tuple<int, bool>> {};
+
+TEST_P(Padding, KeepsTheResultsOfQueuedLaunches) {
+  constexpr uint32_t kPitch = 256, kColumns = 250, kRows = 640, kSide = 400;
+  const auto [axis, clamps] = GetParam();
+  std::shared_ptr<Device> device;
+  try {
+    device = Device::open("cuda");
+  } catch (const Error& error) {
+    GTEST_SKIP() << error.what();
+  }
+  Module module(Program::compile(fmt::format(
+      "il_ps_2_0 dcl_output_generic o0 dcl_resource_id(0)_type(2d,unnorm)\n"
+      "dcl_literal l0, 2, -9, 1, {} ftoi r0, vWinCoord0 mov r1, r0.0 mov r4, r0.0\n"
+      "imad r1.y, r0.{}, l0.x, l0.y whileloop {} iadd r4, r4, r2\n"
+      "iadd r1.x, r1.x, l0.z ige r5.x, r1.x, l0.w break_logicalnz r5.x endloop mov o0, r4 end",
+      kColumns, "xy"[axis], readAt(clamps))));
+  const auto input = makeInput(*device, kPitch, kRows);
+
+  // Views of different parts: the second needs a larger copy, and the third fits in that.
+  struct Part {
+    uint32_t top, rows;
+    std::shared_ptr<Resource> output;
+  };
+  std::vector<Part> parts = {{7, 300}, {0, kRows}, {100, 500}};
+  LogCapture log(LogLevel::Debug);
+  Context context(device);
+  for (auto& [top, rows, output] : parts) {
+    output = Resource::local(*device, {kSide, kSide, kUnsigned});
+    module.bind("i0", input->view({kColumns, rows, kUnsigned}, uint64_t{top} * kPitch * 4, kPitch));
+    module.bind("o0", output);
+    context.launch(module, Domain{0, 0, kSide, kSide});
+  }
+  EXPECT_THAT(log.take(), testing::Contains(testing::StartsWith("padded")).Times(3));
+
+  for (const auto& [top, rows, output] : parts) {
+    std::vector<uint32_t> sums(kSide);
+    for (int64_t position = 0; position < kSide; ++position) {
+      const int64_t row = std::clamp<int64_t>(2 * position - 9, 0, rows - 1);
+      for (uint32_t x = 0; x < kColumns && (clamps || row == 2 * position - 9); ++x)
+        sums[position] += texel(x, top + row);
+    }
+    const Mapping results(*output);
+    for (uint32_t n = 0; n < kSide * kSide; ++n)
+      ASSERT_EQ(results.as<uint32_t>()[n], sums[axis == 0 ? n % kSide : n / kSide]) << n;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Padding, testing::Combine(testing::Values(0, 1), testing::Bool()));
 
 }  // namespace
 }  // namespace ilium::runtime

@@ -6,6 +6,7 @@
 
 #include "codegen/argument_layout.h"
 #include "il/interface.h"
+#include "ir/analysis/image_reads.h"
 #include "ir/analysis/workload.h"
 #include "support/bytes.h"
 
@@ -15,6 +16,8 @@ ILIUM_FIELDS(codegen::ArgumentLayout, addresses, words, bytes);
 
 template <>
 inline constexpr bool kIsStoredWhole<ir::Workload> = true;
+template <>
+inline constexpr bool kIsStoredWhole<ir::ImageReads> = true;
 
 }  // namespace ilium
 

@@ -8,8 +8,6 @@ ILIUM_FIELDS(codegen::Processor, instructionSet, triple, name, features);
 ILIUM_FIELDS(devices::CpuBinary, code, layout, traits, workload, groupThreads, images);
 
 template <>
-inline constexpr bool kIsStoredWhole<ir::ImageReads> = true;
-template <>
 inline constexpr bool kIsStoredWhole<codegen::SimdTraits> = true;
 
 }  // namespace ilium

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "devices/cpu/cache_lines.h"
+#include "devices/sweeps.h"
 #include "support/error.h"
 #include "support/log.h"
 
@@ -12,17 +13,6 @@ namespace ilium::devices {
 namespace {
 
 constexpr uint64_t kMaxCopyBytes = uint64_t{256} << 20;
-
-bool isSweptOften(const Binding& image, uint64_t threads) {
-  constexpr uint64_t kMinBytes = uint64_t{256} << 10;
-  constexpr uint64_t kMinRows = 64;
-  constexpr uint64_t kMinReadsOfEachElement = 64;
-  constexpr uint64_t kMaxElementsPerThread =
-      128;  // Bounds the loss, if the loop is short after all.
-  return image.bytes >= kMinBytes && image.height >= kMinRows &&
-         threads >= kMinReadsOfEachElement * std::min(image.width, image.height) &&
-         uint64_t{image.width} * image.height / kMaxElementsPerThread <= threads;
-}
 
 std::optional<PackedImage::Layout> inPanels(const Launch& launch, const Binding& image,
                                             const ir::ImageReads& reads, uint64_t lanes) {

@@ -4,7 +4,7 @@
 
 namespace ilium {
 
-ILIUM_FIELDS(devices::PtxKernel, text, layout, workload, groupThreads);
+ILIUM_FIELDS(devices::PtxKernel, text, layout, workload, groupThreads, images);
 
 }  // namespace ilium
 

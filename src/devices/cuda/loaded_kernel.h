@@ -16,6 +16,7 @@ class LoadedKernel final : public Kernel {
   /// What the PTX was compiled under.
   std::optional<std::chrono::milliseconds> timeLimit() const { return timeLimit_; }
   bool needsDeviceCopy(size_t slot) const { return ptx_.needsDeviceCopy(slot); }
+  const ir::ReadImages& images() const { return ptx_.images; }
 
   /// The context is current, and the bindings have their addresses.
   void launch(const Launch& launch, StreamHandle stream) const;

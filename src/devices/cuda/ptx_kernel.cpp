@@ -35,7 +35,8 @@ PtxKernel compilePtx(const il::Program& program, const il::Specialization& speci
   }
   PtxKernel result{.layout = std::move(layout),
                    .workload = ir::workloadOf(kernel),
-                   .groupThreads = kernel.isPixel ? 0 : kernel.groupThreads()};
+                   .groupThreads = kernel.isPixel ? 0 : kernel.groupThreads(),
+                   .images = ir::readImagesOf(kernel)};
   result.text = codegen::generatePtx(kernel, result.layout, output);
   return result;
 }

@@ -8,6 +8,7 @@
 #include "codegen/llvm/ptx/ptx.h"
 #include "devices/launch.h"
 #include "il/interface.h"
+#include "ir/analysis/image_reads.h"
 #include "ir/analysis/workload.h"
 
 namespace ilium::devices {
@@ -33,6 +34,7 @@ struct PtxKernel {
   codegen::ArgumentLayout layout;
   ir::Workload workload;
   uint32_t groupThreads = 0;  ///< 0 for a pixel kernel.
+  ir::ReadImages images;
 };
 
 /// Needs a large stack. With another `output`, `text` holds that stage instead. Under a
