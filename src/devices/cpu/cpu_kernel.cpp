@@ -5,6 +5,7 @@
 
 #include "devices/arguments.h"
 #include "devices/cpu/task_runner.h"
+#include "devices/cpu/task_shares.h"
 #include "support/float_mode.h"
 #include "support/numbers.h"
 #include "support/processors.h"
@@ -61,7 +62,7 @@ void CpuKernel::run(const Launch& launch) const {
   static constexpr std::atomic<bool> kNever = false;
   const std::atomic<bool>* stop = launch.stop ? launch.stop.get() : &kNever;
 
-  std::atomic<uint64_t> nextTask = 0;
+  TaskShares shares(tiling.tasks, tiling.goesDown ? workers.pool.threads() : 1);
   const auto takeTasks = [&] {
     const size_t lines = divideUp(binary_.traits.scratchBytes, sizeof(CacheLine));
     const auto scratch = lines != 0 ? std::make_unique_for_overwrite<CacheLine[]>(lines) : nullptr;
@@ -70,9 +71,11 @@ void CpuKernel::run(const Launch& launch) const {
                        .stop = stop,
                        .streams = streams ? 1U : 0U};
     const ScopedFloatMode mode(binary_.traits.keepsDenormals ? Denormals::Keep : Denormals::Flush);
-    for (uint64_t task = nextTask++; task < tiling.tasks && !*stop; task = nextTask++) {
+    shares.take([&](uint64_t task) {
+      if (*stop) return false;
       runner.run(task, work);
-    }
+      return true;
+    });
     if (streams) finishStreamingStores();
   };
   workers.pool.share(tiling.tasks - 1, std::cref(takeTasks));

@@ -68,8 +68,9 @@ uint64_t TaskRunner::pixelsBeforeLine(uint64_t x, uint64_t y) const {
 }
 
 void TaskRunner::runTile(uint64_t task, codegen::Work& work) {
-  const uint64_t left = task % tiling_.across * tiling_.width;
-  const uint64_t top = task / tiling_.across * tiling_.height;
+  const uint64_t down = tiling_.tasks / tiling_.across;
+  const uint64_t left = (tiling_.goesDown ? task / down : task % tiling_.across) * tiling_.width;
+  const uint64_t top = (tiling_.goesDown ? task % down : task / tiling_.across) * tiling_.height;
   const uint64_t right = std::min<uint64_t>(left + tiling_.width, launch_.size[0]);
   const uint64_t bottom = std::min<uint64_t>(top + tiling_.height, launch_.size[1]);
   const auto [originX, originY] = launch_.origin;

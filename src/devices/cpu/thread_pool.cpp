@@ -1,5 +1,6 @@
 #include "devices/cpu/thread_pool.h"
 
+#include <algorithm>
 #include <chrono>
 
 #include "support/error.h"
@@ -8,11 +9,16 @@
 namespace ilium::devices {
 namespace {
 
-/// Waking a sleeper takes about this long, so spinning for as long at most doubles the waste.
+using Clock = std::chrono::steady_clock;
+
+/// Waking a sleeper takes tens of microseconds, so a thread spins for at least as long. The end of
+/// a long job is more ragged, and a small part of its time is better spent than a round of waking.
 template <typename Test>
-void spinBriefly(const Test& isOver) {
-  using Clock = std::chrono::steady_clock;
-  const auto deadline = Clock::now() + std::chrono::microseconds(50);
+void spinAfterWork(Clock::time_point workBegan, const Test& isOver) {
+  using std::chrono::microseconds;
+  const auto now = Clock::now();
+  const auto deadline =
+      now + std::clamp<Clock::duration>((now - workBegan) / 8, microseconds(50), microseconds(500));
   while (!isOver() && Clock::now() < deadline) relaxCore();
 }
 
@@ -51,6 +57,7 @@ void ThreadPool::share(size_t helpers, const std::function<void()>& work) {
   lock.unlock();
   workArrived_.notify_all();
 
+  const auto began = Clock::now();
   call(job);
 
   lock.lock();
@@ -58,15 +65,16 @@ void ThreadPool::share(size_t helpers, const std::function<void()>& work) {
   hasJobs_ = !jobs_.empty();
   lock.unlock();
   const auto isDone = [&] { return job.running == 0; };
-  spinBriefly(isDone);
+  spinAfterWork(began, isDone);
   lock.lock();
   helperLeft_.wait(lock, isDone);
   if (job.failure) std::rethrow_exception(job.failure);
 }
 
 void ThreadPool::help() {
+  auto began = Clock::now();
   while (true) {
-    spinBriefly([this] { return hasJobs_.load(); });
+    spinAfterWork(began, [this] { return hasJobs_.load(); });
     std::unique_lock lock(mutex_);
     workArrived_.wait(lock, [this] { return stopping_ || !jobs_.empty(); });
     if (stopping_) return;
@@ -76,6 +84,7 @@ void ThreadPool::help() {
     hasJobs_ = !jobs_.empty();
     lock.unlock();
 
+    began = Clock::now();
     call(job);
 
     lock.lock();

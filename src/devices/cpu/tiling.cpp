@@ -11,16 +11,16 @@
 namespace ilium::devices {
 namespace {
 
-/// Every row of a tile sweeps the same part of one factor of a product, which should stay in the
-/// core's own cache.
+/// Every row in a column of tiles sweeps the same part of one factor of a product, which should
+/// stay in the core's own cache.
 uint64_t widthForSweeps(const CpuBinary& binary, const Launch& launch) {
   static const uint64_t cacheBytes = coreCacheBytes();
   uint64_t bytes = 0;
   for (const auto& [slot, reads] : binary.images)
     bytes += reads.isSwept != 0 ? launch.bindings[slot].bytes : 0;
   if (bytes == 0) return 0;
-  // Half of the cache, for half of the inputs.
-  return std::max<uint64_t>(cacheBytes * launch.size[0] / bytes / binary.traits.lanes, 1) *
+  // A quarter of the cache, for half of the inputs: the core may have a second thread.
+  return std::max<uint64_t>(cacheBytes / 2 * launch.size[0] / bytes / binary.traits.lanes, 1) *
          binary.traits.lanes;
 }
 
@@ -52,8 +52,9 @@ Tiling Tiling::of(const CpuBinary& binary, const Launch& launch, unsigned worker
   const uint64_t lanes = binary.traits.lanes;
   tiling.width = std::min<uint64_t>(launch.size[0], roundUp(threads, lanes));
   if (const uint64_t width = widthForSweeps(binary, launch)) {
-    // No wider than tall, so that the rows have something to share.
-    const auto side = static_cast<uint64_t>(std::sqrt(threads));
+    // A worker's share is no wider than tall, so that its rows have something in common.
+    const auto side = static_cast<uint64_t>(std::sqrt(threads * kTasksPerWorker));
+    tiling.goesDown = true;
     tiling.width = std::min({tiling.width, width, std::max<uint64_t>(side / lanes, 2) * lanes});
   } else if (binary.workload.readsOtherRows) {
     tiling.width = std::min<uint64_t>(tiling.width, std::max<uint64_t>(2 * lanes, 8));
@@ -65,7 +66,7 @@ Tiling Tiling::of(const CpuBinary& binary, const Launch& launch, unsigned worker
     log(LogLevel::Debug, "a transposed input is read in tiles of {} x {}", tile.width, tile.height);
     tiling.width = tile.width;
     tiling.windowHeight = tile.height;
-    // A task's first window is not fetched ahead, so it should have several.
+    tiling.goesDown = true;  // Each window fetches the one below it.
     tiling.height = roundUp(divideUp(threads, tile.width), tile.height);
     tiling.windowSlots.push_back(slot);
   }

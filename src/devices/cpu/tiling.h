@@ -13,6 +13,8 @@ struct Tiling {
   uint64_t height = 1;
   uint64_t across = 1;
   uint64_t tasks = 1;
+  /// Tiles are numbered column by column, and each is best run by whoever ran the one above it.
+  bool goesDown = false;
   std::vector<uint16_t> windowSlots;  ///< The inputs that are read through an ImageWindow.
   uint64_t windowHeight = 1;          ///< The rows of pixels that one serves before it moves down.
 };
