@@ -65,6 +65,12 @@ bool gathers(const ir::Kernel& kernel, const ir::Divergence& divergence) {
   });
 }
 
+bool updatesLocalMemory(const ir::Kernel& kernel) {
+  return ir::contains(*kernel.body, [&](const ir::Node& node) {
+    return node.op == ir::Op::Atomic && kernel.bufferOf(node).space == ir::Space::Local;
+  });
+}
+
 /// Whether each pixel only passes a few whole elements through, in the order of memory.
 bool isElementwise(const ir::Kernel& kernel, const ir::Divergence& divergence, const Mix& mix) {
   constexpr unsigned kMaxStreams = 4;
@@ -110,6 +116,8 @@ unsigned chooseLaneCount(const ir::Kernel& kernel, const Processor& processor) {
   if (pressure > registers && lanes == native && lanes > 4 && isMostlyDoubles(kernel))
     return lanes / 2;
   if (!isComputeBound(kernel, divergence)) {
+    // Such atomics are spelled out lane by lane, and more would overflow the decoded code's cache.
+    if (native == 16 && updatesLocalMemory(kernel)) return lanes;
     // A vector of any length pays the same to resume after a barrier, and for the instructions
     // between its gathers, which keep their cache misses from overlapping.
     constexpr unsigned kMaxPressure = 10;

@@ -68,6 +68,8 @@ Processor Processor::host() {
   // Taking a feature away also takes all that build on it.
   if (processor.instructionSet == InstructionSet::Avx2) processor.features += "-avx512f,";
   if (processor.instructionSet == InstructionSet::Sse42) processor.features += "-avx,";
+  // On memory, Intel's `add` takes fewer operations than its `inc`.
+  if (processor.instructionSet != InstructionSet::Neon) processor.features += "+slow-incdec,";
   processor.features.pop_back();
   return processor;
 }

@@ -194,8 +194,11 @@ SimdMemory::Scatter SimdMemory::scatterOf(const ir::Node& node) {
     return b.CreateZExt(vector, emitter_.vectorOf(offsetType));
   };
 
-  Scatter scatter{row.base, nullptr, emitter_.splat(b.getTrue()),
-                  buffer.space == ir::Space::Local && buffer.bytes <= 1U << 16};
+  Scatter scatter{row.base, nullptr, emitter_.splat(b.getTrue())};
+  if (buffer.space == ir::Space::Local && buffer.bytes <= 1U << 16) {
+    const bool isShortTable = node.access.elementBytes == 4 && buffer.bytes <= 4U << 8;
+    scatter.reach = isShortTable ? Reach::Words8 : Reach::Bytes16;
+  }
   llvm::Value* elements = llvm::Constant::getNullValue(emitter_.vectorOf(offsetType));
   if (node.access.bounds == ir::Bounds::Proven && emitter_.shapeOf(address.x).isUniform()) {
     // Where lanes walk along their own rows, the offsets then stay the same.
@@ -283,20 +286,29 @@ llvm::Value* SimdMemory::elementOfLane(const Scatter& scatter, llvm::Value* offs
   return at(scatter.base, laneOf(offsets, scatter.offsets->getType()->getScalarType(), lane));
 }
 
-// Offsets come out of the register 64 bits at a time. Through the stack, they would wait for the
-// stores that are under way.
+// Offsets come out of the register several at a time, as narrow as they can be. Through the stack,
+// they would wait for the stores that are under way.
 void SimdMemory::forEachElement(const Scatter& scatter, unsigned step,
                                 llvm::function_ref<void(unsigned, llvm::Value*)> emit) {
+  constexpr unsigned kMostInBatch = 4;
   llvm::Value* offsets = scatter.offsets;
-  if (scatter.isNear && step == 1 && lanes_ >= 4)
+  const bool narrows = step == 1 && lanes_ >= kMostInBatch;
+  const bool countsWords = narrows && scatter.reach == Reach::Words8;
+  if (countsWords) {
+    offsets = b.CreateTrunc(b.CreateLShr(offsets, 2), emitter_.vectorOf(b.getInt8Ty()));
+  } else if (narrows && scatter.reach == Reach::Bytes16) {
     offsets = b.CreateTrunc(offsets, emitter_.vectorOf(b.getInt16Ty()));
+  }
   const unsigned bits = offsets->getType()->getScalarSizeInBits();
-  llvm::Value* batches =
-      b.CreateBitCast(offsets, llvm::FixedVectorType::get(b.getInt64Ty(), lanes_ * bits / 64));
+  const unsigned inBatch = std::min(64 / bits, kMostInBatch);
+  llvm::Value* batches = b.CreateBitCast(
+      offsets, llvm::FixedVectorType::get(b.getIntNTy(inBatch * bits), lanes_ / inBatch));
   for (unsigned lane = 0; lane < lanes_; lane += step) {
-    llvm::Value* batch = b.CreateFreeze(b.CreateExtractElement(batches, lane * bits / 64));
-    emit(lane,
-         at(scatter.base, b.CreateTrunc(b.CreateLShr(batch, lane * bits % 64), b.getIntNTy(bits))));
+    llvm::Value* batch = b.CreateFreeze(b.CreateExtractElement(batches, lane / inBatch));
+    llvm::Value* offset =
+        b.CreateZExt(b.CreateTrunc(b.CreateLShr(batch, lane % inBatch * bits), b.getIntNTy(bits)),
+                     b.getInt64Ty());
+    emit(lane, at(scatter.base, countsWords ? b.CreateShl(offset, 2) : offset));
   }
 }
 

@@ -174,16 +174,25 @@ llvm::Value* SimdMemory::gatherWord(const ir::Node& node, const Scatter& scatter
   return join(b, parts);
 }
 
-// One load for each element, or run of them, beats one gather for each word.
+// One load for each element, or run of them, beats one gather for each word. A gather of whole
+// elements is better still, where they fit one.
 Vectors SimdMemory::loadEachRun(const ir::Node& node, const Scatter& scatter, unsigned run) {
   if (run == lanes_) return loadPieces(node, firstElement(scatter), node.results.size());
   llvm::Type* word = emitter_.wordType(node);
+  const unsigned pieceLength = emitter_.pieceLength(word, node.results.size());
+  if (run == 1 && node.access.elementBytes == 8 && processor_.hasFastGather()) {
+    llvm::Value* elements = b.CreateMaskedGather(
+        emitter_.vectorOf(b.getInt64Ty()),
+        b.CreateGEP(b.getInt8Ty(), scatter.base, scatter.offsets), llvm::Align(1));
+    llvm::Type* words = llvm::FixedVectorType::get(word, node.results.size() * lanes_);
+    return split(b, b.CreateBitCast(elements, words), pieceLength);
+  }
   llvm::Type* runType = llvm::FixedVectorType::get(word, node.results.size() * run);
   Vectors runs;
   forEachElement(scatter, run, [&](unsigned, llvm::Value* element) {
     runs.push_back(b.CreateAlignedLoad(runType, element, llvm::Align(1)));
   });
-  return regroup(b, runs, emitter_.pieceLength(word, node.results.size()));
+  return regroup(b, runs, pieceLength);
 }
 
 llvm::Value* SimdMemory::collectScattered(const ir::Node& node, const Scatter& scatter) {

@@ -35,12 +35,14 @@ class SimdMemory {
     llvm::Value* base;
     llvm::Value* width;  ///< 0 if the row is out of range, and `base` then points at zeros.
   };
+  /// The bits that offsets fit, and what they then count.
+  enum class Reach : uint8_t { Words8, Bytes16, Any };
   /// Where each lane's element lies. Offsets are safe to read, even where they are not `valid`.
   struct Scatter {
     llvm::Value* base;
     llvm::Value* offsets;
     llvm::Value* valid;
-    bool isNear = false;  ///< The offsets fit 16 bits.
+    Reach reach = Reach::Any;
   };
 
   struct LoadedRun {
