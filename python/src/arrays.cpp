@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "runtime/formats.h"
+
 namespace ilium::python {
 namespace {
 
@@ -9,8 +11,6 @@ namespace nb = nanobind;
 using Array = nb::ndarray<nb::ro>;
 using Code = nb::dlpack::dtype_code;
 using il::Encoding;
-
-constexpr unsigned kMaxElementBits = 128;
 
 struct Scalar {
   Encoding encoding;
@@ -74,7 +74,7 @@ runtime::Shape shapeOf(const Array& array, Scalar scalar, il::SlotForm form,
   size_t channels = scalar.parts;
   if (axes > (isImage ? 2U : 1U)) {
     const size_t last = array.shape(axes - 1) * scalar.parts;
-    if ((last == 1 || last == 2 || last == 4) && last * scalar.bits <= kMaxElementBits) {
+    if (runtime::makesAnElement(last, scalar.bits)) {
       channels = last;
       --axes;
     }

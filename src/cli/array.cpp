@@ -8,6 +8,7 @@
 #include "cli/npy.h"
 #include "cli/png_file.h"
 #include "cli/values.h"
+#include "runtime/formats.h"
 #include "support/text.h"
 
 namespace ilium::cli {
@@ -121,8 +122,7 @@ Layout npyLayout(const NpyHeader& header, const ArrayRequest& request) {
   if (axes.empty()) axes = {1};
 
   const uint64_t last = axes.back();
-  const bool fits =
-      (last == 1 || last == 2 || last == 4) && last * layout.type.scalar.bytes() <= 16;
+  const bool fits = runtime::makesAnElement(last, layout.type.scalar.bits);
   const bool isImage = request.form == SlotForm::Image;
   const bool lastIsChannels = fits && (axes.size() > (isImage ? 2U : 1U) || header.parts > 1);
   const auto given = request.type ? request.type->channels : std::nullopt;

@@ -21,4 +21,9 @@ std::span<const NamedFormat> calFormats();
 /// The format with this name, in either case.
 std::optional<il::Format> findFormat(std::string_view name);
 
+/// Whether so many values of this size make one element, as the last axis of an array may.
+constexpr bool makesAnElement(uint64_t values, uint64_t bitsEach) {
+  return (values == 1 || values == 2 || values == 4) && values * bitsEach <= 128;
+}
+
 }  // namespace ilium::runtime
