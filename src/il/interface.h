@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
@@ -70,11 +69,7 @@ struct Sampler {
   bool fetch4 = false;  ///< `sample` acts as `fetch4`.
   std::array<Wrap, 2> wrap = {};
   Bits4 border = {};
-  /// Every launch compares them all, and member by member that is two calls for each.
-  bool operator==(const Sampler& other) const {
-    static_assert(std::has_unique_object_representations_v<Sampler>);
-    return std::memcmp(this, &other, sizeof other) == 0;
-  }
+  bool operator==(const Sampler&) const = default;
 };
 
 /// The facts about a bound resource that compiled code depends on.

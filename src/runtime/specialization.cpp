@@ -100,7 +100,7 @@ il::Specialization specialize(const Program& program, const Module::Bindings& bi
     state.hostCopy = device.discrete && !binding.hostCopy.empty();
   }
   markAliases(interface, bindings, launch, specialization);
-  for (unsigned sampler = 0; interface.samplers >> sampler != 0; ++sampler) {
+  for (unsigned sampler = 0; sampler < il::kSamplers; ++sampler) {
     if ((interface.samplers >> sampler & 1) != 0) {
       specialization.samplers[sampler] = canonical(bindings.samplers[sampler]);
     }

@@ -20,45 +20,32 @@ bool canTurn(const ir::ImageReads& reads) {
   return reads.elementBytes == 4 && reads.rows.scale == 1 && reads.columns.extentFor(1) == 1;
 }
 
-/// Transposes 4 x 4 words. Pitches are in bytes.
-void turnFour(const std::byte* from, uint64_t fromPitch, std::byte* to, uint64_t toPitch) {
-  using Four = uint32_t __attribute__((vector_size(16)));
-  const auto in = [&](uint64_t n) {
-    Four words;
-    std::memcpy(&words, from + n * fromPitch, sizeof words);
-    return words;
-  };
-  const auto out = [&](uint64_t n, Four words) {
-    std::memcpy(to + n * toPitch, &words, sizeof words);
-  };
-  const Four evenLow = __builtin_shufflevector(in(0), in(2), 0, 4, 1, 5);
-  const Four evenHigh = __builtin_shufflevector(in(0), in(2), 2, 6, 3, 7);
-  const Four oddLow = __builtin_shufflevector(in(1), in(3), 0, 4, 1, 5);
-  const Four oddHigh = __builtin_shufflevector(in(1), in(3), 2, 6, 3, 7);
-  out(0, __builtin_shufflevector(evenLow, oddLow, 0, 4, 1, 5));
-  out(1, __builtin_shufflevector(evenLow, oddLow, 2, 6, 3, 7));
-  out(2, __builtin_shufflevector(evenHigh, oddHigh, 0, 4, 1, 5));
-  out(3, __builtin_shufflevector(evenHigh, oddHigh, 2, 6, 3, 7));
-}
-
-/// Transposes words in squares of whole cache lines: the image's rows evict each other, so a line
-/// that is left half read is gone by the next visit.
+/// Transposes words. Pitches are in bytes.
 void turn(const std::byte* from, uint64_t fromPitch, std::byte* to, uint64_t toPitch, uint64_t rows,
           uint64_t columns) {
-  constexpr uint64_t kSide = kLineBytes / 4;
-  for (uint64_t top = 0; top + kSide <= rows; top += kSide) {
-    for (uint64_t left = 0; left + kSide <= columns; left += kSide) {
-      for (uint64_t row = top; row < top + kSide; row += 4) {
-        for (uint64_t column = left; column < left + kSide; column += 4) {
-          turnFour(from + row * fromPitch + column * 4, fromPitch, to + column * toPitch + row * 4,
-                   toPitch);
-        }
-      }
+  using Four = uint32_t __attribute__((vector_size(16)));
+  for (uint64_t row = 0; row + 4 <= rows; row += 4) {
+    for (uint64_t column = 0; column + 4 <= columns; column += 4) {
+      const auto in = [&](uint64_t n) {
+        Four words;
+        std::memcpy(&words, from + (row + n) * fromPitch + column * 4, sizeof words);
+        return words;
+      };
+      const auto out = [&](uint64_t n, Four words) {
+        std::memcpy(to + (column + n) * toPitch + row * 4, &words, sizeof words);
+      };
+      const Four evenLow = __builtin_shufflevector(in(0), in(2), 0, 4, 1, 5);
+      const Four evenHigh = __builtin_shufflevector(in(0), in(2), 2, 6, 3, 7);
+      const Four oddLow = __builtin_shufflevector(in(1), in(3), 0, 4, 1, 5);
+      const Four oddHigh = __builtin_shufflevector(in(1), in(3), 2, 6, 3, 7);
+      out(0, __builtin_shufflevector(evenLow, oddLow, 0, 4, 1, 5));
+      out(1, __builtin_shufflevector(evenLow, oddLow, 2, 6, 3, 7));
+      out(2, __builtin_shufflevector(evenHigh, oddHigh, 0, 4, 1, 5));
+      out(3, __builtin_shufflevector(evenHigh, oddHigh, 2, 6, 3, 7));
     }
   }
   for (uint64_t row = 0; row < rows; ++row) {
-    const uint64_t done = row < rows / kSide * kSide ? columns / kSide * kSide : 0;
-    for (uint64_t column = done; column < columns; ++column)
+    for (uint64_t column = row < rows / 4 * 4 ? columns / 4 * 4 : 0; column < columns; ++column)
       std::memcpy(to + column * toPitch + row * 4, from + row * fromPitch + column * 4, 4);
   }
 }

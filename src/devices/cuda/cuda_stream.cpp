@@ -68,10 +68,9 @@ class CudaStream final : public Stream {
           uploadConstants(command, binding);
         }
         if (!binding.memory) continue;
-        const Address address =
-            static_cast<const DriverMemory&>(*binding.memory).address() + binding.offset;
+        const Address address = DriverMemory::of(*binding.memory)->address() + binding.offset;
         binding.address = reinterpret_cast<std::byte*>(address);  // NOLINT(*-no-int-to-ptr)
-        command.memory.push_back(std::move(binding.memory));
+        command.memory.push_back(binding.memory);
       }
       paddedInputs_.substitute(code.images(), launch, command.memory);
       code.launch(launch, handle_);
@@ -147,7 +146,6 @@ class CudaStream final : public Stream {
   }
 
   std::optional<Error> takeFailure(Ticket ticket) override {
-    if (!hasEverFailed_) return std::nullopt;
     const std::lock_guard lock(mutex_);
     if (!overdue_.empty() && overdue_.front().first <= ticket) {
       Error failure = overdue_.front().second;
@@ -203,13 +201,11 @@ class CudaStream final : public Stream {
       if (reported_ == failed_) reported_ = ended_;
       failed_ = ticket;
       failure_ = error;
-      hasEverFailed_ = true;
     }
     for (; ended_ < ticket; ++ended_, commands_.pop_front()) {
       Command& command = commands_.front();
       if (ended_ >= failed_ && command.overdue && command.wasOverdue()) {
         overdue_.emplace_back(ended_ + 1, *command.overdue);
-        hasEverFailed_ = true;
       }
       if (command.event != nullptr) gpu_.giveBack(command.event);
       ended.push_back(std::move(command));
@@ -304,7 +300,6 @@ class CudaStream final : public Stream {
   /// The commands after `reported_`, up to `failed_`, ended in `failure_`.
   Ticket reported_ = 0, failed_ = 0;
   std::optional<Error> failure_;
-  std::atomic<bool> hasEverFailed_ = false;  ///< Spares each event a lock.
 };
 
 }  // namespace
