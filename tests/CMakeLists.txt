@@ -20,12 +20,21 @@ function(ilium_add_tests folder)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_SOURCE_DIR}/Absent.cmake)
+
+# ilium_add_test_needing(NEED NAME COMMAND...) adds a test that skips if Absent.cmake lists NEED.
+function(ilium_add_test_needing need name)
+  add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/support/unless-absent ${need} ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
 include(KernelTests.cmake)
 ilium_add_tests(support)
 ilium_add_tests(il)
 target_compile_definitions(il_tests PRIVATE DOCS_FOLDER="${PROJECT_SOURCE_DIR}/docs")
 ilium_add_tests(compiler)
 add_subdirectory(random)
+include(DriverTests.cmake)
 
 ilium_add_tests(runtime)
 ilium_add_tests(opencl kernel_test)

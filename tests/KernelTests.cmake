@@ -17,8 +17,7 @@ ilium_batch_sources(kernels_tests)
 # ilium_add_kernel_tests(NAME FILTER [PROPERTY VALUE...])
 function(ilium_add_kernel_tests name filter)
   add_test(NAME kernels.${name} COMMAND kernels_tests --gtest_filter=${filter})
-  set_tests_properties(kernels.${name} PROPERTIES
-    SKIP_REGULAR_EXPRESSION "is not available: " FAIL_REGULAR_EXPRESSION "Running 0 tests" ${ARGN})
+  set_tests_properties(kernels.${name} PROPERTIES SKIP_RETURN_CODE 77 ${ARGN})
 endfunction()
 
 # One process for each device, where the other tests get one each: a GPU is slow to start.
@@ -31,22 +30,16 @@ ilium_add_kernel_tests(cuda-source cuda?source.*)
 ilium_add_kernel_tests(ptx.time-limit ptx.control:ptx.lds ENVIRONMENT ILIUM_TIMEOUT=1)
 
 add_test(NAME kernels.cuda.sanitized COMMAND sh -c [[
-  command -v compute-sanitizer || { echo "compute-sanitizer is not available: "; exit; }
-  compute-sanitizer --error-exitcode 1 "$0" --gtest_filter='cuda.*']] $<TARGET_FILE:kernels_tests>)
-set_tests_properties(kernels.cuda.sanitized PROPERTIES
-  SKIP_REGULAR_EXPRESSION "is not available: " LABELS long)
+  command -v compute-sanitizer || { echo "Skipped: compute-sanitizer is not on PATH"; exit 77; }
+  "$1" cuda compute-sanitizer --error-exitcode 1 "$0" --gtest_filter='cuda.*']]
+  $<TARGET_FILE:kernels_tests> ${CMAKE_CURRENT_SOURCE_DIR}/support/unless-absent)
+set_tests_properties(kernels.cuda.sanitized PROPERTIES SKIP_RETURN_CODE 77 LABELS long)
 
 # PoCL takes a quarter of a second for each kernel, so these run as several processes.
 foreach(shard RANGE 3)
   ilium_add_kernel_tests(opencl.${shard} opencl.*
     ENVIRONMENT "GTEST_TOTAL_SHARDS=4\;GTEST_SHARD_INDEX=${shard}" COST 60)
 endforeach()
-
-# On PoCL 7, which scripts/test-long installs. docs/opencl.md says why by this method.
-set(ILIUM_POCL7_ENVIRONMENT
-  "POCL_WORK_GROUP_METHOD=cbs;OCL_ICD_VENDORS=${PROJECT_SOURCE_DIR}/build/peers/etc/OpenCL/vendors")
-ilium_add_kernel_tests(opencl.long opencl.* LABELS long)
-set_tests_properties(kernels.opencl.long PROPERTIES ENVIRONMENT "${ILIUM_POCL7_ENVIRONMENT}")
 
 # The quick run compiles the files that have the most kinds of statement.
 foreach(compiler nvrtc amdgpu)

@@ -17,11 +17,10 @@ exec @CMAKE_C_COMPILER@ "$@"
   file(CHMOD ${tools}/cc PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 endif()
 
-# ilium_add_python_test(NAME MODULE [ARGUMENT...]) runs `python3 -m MODULE` in the checkout.
-function(ilium_add_python_test name)
-  add_test(NAME ${name} COMMAND ${ILIUM_TEST_PYTHON} -B -m ${ARGN}
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES
+# ilium_add_python_test(NEED NAME MODULE [ARGUMENT...]) runs `python3 -m MODULE` in the checkout.
+function(ilium_add_python_test need name)
+  ilium_add_test_needing(${need} ${name} ${ILIUM_TEST_PYTHON} -B -m ${ARGN})
+  set_tests_properties(${name} PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     FIXTURES_REQUIRED sdk ENVIRONMENT "ILIUM_TEST_SDK=${test_sdk};ILIUM_CACHE_DIR=off"
     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${tools})
 endfunction()
@@ -35,7 +34,7 @@ foreach(file ${pytest_files})
       set(ILIUM_TEST_PYTHON ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
         ${ILIUM_PYTHON})
     endif()
-    ilium_add_python_test(${name} pytest -q -rfEs -p no:cacheprovider tests/${file})
+    ilium_add_python_test(cpu ${name} pytest -q -rfEs -p no:cacheprovider tests/${file})
   endblock()
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
   if(file MATCHES ^python/ AND NOT ILIUM_PYTHON)
@@ -47,15 +46,12 @@ foreach(file ${pytest_files})
 endforeach()
 
 # The benchmark's kernels, checked against NumPy.
+set(bench bench --sdk ${test_sdk} --size tiny --peers none)
 foreach(device cpu cuda)
-  ilium_add_python_test(bench.${device} bench --sdk ${test_sdk} --devices ${device} --size tiny
-    --peers none --experiments kernels,ieee,spinning,transfer)
+  ilium_add_python_test(${device} bench.${device}
+    ${bench} --devices ${device} --experiments kernels,ieee,spinning,transfer)
 endforeach()
-set_tests_properties(bench.cuda PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped cuda")
-
-ilium_add_python_test(bench.translation bench --sdk ${test_sdk} --devices cuda --size tiny
-  --peers none --experiments translation)
-set_tests_properties(bench.translation PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped cuda")
+ilium_add_python_test(cuda bench.translation ${bench} --devices cuda --experiments translation)
 
 add_test(NAME bench.peers COMMAND ${PROJECT_SOURCE_DIR}/bench/run --quick)
 set_tests_properties(bench.peers PROPERTIES LABELS long TIMEOUT 3600)

@@ -12,6 +12,8 @@
 #include <string>
 #include <vector>
 
+#include "support/absence.h"
+
 #define OK(call) ::client::require(call, #call)
 
 /// The call gives `result`, and its error string holds `text`.
@@ -238,7 +240,7 @@ class OnDevice : public testing::TestWithParam<const char*>, public Session {
   void SetUp() override {
     if (start(GetParam()) == CAL_RESULT_OK) return;
     ASSERT_TRUE(isGpu()) << calGetErrorString();
-    GTEST_SKIP() << calGetErrorString();
+    SKIP_OR_FAIL(GetParam(), calGetErrorString());
   }
 
   static bool is(std::string_view name) { return name == GetParam(); }

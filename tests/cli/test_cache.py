@@ -55,10 +55,10 @@ def old_entry(number, size):
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda", "opencl"])
-def test_a_second_process_compiles_nothing(ilium, run, device):
+def test_a_second_process_compiles_nothing(ilium, run, device, skip_or_fail):
     settings = {"ILIUM_DEVICES": device, "POCL_CACHE_DIR": os.path.abspath("pocl")}
     if ilium.run("devices", env=settings).returncode != 0:
-        pytest.skip(f"no {device} device")
+        skip_or_fail(device, f"no {device} device")
     assert "cache: saved" in run(env=settings)
     assert "cache: loaded" in run(env=settings)
     assert len(entries()) == 1
@@ -97,9 +97,9 @@ def test_whatever_decides_the_code_is_in_the_key(run):
             assert f"cache: {outcome}" in run(command, expected), command
 
 
-def test_the_instruction_set_is_in_the_key(ilium, run):
+def test_the_instruction_set_is_in_the_key(ilium, run, skip_or_fail):
     if ilium.run("devices", env={"ILIUM_CPU_ISA": "avx2"}).returncode != 0:
-        pytest.skip("no AVX2")
+        skip_or_fail("avx2", "no AVX2")
     for name in ("avx2", "sse4.2"):
         assert "cache: saved" in run(env={"ILIUM_CPU_ISA": name})
 

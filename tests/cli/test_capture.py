@@ -126,10 +126,10 @@ def test_version_1_is_still_read(ilium):
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda", "opencl", "reference"])
-def test_every_device_captures_and_replays(ilium, programs, device):
+def test_every_device_captures_and_replays(ilium, programs, device, skip_or_fail):
     settings = programs | {"ILIUM_DEVICES": device, "POCL_CACHE_DIR": os.path.abspath("pocl")}
     if ilium.run("devices", env=settings).returncode != 0:
-        pytest.skip(f"no {device} device")
+        skip_or_fail(device, f"no {device} device")
     assert ilium("exec --capture capture -- old_program", env=settings) == PRINTED
     check_second_pixel_launch(read_launch(CAPTURE / "kernel-002-2.launch"))
     launches = replay(ilium, "capture", env=settings)

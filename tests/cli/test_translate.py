@@ -25,11 +25,11 @@ READ_WRITE_COPIED = 1 | 32
 
 
 @pytest.fixture(scope="module")
-def cl():
+def cl(skip_or_fail):
     try:
         return OpenCl(Path("libOpenCL.so"), 0)
     except AbsentError as error:
-        pytest.skip(f"no OpenCL device: {error}")
+        skip_or_fail("opencl", f"no OpenCL device: {error}")
 
 
 def run_opencl(cl, text, problem):

@@ -9,6 +9,7 @@
 #include "il/parser.h"
 #include "kernel_test/runner.h"
 #include "kernels/ptx_check.h"
+#include "support/absence.h"
 #include "support/file.h"
 #include "support/process.h"
 #include "translation/foreign_compilers.h"
@@ -72,8 +73,7 @@ void addDevice(const std::map<std::string, Tests>& files, const std::string& nam
         setEnvironmentVariable("ILIUM_CPU_ISA", isa);
         if (!*device) *device = translation::openDevice(name);
       } catch (const Error& error) {
-        if (error.kind() != ErrorKind::NotSupported) throw;
-        GTEST_SKIP() << error.what();
+        SKIP_OR_FAIL(isa.empty() ? name : isa, error.what());
       }
       Tests portable = tests;
       std::erase_if(portable, [](const TestCase& test) { return test.referenceOnly; });
@@ -89,7 +89,7 @@ void addCompiler(const std::map<std::string, Tests>& files, const std::string& n
   for (const auto& file : files) {
     add(name, file.first, [=, &tests = file.second] {
       if (const auto reason = translation::whyAbsent(compiler)) {
-        GTEST_SKIP() << name << " is not available: " << *reason;
+        SKIP_OR_FAIL(name, name + " is not available: " + *reason);
       }
       const auto device = translation::makeCompileOnlyDevice(compiler);
       checkEach(tests, [&](const TestCase& test) {
@@ -128,6 +128,15 @@ std::map<std::string, Tests> readFolder(const std::string& folder) {
   return files;
 }
 
+/// A run that tested nothing is no success.
+int runChosenTests() {
+  constexpr int kSkipped = 77;
+  if (RUN_ALL_TESTS() != 0) return 1;
+  const testing::UnitTest& run = *testing::UnitTest::GetInstance();
+  if (run.successful_test_count() > 0 || GTEST_FLAG_GET(list_tests)) return 0;
+  return run.skipped_test_count() > 0 ? kSkipped : 1;
+}
+
 int runFolder(const std::string& folder) {
   const std::map<std::string, Tests> files = readFolder(folder);
   add("opcodes", "EachHasATest", [&] { expectEveryOpcode(files); });
@@ -142,7 +151,7 @@ int runFolder(const std::string& folder) {
   addCompiler(files, "amdgpu", translation::Compiler::ClangForAmd);
   for (const char* isa : {"sse4.2", "avx2", "avx512", "neon"}) addDevice(files, "cpu", isa);
   for (const char* name : {"cuda", "opencl", "cuda-source"}) addDevice(files, name);
-  return RUN_ALL_TESTS();
+  return runChosenTests();
 }
 
 }  // namespace

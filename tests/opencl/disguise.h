@@ -10,6 +10,7 @@
 
 #include "devices/opencl/api.h"
 #include "devices/opencl/opencl_device.h"
+#include "support/absence.h"
 
 namespace ilium::opencl_test {
 
@@ -48,7 +49,7 @@ class Disguised : public testing::Test {
     try {
       devices::OpenClDevices::ofSystem().open(0);
     } catch (const Error& error) {
-      GTEST_SKIP() << "no OpenCL device: " << error.what();
+      SKIP_OR_FAIL("opencl", error.what());
     }
     claims = {};
     api = devices::opencl::systemApi();

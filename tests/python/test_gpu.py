@@ -5,10 +5,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-pytestmark = pytest.mark.skipif("cuda:0" not in ilium.devices(), reason="needs an NVIDIA GPU")
-
 LARGE = (2048, 2048, 4)
 SLEEP_CYCLES = 200_000_000  # About a tenth of a second.
+
+
+@pytest.fixture(autouse=True, scope="module")
+def gpu(skip_or_fail):
+    if "cuda:0" not in ilium.devices():
+        skip_or_fail("cuda", "needs an NVIDIA GPU")
 
 
 @pytest.fixture

@@ -16,7 +16,8 @@ add_executable(differential main.cpp)
 target_compile_options(differential PRIVATE -O0)
 target_link_libraries(differential PRIVATE random_kernels CLI11::CLI11)
 
-# Each run takes other seeds. One whose device or instruction set is missing is skipped.
+# Each run takes other seeds.
+set(differential $<TARGET_FILE:differential>)
 add_test(NAME differential.cpu COMMAND differential --count 60)
 add_test(NAME differential.cpu.long COMMAND differential --seed 1000000 --count 3000 --jobs 2)
 set_tests_properties(differential.cpu.long PROPERTIES LABELS long)
@@ -24,17 +25,12 @@ set_tests_properties(differential.cpu.long PROPERTIES LABELS long)
 set(seed 0)
 foreach(isa sse4.2 avx2 avx512)
   math(EXPR seed "${seed} + 1000")
-  add_test(NAME differential.cpu.${isa} COMMAND differential --seed ${seed} --count 60)
-  set_tests_properties(differential.cpu.${isa} PROPERTIES
-    ENVIRONMENT ILIUM_CPU_ISA=${isa} SKIP_RETURN_CODE 77)
+  ilium_add_test_needing(${isa} differential.cpu.${isa} ${differential} --seed ${seed} --count 60)
+  set_tests_properties(differential.cpu.${isa} PROPERTIES ENVIRONMENT ILIUM_CPU_ISA=${isa})
 endforeach()
 
-add_test(NAME differential.cuda COMMAND differential --device cuda --count 100 --allow-refusals)
-add_test(NAME differential.cuda-source COMMAND differential --device cuda-source --count 100)
+ilium_add_test_needing(cuda differential.cuda
+  ${differential} --device cuda --count 100 --allow-refusals)
+ilium_add_test_needing(cuda-source differential.cuda-source
+  ${differential} --device cuda-source --count 100)
 add_test(NAME differential.opencl COMMAND differential --device opencl --seed 4000 --count 25)
-add_test(NAME differential.opencl.long
-  COMMAND differential --device opencl --seed 2000000 --count 500 --jobs 2)
-set_tests_properties(differential.cuda differential.cuda-source differential.opencl
-  differential.opencl.long PROPERTIES SKIP_RETURN_CODE 77)
-set_tests_properties(differential.opencl.long PROPERTIES LABELS long
-  ENVIRONMENT "${ILIUM_POCL7_ENVIRONMENT}")

@@ -12,7 +12,6 @@
 namespace ilium::random {
 namespace {
 
-constexpr int kSkipped = 77;
 constexpr std::string_view kVerdictNames[] = {"agreed", "differed", "refused", "failed",
                                               "ill-formed"};
 
@@ -113,7 +112,7 @@ int run(const Settings& settings) {
     device = translation::openDevice(settings.device);
   } catch (const Error& error) {
     fmt::print(stderr, "{}\n", error.what());
-    return kSkipped;
+    return 1;
   }
   return Campaign(settings, device).run() ? 0 : 1;
 }

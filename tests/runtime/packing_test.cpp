@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "runtime/context.h"
+#include "support/absence.h"
 #include "support/log.h"
 
 namespace ilium::runtime {
@@ -153,7 +154,7 @@ TEST_P(Padding, KeepsTheResultsOfQueuedLaunches) {
   try {
     device = Device::open("cuda");
   } catch (const Error& error) {
-    GTEST_SKIP() << error.what();
+    SKIP_OR_FAIL("cuda", error.what());
   }
   Module module(Program::compile(fmt::format(
       "il_ps_2_0 dcl_output_generic o0 dcl_resource_id(0)_type(2d,unnorm)\n"
