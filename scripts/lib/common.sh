@@ -75,23 +75,64 @@ enable_python() {
     configure -DILIUM_PYTHON="$python"
 }
 
-# install_peers: leaves PoCL 7 and ISPC in build/peers, if there is a conda to fetch them with.
-install_peers() {
-  local installer
-  if [[ ! -e build/peers/bin/ispc ]]; then
-    if installer=$(command -v micromamba || command -v mamba || command -v conda); then
-      say "Installing PoCL 7 and ISPC from conda-forge into build/peers"
-      "$installer" create --yes --quiet --prefix "$PWD/build/peers" --override-channels \
-        --channel conda-forge 'pocl-cpu=7' ispc >&2
-    else
-      say "PoCL and ISPC will be skipped. Install micromamba, and this script installs them."
-    fi
+# conda_environment FOLDER PACKAGE...: leaves these packages in the folder, if there is a conda.
+conda_environment() {
+  local folder=$1 installer
+  shift
+  [[ ! -e $folder/.complete ]] || return 0
+  if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+    say "What needs $* will be skipped. Install micromamba, and this script fetches them."
+    return
   fi
+  say "Installing from conda-forge into $folder: $*"
+  rm -rf "$folder"
+  "$installer" create --yes --quiet --prefix "$PWD/$folder" --override-channels \
+    --channel conda-forge "$@" >&2
+  touch "$folder/.complete"
+}
+
+install_peers() { conda_environment build/peers 'pocl-cpu=7' ispc; }
+
+# The drivers below stay out of /etc/OpenCL/vendors, where they would change the device that other
+# programs get. scripts/with-opencl chooses one.
+
+# register_driver NAME LIBRARY: leaves a folder for OCL_ICD_VENDORS that names only this library.
+register_driver() {
+  local vendors=build/drivers/$1/etc/OpenCL/vendors
+  rm -rf "$vendors"
+  mkdir -p "$vendors"
+  echo "$2" >"$vendors/$1.icd"
+}
+
+install_oclgrind() {
+  local program library
+  program=$(command -v oclgrind) || die "Oclgrind is not installed"
+  library=$(find "${program%/bin/*}"/lib* -maxdepth 3 -name liboclgrind-rt-icd.so -print -quit)
+  register_driver oclgrind "$library"
+}
+
+# Debian's package would register itself for the whole system, so it is only unpacked.
+install_mesa() {
+  local folder=$PWD/build/drivers/mesa
+  command -v apt-get >/dev/null || { register_driver mesa libRusticlOpenCL.so.1 && return; }
+  install_packages mesa
+  [[ ! -e $folder/.complete ]] || return 0
+  say "Unpacking Mesa's OpenCL driver into build/drivers/mesa"
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  (cd "$folder" && apt-get download -qq mesa-opencl-icd && dpkg-deb -x ./*.deb . && rm ./*.deb)
+  register_driver mesa "$(find "$folder" -name libRusticlOpenCL.so.1)"
+  touch "$folder/.complete"
+}
+
+install_intel() {
+  [[ $(uname -m) != x86_64 ]] || conda_environment build/drivers/intel intel-opencl-rt
 }
 
 # run_tests [CTEST_OPTION...]: builds everything, and runs the chosen tests.
 run_tests() {
   install_packages build test
+  install_oclgrind
   if [[ $preset == release ]]; then enable_python; else install_packages sanitize; fi
   compile
   ctest --preset "$preset" --parallel "$(nproc)" --no-tests=error "$@"
