@@ -54,82 +54,139 @@ void Invocation::noteWrite(const Address& address, Mark value) {
   if (address.mark.isUnknown()) run_.regions.doubt(region);
 }
 
-Viewpoint Invocation::viewpoint(const Region& region) const {
-  const bool local = region.kind == Region::Kind::Local;
-  // Without a barrier, a kernel's wavefronts are kept in step at every access to LDS.
-  const bool inStep = local && !run_.code.hasBarrier();
+VectorClock& Invocation::acquired() const {
+  return run_.isPixelKernel() ? thread_.acquired : wavefront_.threads[0].acquired;
+}
+
+Viewpoint Invocation::viewpoint(const Region& region, Access access) const {
+  access.time = run_.now;
+  access.thread = ids().flat;
+  access.step = index_;
   // Which pixels share a wavefront is not defined.
-  const auto peers = static_cast<uint32_t>(run_.isPixelKernel() ? 0 : wavefront_.threads.size());
-  return {.access = {run_.now, ids().flat, index_},
-          .local = local,
-          .groupStart = run_.groupStart,
+  const ThreadRange self = {ids().flat, 1};
+  const ThreadRange wavefront = {wavefront_.threads[0].ids.flat,
+                                 static_cast<uint32_t>(wavefront_.threads.size())};
+  return {.access = access,
+          .local = region.kind == Region::Kind::Local,
+          .group = run_.isPixelKernel() ? self : run_.group,
+          .wavefront = run_.isPixelKernel() ? self : wavefront,
           .lastBarrier = run_.lastBarrier,
-          .lastMeeting = inStep ? run_.now : wavefront_.lastFence,
-          .wavefrontBegin = wavefront_.threads[0].ids.flat,
-          .wavefrontSize = peers};
+          .acquired = acquired()};
+}
+
+uintptr_t Invocation::placeOf(const std::byte* byte) const {
+  return reinterpret_cast<uintptr_t>(byte) / run_.regions.granule();
+}
+
+Viewpoint Invocation::observe(const Region& region, const std::byte* first) {
+  const Scope scope = region.kind == Region::Kind::Local ? Scope::Group : Scope::Launch;
+  wavefront_.awaited = std::max(wavefront_.awaited, scope);
+  const Purpose purpose = run_.idioms.purposeOf(index_);
+  const bool atomic = step().info->access == il::Access::Update || purpose.polls || purpose.guesses;
+  const Viewpoint now = viewpoint(region, {.atomic = atomic, .polls = purpose.polls});
+  if (purpose.acquires) acquired().join(run_.releases.clockAt(placeOf(first), now));
+  return now;
+}
+
+void Invocation::reportRace(const Region& region, const std::byte* first, bool writing,
+                            const Race& race) {
+  // Wavefronts are meant to meet in shared registers.
+  if (region.kind == Region::Kind::SharedRegisters) return;
+  if (!run_.findings.isOpen(FindingKind::Race, location())) return;
+  const auto byte = first - region.binding.address;
+  const std::string other = describeThread(run_.idsOf(race.other.thread).position);
+  if (race.kind == Race::Kind::DifferentValues) {
+    return report(FindingKind::Race, location(),
+                  "and {} write different values to byte {} of {} in one instruction", other, byte,
+                  region.name);
+  }
+  const il::Instruction* instruction = run_.code.step(race.other.step).instruction;
+  report(FindingKind::Race, location(), "{} byte {} of {}, which {} {} {}", verb(writing), byte,
+         region.name, other, verb(race.otherWrites),
+         instruction ? fmt::format("at line {}", instruction->location.line) : "as its output");
+}
+
+void Invocation::checkLostUpdate(const Region& region, const std::byte* first,
+                                 const Viewpoint& now) {
+  const auto shared = run_.races.sharedChange(placeOf(first), now);
+  if (!shared || !run_.findings.isOpen(FindingKind::Race, location())) return;
+  const auto& [write, read] = *shared;
+  if (!run_.idioms.feeds(read.step, index_)) return;
+  report(FindingKind::Race, location(),
+         "and {} both change byte {} of {} from what they read at line {}, so one update is lost",
+         describeThread(run_.idsOf(write.thread).position), first - region.binding.address,
+         region.name, run_.code.step(read.step).location.line);
 }
 
 template <typename Function>
-bool Invocation::conflicts(const Address& address, const std::byte* first, unsigned bytes,
+bool Invocation::conflicts(const Region& region, const std::byte* first, unsigned bytes,
                            bool writing, Function access) {
-  const Region& region = address.region;
-  if (!region.watched) return false;
-  const Viewpoint now = viewpoint(region);
-  const unsigned granule = run_.regions.granule();
   Conflict conflict;
-  for (unsigned n = 0; n < bytes; n += granule) {
-    access(reinterpret_cast<uintptr_t>(first + n) / granule, now, conflict);
-  }
-  // Wavefronts are meant to meet in shared registers.
-  if (conflict.race && region.kind != Region::Kind::SharedRegisters) {
-    const il::Instruction* other = run_.code.step(conflict.race->step).instruction;
-    report(FindingKind::Race, location(), "{} byte {} of {}, which {} {} {}", verb(writing),
-           first - region.binding.address, region.name,
-           describeThread(run_.idsOf(conflict.race->thread).position), verb(conflict.raceIsWrite),
-           other ? fmt::format("at line {}", other->location.line) : "as its output");
-  }
+  for (unsigned n = 0; n < bytes; n += run_.regions.granule()) access(placeOf(first + n), conflict);
+  if (conflict.race) reportRace(region, first, writing, *conflict.race);
   return conflict.changesValue;
 }
 
 Word Invocation::load(const Address& address, unsigned bytes) {
+  const Region& region = address.region;
   const std::byte* first = locate(address, bytes, false);
   if (first == nullptr) return Word{}.dependingOn(address.mark);
-  Word word = noticed(contentsOf(address.region, first, bytes), kLdsOperand, 0);
-  const auto read = [&](uintptr_t place, const Viewpoint& now, Conflict& conflict) {
+  Word word = noticed(contentsOf(region, first, bytes), kLdsOperand, 0);
+  if (!region.watched) return word.dependingOn(address.mark);
+
+  const Viewpoint now = observe(region, first);
+  const auto read = [&](uintptr_t place, Conflict& conflict) {
     run_.races.read(place, now, conflict);
   };
-  if (conflicts(address, first, bytes, false, read)) word = word.dependingOn(kUnknown);
+  if (conflicts(region, first, bytes, false, read)) word = word.dependingOn(kUnknown);
   return word.dependingOn(address.mark);
 }
 
 void Invocation::store(const Address& address, Word value, unsigned bytes) {
+  const Region& region = address.region;
   noteWrite(address, value.mark);
   std::byte* first = locate(address, bytes, true);
   if (first == nullptr) return;
-  const bool sameValue = std::memcmp(first, &value.bits, bytes) == 0;
-  const bool wasExact = contentsOf(address.region, first, bytes).mark.certainty == Certainty::Exact;
-  bool mayLose = false;
-  const auto write = [&](uintptr_t place, const Viewpoint& now, Conflict& conflict) {
-    mayLose |= !wasExact && run_.races.hasCompetingWrite(place, now);
-    run_.races.write(place, now, sameValue, conflict);
+  if (!region.watched) return setContents(region, first, bytes, value);
+
+  const bool changes = std::memcmp(first, &value.bits, bytes) != 0;
+  const bool bothExact = (contentsOf(region, first, bytes).mark | value.mark).isExact();
+  const Viewpoint now = viewpoint(region, {.stores = true, .changes = changes});
+  checkLostUpdate(region, first, now);
+  const auto write = [&](uintptr_t place, Conflict& conflict) {
+    conflict.changesValue |= !bothExact && run_.races.hasCompetingWrite(place, now);
+    run_.races.write(place, now, conflict);
   };
-  if (conflicts(address, first, bytes, true, write) || mayLose) value = value.dependingOn(kUnknown);
-  setContents(address.region, first, bytes, value);
+  if (conflicts(region, first, bytes, true, write)) value = value.dependingOn(kUnknown);
+  if (run_.idioms.storesRelease()) run_.releases.release(placeOf(first), now);
+  wavefront_.changes += changes;
+  setContents(region, first, bytes, value);
 }
 
-Word Invocation::update(const Address& address, il::AtomicOp op, Mark operands,
-                        const std::function<uint32_t(uint32_t)>& change) {
-  noteWrite(address, operands);
+Word Invocation::update(const Address& address, const Atomic& atomic) {
+  if (atomic.onlyReads()) return load(address).dependingOn(atomic.operands());
+  const Region& region = address.region;
+  noteWrite(address, atomic.operands());
   std::byte* first = locate(address, 4, true);
   if (first == nullptr) return Word{}.dependingOn(address.mark);
-  Word old = noticed(contentsOf(address.region, first, 4), kLdsOperand, 0);
-  Word next = {change(old.bits), op == il::AtomicOp::Exchange ? operands : old.mark | operands};
-  const auto update = [&](uintptr_t place, const Viewpoint& now, Conflict& conflict) {
-    run_.races.update(place, now, op, conflict);
-    if (run_.races.isContested(place, now)) old = old.dependingOn(kUnknown);
-  };
-  if (conflicts(address, first, 4, true, update)) next = next.dependingOn(kUnknown);
-  setContents(address.region, first, 4, next);
+  Word old = noticed(contentsOf(region, first, 4), kLdsOperand, 0);
+  const bool replaces = atomic.op == il::AtomicOp::Exchange;
+  Word next = {atomic.appliedTo(old.bits),
+               replaces ? atomic.operands() : old.mark | atomic.operands()};
+
+  if (region.watched) {
+    const Viewpoint now = observe(region, first);
+    const bool wasExact = old.mark.isExact();
+    const auto update = [&](uintptr_t place, Conflict& conflict) {
+      conflict.changesValue |= !wasExact && run_.races.hasCompetingWrite(place, now);
+      run_.races.update(place, now, atomic.operation(), conflict);
+      if (run_.races.isContested(place, now)) old = old.dependingOn(kUnknown);
+    };
+    if (conflicts(region, first, 4, true, update)) next = next.dependingOn(kUnknown);
+    if (run_.idioms.atomicsRelease()) run_.releases.release(placeOf(first), now);
+    wavefront_.changes += next.bits != old.bits;
+  }
+  setContents(region, first, 4, next);
   return old.dependingOn(address.mark);
 }
 

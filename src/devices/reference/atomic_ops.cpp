@@ -1,43 +1,71 @@
 #include "devices/reference/invocation.h"
 
 namespace ilium::devices::reference {
-namespace {
 
-uint32_t updated(const il::OpcodeInfo& info, uint32_t m, uint32_t b, uint32_t c) {
+uint32_t Atomic::appliedTo(uint32_t m) const {
   using enum il::AtomicOp;
-  switch (info.atomic) {
-    case Add: return m + b;
-    case Sub: return m - b;
-    case ReverseSub: return b - m;
-    case Min: return std::min(signExtend(m, 32), signExtend(b, 32));
-    case Max: return std::max(signExtend(m, 32), signExtend(b, 32));
-    case UnsignedMin: return std::min(m, b);
-    case UnsignedMax: return std::max(m, b);
-    case And: return m & b;
-    case Or: return m | b;
-    case Xor: return m ^ b;
-    case Exchange: return b;
-    case Increment: return m >= b ? 0 : m + 1;
-    case Decrement: return m == 0 || m > b ? b : m - 1;
-    case MaskOr: return (m & ~b) | c;
-    case CompareExchange:
-      if (info.space == il::Space::Uav) return m == c ? b : m;
-      return m == b ? c : m;
-    default: unhandled(info.opcode);
+  switch (op) {
+    case Add: return m + b.bits;
+    case Sub: return m - b.bits;
+    case ReverseSub: return b.bits - m;
+    case Min: return std::min(signExtend(m, 32), signExtend(b.bits, 32));
+    case Max: return std::max(signExtend(m, 32), signExtend(b.bits, 32));
+    case UnsignedMin: return std::min(m, b.bits);
+    case UnsignedMax: return std::max(m, b.bits);
+    case And: return m & b.bits;
+    case Or: return m | b.bits;
+    case Xor: return m ^ b.bits;
+    case Exchange: return b.bits;
+    case Increment: return m >= b.bits ? 0 : m + 1;
+    case Decrement: return m == 0 || m > b.bits ? b.bits : m - 1;
+    case MaskOr: return (m & ~b.bits) | c.bits;
+    case CompareExchange: return m == b.bits ? c.bits : m;
+    case None: break;
+  }
+  fail(ErrorKind::Internal, "an atomic has no operation");
+}
+
+bool Atomic::onlyReads() const {
+  using enum il::AtomicOp;
+  if (operands() != Mark{}) return false;
+  switch (op) {
+    case Add:
+    case Sub:
+    case Or:
+    case Xor:
+    case UnsignedMax: return b.bits == 0;
+    case And:
+    case UnsignedMin: return b.bits == kAllOnes;
+    case CompareExchange: return b.bits == c.bits;
+    default: return false;
   }
 }
 
-}  // namespace
+Operation Atomic::operation() const {
+  using enum il::AtomicOp;
+  switch (op) {
+    case Sub: return {Add};
+    case Add:
+    case Min:
+    case Max:
+    case UnsignedMin:
+    case UnsignedMax:
+    case And:
+    case Or:
+    case Xor: return {op};
+    default: return {op, b.bits, c.bits};
+  }
+}
 
 Vector executeAtomic(Invocation& invocation, const Sources& sources) {
   const il::OpcodeInfo& info = *invocation.step().info;
   const Vector& a = sources[0];
-  const Word b = sources[1][0];
-  const Word c = sources[2][0];
+  Atomic atomic = {info.atomic, sources[1][0], sources[2][0]};
+  if (info.atomic == il::AtomicOp::CompareExchange && info.space == il::Space::Uav) {
+    std::swap(atomic.b, atomic.c);
+  }
   const auto updateAt = [&](const Address& address) {
-    return broadcast(invocation.update(address, info.atomic, b.mark | c.mark, [&](uint32_t m) {
-      return updated(info, m, b.bits, c.bits);
-    }));
+    return broadcast(invocation.update(address, atomic));
   };
 
   const il::BufferDeclaration& declaration = declarationOf(invocation);

@@ -12,6 +12,8 @@ Lanes resultLanesOf(const il::Instruction& instruction, const il::OpcodeInfo& in
   return lanes & info.result.lanes;
 }
 
+}  // namespace
+
 Lanes lanesReadOf(const il::Source& source, il::SourceInfo info, unsigned laneWise) {
   unsigned used = info.isLaneWise() ? laneWise : info.lanes;
   if (source.divideByLane != 0) used |= 1U << source.divideByLane;
@@ -21,8 +23,6 @@ Lanes lanesReadOf(const il::Source& source, il::SourceInfo info, unsigned laneWi
   }
   return lanes & kAllLanes;
 }
-
-}  // namespace
 
 Code::Code(std::shared_ptr<const il::Program> program)
     : program_(std::move(program)), interface_(il::interfaceOf(*program_)) {
@@ -64,7 +64,6 @@ Span Code::append(const il::Body& body) {
     if (effect == il::BlockEffect::Opens || effect == il::BlockEffect::Divides) {
       open.push_back(index);
     }
-    hasBarrier_ |= instruction.suffixes.fence.threads;
     hasNarrowAccess_ |= instruction.suffixes.accessBytes < 4;
   }
   steps_.push_back({.location = body.empty() ? il::Location{} : body.back().location});

@@ -24,6 +24,9 @@ struct Step {
   std::array<Lanes, 4> lanesRead = {};
 };
 
+/// The lanes of its register that a source takes, if the instruction computes the lanes `laneWise`.
+Lanes lanesReadOf(const il::Source& source, il::SourceInfo info, unsigned laneWise);
+
 /// Steps from `begin` up to `end`, which closes them.
 struct Span {
   uint32_t begin = 0;
@@ -37,6 +40,7 @@ class Code {
   const il::Program& program() const { return *program_; }
   const il::Interface& interface() const { return interface_; }
   const Step& step(uint32_t index) const { return steps_[index]; }
+  size_t stepCount() const { return steps_.size(); }
   Span main() const { return main_; }
   Span function(uint32_t label) const { return functions_.at(label); }
   /// From a step that opens a block to the one that closes it.
@@ -47,7 +51,6 @@ class Code {
   uint32_t temp(uint32_t number) const { return temps_[number]; }
   Span indexedTemp(uint32_t number) const { return indexedTemps_.at(number); }
 
-  bool hasBarrier() const { return hasBarrier_; }
   bool hasNarrowAccess() const { return hasNarrowAccess_; }
 
  private:
@@ -62,7 +65,6 @@ class Code {
   std::vector<uint32_t> temps_;
   std::map<uint32_t, Span> indexedTemps_;
   uint32_t registerCount_ = il::kMaxOutputs;
-  bool hasBarrier_ = false;
   bool hasNarrowAccess_ = false;
 };
 

@@ -6,6 +6,9 @@ namespace {
 
 using enum il::Opcode;
 
+/// A loop that only may be waiting, or that changes memory meanwhile, lets others run this often.
+constexpr uint64_t kIterationsPerYield = 256;
+
 Word conditionOf(const il::Instruction& instruction, const Sources& sources) {
   const Word a = sources[0][0];
   switch (instruction.opcode) {
@@ -53,7 +56,7 @@ class Sequencer {
   Sequencer(Run& run, Wavefront& wavefront)
       : run_(run), wave_(wavefront), frames_(wavefront.frames) {}
 
-  void advance() {
+  Pause advance() {
     while (!frames_.empty()) {
       if (run_.launch.stop && *run_.launch.stop) fail(ErrorKind::System, "the launch was stopped");
       if (wave_.active == 0) wave_.next = frames_.back().nextStop;
@@ -65,12 +68,15 @@ class Sequencer {
         close();
       } else if (step.info->family == il::Family::Control) {
         branch(step);
+        if (yields_) return Pause::Yielded;
       } else {
         execute(run_, wave_, index_);
-        if (step.instruction->opcode == Fence) wave_.lastFence = run_.now;
-        if (step.instruction->suffixes.fence.threads && !run_.isPixelKernel()) return;
+        if (step.instruction->suffixes.fence.threads && !run_.isPixelKernel()) {
+          return Pause::AtBarrier;
+        }
       }
     }
+    return Pause::Ended;
   }
 
  private:
@@ -94,10 +100,10 @@ class Sequencer {
     switch (opcode) {
       case IfZ:
       case IfNz:
-      case IfC: open(Frame::Kind::If, decision.taken); break;
-      case WhileLoop: open(Frame::Kind::Loop, wave_.active); break;
+      case IfC: open(BlockKind::If, decision.taken); break;
+      case WhileLoop: open(BlockKind::Loop, wave_.active); break;
       case Switch:
-        open(Frame::Kind::Switch, 0);
+        open(BlockKind::Switch, 0);
         frames_.back().caseOf = chooseCases(decision);
         break;
       case Call:
@@ -117,13 +123,14 @@ class Sequencer {
     doubt(frames_.size() - 1, decision.doubted);
   }
 
-  void open(Frame::Kind kind, ThreadMask entering) {
+  void open(BlockKind kind, ThreadMask entering) {
     frames_.push_back({.kind = kind,
                        .span = run_.code.blockAt(index_),
                        .from = index_,
                        .nextStop = run_.code.step(index_).partner,
                        .resume = wave_.active,
-                       .waiting = wave_.active & ~entering});
+                       .waiting = wave_.active & ~entering,
+                       .changesBefore = wave_.changes});
     wave_.active = entering;
   }
 
@@ -160,6 +167,15 @@ class Sequencer {
     if (wave_.active == 0) return close();
     ++loop.turns;
     wave_.next = loop.from + 1;
+    yields_ = seemsToWait(loop);
+    loop.changesBefore = wave_.changes;
+  }
+
+  bool seemsToWait(const Frame& loop) const {
+    const Waiting waiting = run_.idioms.waitingOf(loop.from);
+    if (waiting == Waiting::Never || wave_.awaited == Scope::None) return false;
+    const bool idle = waiting == Waiting::Polls && loop.changesBefore == wave_.changes;
+    return idle || loop.turns % kIterationsPerYield == 0;
   }
 
   void close() {
@@ -167,15 +183,6 @@ class Sequencer {
     if (frame.doubted != 0) spreadDoubt(run_.effects.of(frame.span), frame.doubted);
     wave_.active = frame.resume;
     frames_.pop_back();
-  }
-
-  static bool isTarget(Frame::Kind kind, Jump jump) {
-    switch (jump) {
-      case Jump::Break: return kind == Frame::Kind::Loop || kind == Frame::Kind::Switch;
-      case Jump::Continue: return kind == Frame::Kind::Loop;
-      case Jump::Return: return kind == Frame::Kind::Function;
-      default: return false;
-    }
   }
 
   void jump(Jump jump, const Decision& decision) {
@@ -219,10 +226,11 @@ class Sequencer {
   Wavefront& wave_;
   std::vector<Frame>& frames_;
   uint32_t index_ = 0;
+  bool yields_ = false;
 };
 
 }  // namespace
 
-void advance(Run& run, Wavefront& wavefront) { Sequencer(run, wavefront).advance(); }
+Pause advance(Run& run, Wavefront& wavefront) { return Sequencer(run, wavefront).advance(); }
 
 }  // namespace ilium::devices::reference

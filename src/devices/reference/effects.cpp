@@ -23,6 +23,15 @@ Jump jumpOf(il::Opcode opcode) {
   }
 }
 
+bool isTarget(BlockKind kind, Jump jump) {
+  switch (jump) {
+    case Jump::Break: return kind == BlockKind::Loop || kind == BlockKind::Switch;
+    case Jump::Continue: return kind == BlockKind::Loop;
+    case Jump::Return: return kind == BlockKind::Function;
+    default: return false;
+  }
+}
+
 const Effects& EffectTable::of(Span span) {
   if (const auto found = known_.find(span.end); found != known_.end()) return found->second;
   Effects effects;

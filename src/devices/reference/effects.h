@@ -35,4 +35,9 @@ enum class Jump : uint8_t { None, Break, Continue, Return, Discard };
 
 Jump jumpOf(il::Opcode opcode);
 
+enum class BlockKind : uint8_t { If, Loop, Switch, Function };
+
+/// Whether a jump goes no further out than a block of this kind.
+bool isTarget(BlockKind kind, Jump jump);
+
 }  // namespace ilium::devices::reference

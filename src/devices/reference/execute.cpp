@@ -31,8 +31,7 @@ Vector compute(Invocation& invocation, const Sources& sources) {
   }
 }
 
-Result evaluate(Invocation& invocation) {
-  const Sources sources = invocation.readSources();
+Result evaluate(Invocation& invocation, const Sources& sources) {
   Result result = {compute(invocation, sources)};
   if (invocation.instruction().opcode != il::Opcode::Cmov) return result;
   for (unsigned k = 0; k < 4; ++k) {
@@ -83,9 +82,19 @@ void commit(Invocation& invocation, const Result& result) {
 
 void execute(Run& run, Wavefront& wavefront, uint32_t step) {
   Results results(wavefront.threads.size());
+  // A store or an atomic may write, through another binding, what a source reads from g[].
+  const il::Access access = run.code.step(step).info->access;
+  std::vector<Sources> readFirst;
+  if (access == il::Access::Store || access == il::Access::Update) {
+    readFirst.resize(wavefront.threads.size());
+    forEachThread(wavefront.active, [&](unsigned thread) {
+      readFirst[thread] = Invocation(run, wavefront, thread, step).readSources();
+    });
+  }
   forEachThread(wavefront.active, [&](unsigned thread) {
     Invocation invocation(run, wavefront, thread, step);
-    results[thread] = evaluate(invocation);
+    results[thread] =
+        evaluate(invocation, readFirst.empty() ? invocation.readSources() : readFirst[thread]);
   });
   if (run.code.step(step).instruction->suffixes.neighborExchange) {
     exchangeAmongNeighbors(results, wavefront.active);

@@ -16,6 +16,11 @@ class FindingLog {
   FindingLog(std::string fileName, std::function<void(const Finding&)> listener)
       : fileName_(std::move(fileName)), listener_(std::move(listener)) {}
 
+  /// Whether `claim` might succeed.
+  bool isOpen(FindingKind kind, il::Location location) const {
+    return claimed_.size() <= kMaxFindings && !claimed_.contains({kind, location.line});
+  }
+
   /// Whether to `report` this: true once for each kind and place, until the cap is reached.
   bool claim(FindingKind kind, il::Location location);
 

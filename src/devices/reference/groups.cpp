@@ -1,11 +1,16 @@
 // Runs a launch: group after group, and within a group, each wavefront from barrier to barrier.
+// A wavefront that seems to wait for another gives way, first to its group and then to others.
 #include <algorithm>
+#include <deque>
 
 #include "devices/reference/invocation.h"
 #include "support/float_mode.h"
 
 namespace ilium::devices::reference {
 namespace {
+
+/// An HD 5870 holds eight groups on each of its 20 SIMDs.
+constexpr size_t kMaxResidentGroups = 160;
 
 uint64_t volumeOf(const il::Extent& extent) { return uint64_t{extent[0]} * extent[1] * extent[2]; }
 
@@ -22,11 +27,14 @@ void start(Run& run, Wavefront& wavefront, uint64_t first, uint64_t count) {
     thread.ids = run.idsOf(first++);
     thread.registers.assign(run.code.registerCount(), unwritten);
     thread.discarded = thread.doubted = false;
+    thread.acquired = {};
   }
   const Span main = run.code.main();
   wavefront.frames = {Frame{.span = main, .nextStop = main.end}};
   wavefront.active = wavefront.everyone();
   wavefront.next = main.begin;
+  wavefront.pause = Pause::Yielded;
+  wavefront.awaited = Scope::None;
 }
 
 void storeOutput(Invocation& invocation, const ThreadState& thread, uint32_t number) {
@@ -106,36 +114,113 @@ void checkBarrier(Run& run, std::vector<Wavefront>& group, const std::vector<Wav
   }
 }
 
-void runGroup(Run& run, std::vector<Wavefront>& group, uint64_t first, uint64_t threads) {
-  run.groupStart = run.lastBarrier = ++run.now;
-  run.regions.resetLocal();
-  group.resize((threads + il::kWavefrontSize - 1) / il::kWavefrontSize);
-  std::vector<Wavefront*> ready;
-  for (Wavefront& wavefront : group) {
-    const uint64_t before = ready.size() * il::kWavefrontSize;
-    start(run, wavefront, first + before, std::min<uint64_t>(threads - before, il::kWavefrontSize));
-    ready.push_back(&wavefront);
+/// Lets the earliest barrier's wavefronts go on. Returns false if all have ended.
+bool releaseBarrier(Run& run, std::vector<Wavefront>& group) {
+  const std::vector<Wavefront*> arrived = nextToRelease(group);
+  if (arrived.empty()) return false;
+  checkBarrier(run, group, arrived);
+  run.lastBarrier = ++run.now;
+  VectorClock acquired;
+  for (const Wavefront& wavefront : group) acquired.join(wavefront.threads[0].acquired);
+  for (Wavefront* wavefront : arrived) {
+    wavefront->threads[0].acquired = acquired;
+    wavefront->pause = Pause::Yielded;
   }
-  while (true) {
-    for (Wavefront* wavefront : ready) advance(run, *wavefront);
-    ready = nextToRelease(group);
-    if (ready.empty()) break;
-    checkBarrier(run, group, ready);
-    run.lastBarrier = ++run.now;
-  }
-  if (run.isPixelKernel()) storeOutputs(run, group[0]);
+  return true;
 }
 
-void runPass(Run& run) {
-  // Pixels run in rows, as groups of one wavefront.
-  const bool pixels = run.isPixelKernel();
-  const uint64_t groupSize = pixels ? il::kWavefrontSize : volumeOf(run.specialization.groupSize);
-  const uint64_t total = volumeOf(run.launch.size) * (pixels ? 1 : groupSize);
-  std::vector<Wavefront> group;
-  for (uint64_t first = 0; first < total; first += groupSize) {
-    runGroup(run, group, first, std::min(groupSize, total - first));
+/// Returns true when the group has ended, and false when it may be waiting for another.
+bool runGroup(Run& run, std::vector<Wavefront>& group) {
+  while (true) {
+    Scope awaited = Scope::None;
+    for (Wavefront& wavefront : group) {
+      if (wavefront.pause != Pause::Yielded) continue;
+      wavefront.pause = advance(run, wavefront);
+      if (wavefront.pause != Pause::Yielded) continue;
+      awaited = std::max(awaited, std::exchange(wavefront.awaited, Scope::None));
+    }
+    if (awaited == Scope::Launch) return false;
+    if (awaited == Scope::None && !releaseBarrier(run, group)) break;
   }
+  if (run.isPixelKernel()) storeOutputs(run, group[0]);
+  return true;
 }
+
+/// Starts groups in order. One is set aside only if it waits, so most launches need a single seat.
+class Scheduler {
+ public:
+  // Pixels run in rows, as groups of one wavefront.
+  explicit Scheduler(Run& run)
+      : run_(run),
+        groupSize_(run.isPixelKernel() ? il::kWavefrontSize
+                                       : volumeOf(run.specialization.groupSize)),
+        total_(volumeOf(run.launch.size) * (run.isPixelKernel() ? 1 : groupSize_)),
+        seatBytes_(groupSize_ * run.code.registerCount() * sizeof(Vector)) {}
+
+  void runAll() {
+    while (started_ < total_ || occupied_ > 0) {
+      for (size_t number = 0; number < seats_.size() || addSeat(); ++number) serve(number);
+    }
+  }
+
+ private:
+  /// Holds a group from its start to its end.
+  struct Seat {
+    explicit Seat(uint64_t bytes) : claim(bytes) {}
+
+    MemoryClaim claim;
+    bool occupied = false;
+    std::vector<Wavefront> wavefronts;
+    ThreadRange threads;
+    Time lastBarrier = 0;
+  };
+
+  bool addSeat() {
+    if (started_ == total_ || seats_.size() == kMaxResidentGroups) return false;
+    // A loop may only seem to wait, so a lack of memory is no reason to fail.
+    if (!seats_.empty() && seatBytes_ > unclaimedMemoryBytes() / 2) return false;
+    seats_.emplace_back(seatBytes_);
+    return true;
+  }
+
+  void admit(Seat& seat) {
+    const uint64_t count = std::min(groupSize_, total_ - started_);
+    seat.occupied = true;
+    ++occupied_;
+    seat.threads = {static_cast<uint32_t>(started_), static_cast<uint32_t>(count)};
+    seat.lastBarrier = ++run_.now;
+    seat.wavefronts.resize((count + il::kWavefrontSize - 1) / il::kWavefrontSize);
+    for (Wavefront& wavefront : seat.wavefronts) {
+      const uint64_t threads = std::min<uint64_t>(
+          count - (static_cast<uint32_t>(started_) - seat.threads.first), il::kWavefrontSize);
+      start(run_, wavefront, started_, threads);
+      started_ += threads;
+    }
+    run_.regions.resetLocal();
+  }
+
+  /// Runs groups in one seat until one of them waits, or none is left to start.
+  void serve(size_t number) {
+    Seat& seat = seats_[number];
+    run_.regions.selectLocal(number);
+    while (seat.occupied || started_ < total_) {
+      if (!seat.occupied) admit(seat);
+      run_.group = seat.threads;
+      run_.lastBarrier = seat.lastBarrier;
+      const bool ended = runGroup(run_, seat.wavefronts);
+      seat.lastBarrier = run_.lastBarrier;
+      if (!ended) return;
+      seat.occupied = false;
+      --occupied_;
+    }
+  }
+
+  Run& run_;
+  uint64_t groupSize_, total_, seatBytes_;
+  uint64_t started_ = 0;  ///< Threads.
+  size_t occupied_ = 0;
+  std::deque<Seat> seats_;
+};
 
 }  // namespace
 
@@ -157,12 +242,13 @@ ThreadIds Run::idsOf(uint64_t thread) const {
   return ids;
 }
 
-void runLaunch(const Code& code, const il::Specialization& specialization, const Launch& launch,
-               const Options& options, FindingLog& findings) {
+void runLaunch(const Code& code, const Idioms& idioms, const il::Specialization& specialization,
+               const Launch& launch, const Options& options, FindingLog& findings) {
   const ScopedFloatMode mode(Denormals::Keep);
   Regions regions(code, specialization, launch, options.marks ? &options.marks->table() : nullptr);
   const auto pass = [&](Hindsight* hindsight, bool first) {
     Run run = {code,
+               idioms,
                specialization,
                launch,
                options,
@@ -171,7 +257,7 @@ void runLaunch(const Code& code, const il::Specialization& specialization, const
                RaceDetector(hindsight),
                EffectTable(code, regions),
                first && options.onTrace};
-    runPass(run);
+    Scheduler(run).runAll();
   };
   if (!options.marks) return pass(nullptr, true);
 

@@ -1,8 +1,6 @@
 // One thread's part in one instruction: its operands, and its checked way to memory.
 #pragma once
 
-#include <functional>
-
 #include "devices/reference/arithmetic.h"
 #include "devices/reference/state.h"
 
@@ -24,6 +22,18 @@ struct Texel {
   Mark mark;
 };
 
+/// What an atomic does to a word. A compare-exchange compares with b, and stores c.
+struct Atomic {
+  il::AtomicOp op = il::AtomicOp::Add;
+  Word b, c;
+
+  Mark operands() const { return b.mark | c.mark; }
+  uint32_t appliedTo(uint32_t m) const;
+  /// It is sure to leave any word as it is, as an addition of 0 does.
+  bool onlyReads() const;
+  Operation operation() const;
+};
+
 class Invocation {
  public:
   Invocation(Run& run, Wavefront& wavefront, unsigned thread, uint32_t step)
@@ -43,8 +53,7 @@ class Invocation {
   Word load(const Address& address, unsigned bytes = 4);
   void store(const Address& address, Word value, unsigned bytes = 4);
   /// Replaces a word atomically, and gives its old value.
-  Word update(const Address& address, il::AtomicOp op, Mark operands,
-              const std::function<uint32_t(uint32_t)>& change);
+  Word update(const Address& address, const Atomic& atomic);
   /// Nothing, after reporting it, if the texel is out of range.
   std::optional<Address> addressOf(const Texel& texel, bool writing);
 
@@ -88,10 +97,17 @@ class Invocation {
   std::byte* locate(const Address& address, unsigned bytes, bool writing);
   /// Checks and marks what goes into a write.
   void noteWrite(const Address& address, Mark value);
-  Viewpoint viewpoint(const Region& region) const;
+  VectorClock& acquired() const;
+  uintptr_t placeOf(const std::byte* byte) const;
+  /// Fills in who makes the access, and when.
+  Viewpoint viewpoint(const Region& region, Access access) const;
+  /// The viewpoint of a load or an atomic, after it has acquired what it can at these bytes.
+  Viewpoint observe(const Region& region, const std::byte* first);
+  void reportRace(const Region& region, const std::byte* first, bool writing, const Race& race);
+  void checkLostUpdate(const Region& region, const std::byte* first, const Viewpoint& now);
   /// Runs `access` on each place among the bytes, and reports any race.
   template <typename Function>
-  bool conflicts(const Address& address, const std::byte* first, unsigned bytes, bool writing,
+  bool conflicts(const Region& region, const std::byte* first, unsigned bytes, bool writing,
                  Function access);
 
   Run& run_;

@@ -38,8 +38,7 @@ Address ownedAddress(Invocation& invocation, Word owner, Word offset) {
 Vector changeCounter(Invocation& invocation, uint32_t change) {
   const Address counter = {invocation.run().regions.of(invocation.step()),
                            uint64_t{invocation.instruction().suffixes.id} * 4};
-  return broadcast(invocation.update(counter, il::AtomicOp::Add, {},
-                                     [&](uint32_t old) { return old + change; }));
+  return broadcast(invocation.update(counter, {il::AtomicOp::Add, {change}}));
 }
 
 Texel typedElement(Invocation& invocation, const Vector& at) {

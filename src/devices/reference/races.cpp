@@ -3,109 +3,119 @@
 namespace ilium::devices::reference {
 namespace {
 
-enum class Order {
-  Fixed,
-  InStep,  ///< Fixed on AMD's chips, by lock step, but not on every device.
-  Open,
-};
+/// What leaves the order of two accesses open, from the nearest cause to the farthest.
+enum class Apart : uint8_t { Ordered, InOneInstruction, InTwoWavefronts, InTwoGroups };
 
-Order orderOf(const Access& earlier, const Viewpoint& now) {
-  if (earlier.time == 0 || earlier.thread == now.access.thread) return Order::Fixed;
-  if (earlier.time < now.groupStart) return now.local ? Order::Fixed : Order::Open;
-  if (earlier.time < now.lastBarrier) return Order::Fixed;
-  if (earlier.thread - now.wavefrontBegin >= now.wavefrontSize) return Order::Open;
-  return earlier.time < now.lastMeeting ? Order::Fixed : Order::InStep;
+Apart apart(const Access& earlier, const Viewpoint& now) {
+  if (earlier.time == 0 || earlier.thread == now.access.thread) return Apart::Ordered;
+  if (!now.group.contains(earlier.thread)) return now.local ? Apart::Ordered : Apart::InTwoGroups;
+  if (earlier.time < now.lastBarrier) return Apart::Ordered;
+  if (!now.wavefront.contains(earlier.thread)) return Apart::InTwoWavefronts;
+  // An instruction reads all its sources before it stores anything.
+  const bool together = earlier.time == now.access.time && earlier.stores == now.access.stores;
+  return together ? Apart::InOneInstruction : Apart::Ordered;
 }
 
-/// Whether updates of this kind leave the same value in any order, whatever their operands.
-bool commutes(il::AtomicOp op) {
-  using enum il::AtomicOp;
-  return op == Add || op == Min || op == Max || op == UnsignedMin || op == UnsignedMax ||
-         op == And || op == Or || op == Xor;
+/// Whether two accesses are meant to meet: two atomics, or a poll and the store that it waits for.
+bool synchronize(const Access& a, const Access& b) {
+  return (a.atomic && b.atomic) || (a.polls && b.stores) || (a.stores && b.polls);
+}
+
+bool races(const Access& earlier, const Viewpoint& now) {
+  return apart(earlier, now) >= Apart::InTwoWavefronts && !synchronize(earlier, now.access) &&
+         !now.acquired.covers(earlier.thread, earlier.time);
 }
 
 }  // namespace
 
 void RaceDetector::record(History& history, const Viewpoint& now) {
-  if (history.last.thread != now.access.thread && orderOf(history.other, now) != Order::Open) {
-    history.other = history.last;
-  }
+  const Apart last = apart(history.last, now), other = apart(history.other, now);
+  if (last > other || (last == other && !races(history.other, now))) history.other = history.last;
   history.last = now.access;
 }
 
-bool RaceDetector::competes(const History& history, const Viewpoint& now,
-                            std::optional<Access>& race) {
+bool RaceDetector::competes(const History& history, Earlier earlier, const Viewpoint& now,
+                            std::optional<Race>& race) {
   bool found = false;
-  for (const Access& earlier : {history.last, history.other}) {
-    const Order order = orderOf(earlier, now);
-    found |= order != Order::Fixed;
-    if (order == Order::Open && !race) race = earlier;
+  for (const Access& access : {history.last, history.other}) {
+    if (apart(access, now) == Apart::Ordered) continue;
+    found = true;
+    if (!race && races(access, now)) {
+      race = {.other = access, .otherWrites = earlier == Earlier::Writes};
+    }
   }
   return found;
 }
 
-bool RaceDetector::overtakes(uintptr_t place, const History& history, const Viewpoint& now,
-                             std::optional<Access>& race) {
-  if (!competes(history, now, race)) return false;
+bool RaceDetector::overtakes(uintptr_t place, const History& history, Earlier earlier,
+                             const Viewpoint& now, std::optional<Race>& race) {
+  if (!competes(history, earlier, now, race)) return false;
   if (hindsight_ == nullptr) return true;
-  for (const Access& earlier : {history.last, history.other}) {
-    if (orderOf(earlier, now) == Order::Fixed) continue;
-    hindsight_->emplace(place, earlier.time < now.groupStart ? 0 : now.lastBarrier);
+  for (const Access& access : {history.last, history.other}) {
+    switch (apart(access, now)) {
+      case Apart::Ordered: break;
+      case Apart::InOneInstruction: hindsight_->emplace(place, now.access.time); break;
+      case Apart::InTwoWavefronts: hindsight_->emplace(place, now.lastBarrier); break;
+      case Apart::InTwoGroups: hindsight_->emplace(place, 0); break;
+    }
   }
   return true;
 }
 
-void RaceDetector::overtakeReads(uintptr_t place, const Viewpoint& now, Conflict& conflict) {
-  std::optional<Access> reader;
-  overtakes(place, reads_.get(place), now, reader);
-  if (reader && !conflict.race) {
-    conflict.race = reader;
-    conflict.raceIsWrite = false;
-  }
-}
-
 void RaceDetector::read(uintptr_t place, const Viewpoint& now, Conflict& conflict) {
-  conflict.changesValue |= competes(writes_.get(place), now, conflict.race);
-  conflict.changesValue |= competes(updates_.get(place).history, now, conflict.race);
+  conflict.changesValue |= competes(writes_.get(place), Earlier::Writes, now, conflict.race);
+  conflict.changesValue |= competes(updates_.get(place).all, Earlier::Writes, now, conflict.race);
   conflict.changesValue |= isContested(place, now);
   record(reads_[place], now);
 }
 
-void RaceDetector::write(uintptr_t place, const Viewpoint& now, bool sameValue,
-                         Conflict& conflict) {
+void RaceDetector::write(uintptr_t place, const Viewpoint& now, Conflict& conflict) {
   History& writes = writes_[place];
+  const bool together = apart(writes.last, now) == Apart::InOneInstruction;
   // Threads often set one flag to one value, which does no harm.
-  if (!sameValue) conflict.changesValue |= competes(writes, now, conflict.race);
-  conflict.changesValue |= overtakes(place, updates_.get(place).history, now, conflict.race);
-  overtakeReads(place, now, conflict);
+  if (now.access.changes) {
+    if (together && !conflict.race) conflict.race = {Race::Kind::DifferentValues, writes.last};
+    conflict.changesValue |= competes(writes, Earlier::Writes, now, conflict.race);
+  }
+  conflict.changesValue |=
+      overtakes(place, updates_.get(place).all, Earlier::Writes, now, conflict.race);
+  overtakes(place, reads_.get(place), Earlier::Reads, now, conflict.race);
+  const bool changedBefore = together && writes.last.changes;
   record(writes, now);
+  writes.last.changes |= changedBefore;
 }
 
-void RaceDetector::update(uintptr_t place, const Viewpoint& now, il::AtomicOp op,
+void RaceDetector::update(uintptr_t place, const Viewpoint& now, Operation operation,
                           Conflict& conflict) {
-  if (op == il::AtomicOp::Sub) op = il::AtomicOp::Add;
   Updates& updates = updates_[place];
-  if (now.local && updates.history.last.time < now.groupStart) updates = {};
-  updates.mixed |= updates.op != il::AtomicOp::None && updates.op != op;
-  updates.op = op;
-
-  std::optional<Access> allowedRace;
-  if (overtakes(place, updates.history, now, allowedRace)) {
-    conflict.changesValue |= updates.mixed || !commutes(op);
-  }
-  conflict.changesValue |= overtakes(place, writes_.get(place), now, conflict.race);
-  overtakeReads(place, now, conflict);
-  record(updates.history, now);
+  if (std::exchange(updates.latest, operation) != operation) updates.beforeLatest = updates.all;
+  overtakes(place, updates.all, Earlier::Writes, now, conflict.race);
+  conflict.changesValue |= competes(updates.beforeLatest, Earlier::Writes, now, conflict.race);
+  conflict.changesValue |=
+      overtakes(place, writes_.get(place), Earlier::Writes, now, conflict.race);
+  overtakes(place, reads_.get(place), Earlier::Reads, now, conflict.race);
+  record(updates.all, now);
 }
 
 bool RaceDetector::hasCompetingWrite(uintptr_t place, const Viewpoint& now) const {
-  std::optional<Access> race;
-  return competes(writes_.get(place), now, race);
+  std::optional<Race> race;
+  return competes(writes_.get(place), Earlier::Writes, now, race) ||
+         competes(updates_.get(place).all, Earlier::Writes, now, race);
 }
 
 bool RaceDetector::isContested(uintptr_t place, const Viewpoint& now) const {
   return hindsight_ != nullptr &&
-         (hindsight_->contains({place, 0}) || hindsight_->contains({place, now.lastBarrier}));
+         (hindsight_->contains({place, 0}) || hindsight_->contains({place, now.lastBarrier}) ||
+          hindsight_->contains({place, now.access.time}));
+}
+
+std::optional<std::pair<Access, Access>> RaceDetector::sharedChange(uintptr_t place,
+                                                                    const Viewpoint& now) const {
+  const Access write = writes_.get(place).last;
+  if (!write.changes || apart(write, now) != Apart::InOneInstruction) return std::nullopt;
+  const Access read = reads_.get(place).last;
+  if (read.time == 0 || !now.wavefront.contains(read.thread)) return std::nullopt;
+  return std::pair(write, read);
 }
 
 }  // namespace ilium::devices::reference

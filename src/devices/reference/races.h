@@ -1,7 +1,8 @@
-// Finds the accesses to one place whose order the language leaves open.
+// Finds the accesses to one place whose order is open.
 //
-// Groups run one after another, and each wavefront runs until its next barrier. So one clock orders
-// everything, and two earlier accesses of each kind are enough to remember.
+// It answers two questions. Could another order give another value? Only lock step and barriers
+// rule that out, since the holders of a lock may come in any order. And is it a fault? Not if a
+// lock or a flag orders the two accesses, or if they are the lock's or the flag's own.
 #pragma once
 
 #include <optional>
@@ -9,40 +10,58 @@
 #include <utility>
 
 #include "devices/reference/shadow.h"
+#include "devices/reference/vector_clock.h"
 #include "il/opcodes.h"
 
 namespace ilium::devices::reference {
 
-/// Counts the instructions that the launch's wavefronts have run, from 1.
-using Time = uint64_t;
-
 struct Access {
   Time time = 0;        ///< 0 if there has been none.
   uint32_t thread = 0;  ///< Its place in the launch.
-  uint32_t step = 0;
+  uint32_t step : 28 = 0;
+  bool stores : 1 = false;  ///< It is a plain store.
+  bool atomic : 1 = false;  ///< It is an atomic, or a plain load that stands for one.
+  bool polls : 1 = false;
+  /// Of a store: its instruction has changed what the place holds.
+  bool changes : 1 = false;
 };
 
-/// An access, and what is sure to have happened before it.
+/// An access, and what is sure to have happened before it. A pixel is a group of its own.
 struct Viewpoint {
   Access access;
   bool local = false;  ///< The memory is LDS, which each group has afresh.
-  Time groupStart = 0;
+  ThreadRange group, wavefront;
   Time lastBarrier = 0;
-  Time lastMeeting = 0;  ///< Of the wavefront.
-  uint32_t wavefrontBegin = 0;
-  uint32_t wavefrontSize = 0;
+  const VectorClock& acquired;
+};
+
+struct Race {
+  enum class Kind : uint8_t {
+    Unordered,        ///< With another wavefront.
+    DifferentValues,  ///< Stored by one instruction.
+  };
+
+  Kind kind = Kind::Unordered;
+  Access other;
+  bool otherWrites = true;
 };
 
 struct Conflict {
   /// Another order would give another value: the one read, or else the one left in memory.
   bool changesValue = false;
-  /// An access of another wavefront that makes this one a fault.
-  std::optional<Access> race;
-  bool raceIsWrite = true;
+  std::optional<Race> race;
 };
 
-/// The places, each with the barrier after which it happens or else 0, where a write competes with
-/// a read that the interpreter happens to run first. Only a second run can mark such a read.
+/// An atomic. Any number of equal ones leave the same value in any order.
+struct Operation {
+  il::AtomicOp op = il::AtomicOp::None;
+  uint32_t b = 0, c = 0;  ///< Its operands, or zeros if it commutes whatever they are.
+  bool operator==(const Operation&) const = default;
+};
+
+/// The places where a write competes with a read that the interpreter happens to run first. Only a
+/// second run can mark such a read. Each has the time of the instruction in which that happens, or
+/// of the barrier after which it does, or 0 if it is between groups.
 using Hindsight = std::set<std::pair<uintptr_t, Time>>;
 
 class RaceDetector {
@@ -52,32 +71,39 @@ class RaceDetector {
 
   // Each records an access to `place`, and adds what it finds to `conflict`.
   void read(uintptr_t place, const Viewpoint& now, Conflict& conflict);
-  void write(uintptr_t place, const Viewpoint& now, bool sameValue, Conflict& conflict);
-  void update(uintptr_t place, const Viewpoint& now, il::AtomicOp op, Conflict& conflict);
+  void write(uintptr_t place, const Viewpoint& now, Conflict& conflict);
+  void update(uintptr_t place, const Viewpoint& now, Operation operation, Conflict& conflict);
 
+  /// Whether a store or an atomic that has run may also come after `now`.
   bool hasCompetingWrite(uintptr_t place, const Viewpoint& now) const;
 
   /// Whether the value that `place` holds at this moment depends on the order of threads.
   bool isContested(uintptr_t place, const Viewpoint& now) const;
 
+  /// Another thread's store to `place` in this instruction, if that has changed it, and the
+  /// wavefront's last read of it.
+  std::optional<std::pair<Access, Access>> sharedChange(uintptr_t place,
+                                                        const Viewpoint& now) const;
+
  private:
+  /// The latest access, and of those before it the one that is least ordered with it.
   struct History {
-    Access last;
-    Access other;  ///< One that races with `last`, or else the latest of another thread.
+    Access last, other;
   };
   struct Updates {
-    History history;
-    il::AtomicOp op = il::AtomicOp::None;
-    bool mixed = false;
+    History all;
+    Operation latest;
+    History beforeLatest;  ///< `all`, as it was before the present run of `latest` began.
   };
+  enum class Earlier : uint8_t { Reads, Writes };
 
   static void record(History& history, const Viewpoint& now);
   /// Whether the history has an access that may also come after `now`. Notes it if it is a race.
-  static bool competes(const History& history, const Viewpoint& now, std::optional<Access>& race);
+  static bool competes(const History& history, Earlier earlier, const Viewpoint& now,
+                       std::optional<Race>& race);
   /// Likewise, for accesses that have seen the value which `now` replaces.
-  bool overtakes(uintptr_t place, const History& history, const Viewpoint& now,
-                 std::optional<Access>& race);
-  void overtakeReads(uintptr_t place, const Viewpoint& now, Conflict& conflict);
+  bool overtakes(uintptr_t place, const History& history, Earlier earlier, const Viewpoint& now,
+                 std::optional<Race>& race);
 
   Hindsight* hindsight_;
   Shadow<History> reads_, writes_;

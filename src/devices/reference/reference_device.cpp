@@ -15,18 +15,20 @@ class InterpretedKernel final : public HostKernel {
                     Options options, std::shared_ptr<PerProcess<std::mutex>> turn)
       : turn_(std::move(turn)),
         code_(std::move(program)),
+        idioms_(code_),
         specialization_(std::move(specialization)),
         options_(std::move(options)),
         findings_(code_.program().fileName, options_.onFinding) {}
 
   void run(const Launch& launch) const override {
     const std::lock_guard lock(turn_->get());
-    runLaunch(code_, specialization_, launch, options_, findings_);
+    runLaunch(code_, idioms_, specialization_, launch, options_, findings_);
   }
 
  private:
   std::shared_ptr<PerProcess<std::mutex>> turn_;
   Code code_;
+  Idioms idioms_;
   il::Specialization specialization_;
   Options options_;
   mutable FindingLog findings_;

@@ -32,11 +32,11 @@ Regions::Regions(const Code& code, const il::Specialization& specialization, con
 
   const il::Declarations& declarations = code.program().declarations;
   for (const auto& [id, declaration] : declarations.lds) {
-    lds_[id] = localRegion(fmt::format("LDS {}", id), declaration.bytes);
+    addLocal(lds_[id], fmt::format("LDS {}", id), declaration.bytes);
   }
   const il::Extent& group = specialization.groupSize;
   const uint32_t owners = std::max(group[0] * group[1] * group[2], 1U);
-  threadLds_ = localRegion("LDS", uint64_t{4} * declarations.ldsWordsPerThread * owners);
+  addLocal(threadLds_, "LDS", uint64_t{4} * declarations.ldsWordsPerThread * owners);
 
   if (const auto gds = interface_.find(il::SlotKind::Gds)) {
     std::byte* next = slots_[*gds].binding.address;
@@ -49,12 +49,13 @@ Regions::Regions(const Code& code, const il::Specialization& specialization, con
   }
 }
 
-Region Regions::localRegion(std::string name, uint64_t bytes) {
-  return {.name = std::move(name),
-          .kind = Region::Kind::Local,
-          .binding = {.address = localBytes_.emplace_back(bytes).data(), .bytes = bytes},
-          .marks = &localMarks_,
-          .watched = true};
+void Regions::addLocal(Region& region, std::string name, uint64_t bytes) {
+  region = {.name = std::move(name),
+            .kind = Region::Kind::Local,
+            .binding = {.bytes = bytes},
+            .marks = &localMarks_,
+            .watched = true};
+  locals_.push_back(&region);
 }
 
 Region& Regions::slot(il::SlotKind kind, uint32_t number) {
@@ -74,10 +75,20 @@ Region& Regions::of(const Step& step) {
   }
 }
 
+void Regions::selectLocal(size_t seat) {
+  while (localBytes_.size() <= seat * locals_.size()) {
+    for (const Region* region : locals_) localBytes_.emplace_back(region->binding.bytes);
+  }
+  for (size_t n = 0; n < locals_.size(); ++n) {
+    locals_[n]->binding.address = localBytes_[seat * locals_.size() + n].data();
+  }
+}
+
 void Regions::resetLocal() {
-  for (std::vector<std::byte>& bytes : localBytes_) {
-    std::ranges::fill(bytes, std::byte{0});
-    localMarks_.set(bytes.data(), bytes.size(), {Certainty::Exact, kNeverWritten});
+  for (const Region* region : locals_) {
+    const Binding& binding = region->binding;
+    std::fill_n(binding.address, binding.bytes, std::byte{0});
+    localMarks_.set(binding.address, binding.bytes, {Certainty::Exact, kNeverWritten});
   }
 }
 

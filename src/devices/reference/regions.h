@@ -35,7 +35,9 @@ class Regions {
   /// What the `_id` of a step names.
   Region& of(const Step& step);
 
-  /// Gives a new group its LDS.
+  /// Switches to the LDS of one of the groups that are under way together, numbered from 0.
+  void selectLocal(size_t seat);
+  /// Makes the selected LDS that of a new group.
   void resetLocal();
 
   /// Gives up on knowing what `region` holds at any time in the launch.
@@ -51,13 +53,15 @@ class Regions {
   unsigned granule() const { return granule_; }
 
  private:
-  Region localRegion(std::string name, uint64_t bytes);
+  void addLocal(Region& region, std::string name, uint64_t bytes);
 
   const il::Interface& interface_;
   std::vector<Region> slots_;
   std::map<uint32_t, Region> lds_, gds_;
   Region threadLds_;
-  std::vector<std::vector<std::byte>> localBytes_, savedBytes_;
+  std::vector<Region*> locals_;
+  std::vector<std::vector<std::byte>> localBytes_;  ///< For each seat, one for each of `locals_`.
+  std::vector<std::vector<std::byte>> savedBytes_;
   MarkTable* marks_;
   MarkTable localMarks_, savedMarks_;
   size_t doubtCount_ = 0;

@@ -6,8 +6,10 @@
 
 #include "devices/reference/effects.h"
 #include "devices/reference/findings.h"
+#include "devices/reference/idioms.h"
 #include "devices/reference/races.h"
 #include "devices/reference/regions.h"
+#include "devices/reference/releases.h"
 
 namespace ilium::devices::reference {
 
@@ -16,9 +18,7 @@ using ThreadMask = uint64_t;
 
 /// A block or a function that a wavefront is in.
 struct Frame {
-  enum class Kind : uint8_t { If, Loop, Switch, Function };
-
-  Kind kind = Kind::Function;
+  BlockKind kind = BlockKind::Function;
   Span span;
   uint32_t from = 0;       ///< The step that opened or called it.
   uint32_t nextStop = 0;   ///< Where to skip to when no thread is active.
@@ -26,6 +26,7 @@ struct Frame {
   ThreadMask waiting = 0;  ///< For `else`, for the loop's next turn, or for their case.
   ThreadMask doubted = 0;  ///< Those that another device might send through it by another path.
   uint64_t turns = 0;
+  uint64_t changesBefore = 0;    ///< Wavefront::changes when this iteration began.
   std::vector<uint32_t> caseOf;  ///< In a switch, the step where each thread starts.
 };
 
@@ -43,14 +44,23 @@ struct ThreadState {
   std::vector<Vector> registers;  ///< See Code::registerCount.
   bool discarded = false;
   bool doubted = false;  ///< Another device might disagree on `discarded`.
+  VectorClock acquired;  ///< In a compute kernel, a wavefront's first thread holds it for all.
 };
+
+/// Who can write a piece of memory.
+enum class Scope : uint8_t { None, Group, Launch };
+
+/// Why a wavefront is not running.
+enum class Pause : uint8_t { Yielded, AtBarrier, Ended };
 
 struct Wavefront {
   std::vector<ThreadState> threads;
   std::vector<Frame> frames;  ///< Empty once it has ended.
   ThreadMask active = 0;
   uint32_t next = 0;  ///< The step to run.
-  Time lastFence = 0;
+  Pause pause = Pause::Yielded;
+  uint64_t changes = 0;         ///< Counts its writes that have changed what others can read.
+  Scope awaited = Scope::None;  ///< The widest of the memory that it has read since it yielded.
 
   ThreadMask everyone() const { return ~ThreadMask{0} >> (il::kWavefrontSize - threads.size()); }
 };
@@ -58,6 +68,7 @@ struct Wavefront {
 /// One pass over a launch.
 struct Run {
   const Code& code;
+  const Idioms& idioms;
   const il::Specialization& specialization;
   const Launch& launch;
   const Options& options;
@@ -67,8 +78,10 @@ struct Run {
   EffectTable effects;
   bool tracing = false;
   Time now = 0;
-  Time groupStart = 0;
-  Time lastBarrier = 0;
+  Releases releases;
+  // Of the group that is running:
+  ThreadRange group;
+  Time lastBarrier = 0;  ///< Or else its start.
 
   bool isPixelKernel() const { return code.program().kind == il::KernelKind::Pixel; }
   /// For the thread at this place in the launch.
@@ -81,14 +94,14 @@ void forEachThread(ThreadMask mask, Function visit) {
   for (; mask != 0; mask &= mask - 1) visit(static_cast<unsigned>(std::countr_zero(mask)));
 }
 
-/// Runs a wavefront until it has ended, or has just run a barrier.
-void advance(Run& run, Wavefront& wavefront);
+/// Runs a wavefront until it has ended, has just run a barrier, or seems to wait for another.
+Pause advance(Run& run, Wavefront& wavefront);
 
 /// Runs one instruction that is not control flow, on the active threads.
 void execute(Run& run, Wavefront& wavefront, uint32_t step);
 
 /// Runs every thread, and leaves the results in memory.
-void runLaunch(const Code& code, const il::Specialization& specialization, const Launch& launch,
-               const Options& options, FindingLog& findings);
+void runLaunch(const Code& code, const Idioms& idioms, const il::Specialization& specialization,
+               const Launch& launch, const Options& options, FindingLog& findings);
 
 }  // namespace ilium::devices::reference

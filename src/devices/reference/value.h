@@ -18,6 +18,7 @@ struct Mark {
   Certainty certainty = Certainty::Exact;
   Origin origin = kNoOrigin;
 
+  bool isExact() const { return certainty == Certainty::Exact; }
   bool isUnknown() const { return certainty == Certainty::Unknown; }
   bool operator==(const Mark&) const = default;
 };
