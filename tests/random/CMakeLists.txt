@@ -1,7 +1,8 @@
 find_package(CLI11 REQUIRED)
 
 add_library(random_kernels STATIC
-  accesses.cpp walks.cpp comparison.cpp dice.cpp generator.cpp plan.cpp writer.cpp)
+  accesses.cpp comparison.cpp dice.cpp exchanges.cpp generator.cpp locks.cpp plan.cpp tiles.cpp
+  walks.cpp writer.cpp)
 target_include_directories(random_kernels PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(random_kernels PRIVATE -O1)
 target_link_libraries(random_kernels PUBLIC ilium kernel_test)

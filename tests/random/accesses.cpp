@@ -257,8 +257,6 @@ void writeThreadLdsAccess(Writer& w, const OpcodeInfo& info, std::string_view th
 }
 
 void writeFence(Writer& w) {
-  // Without barriers, one fence would replace a kernel's reliance on lock step at every access.
-  if (w.plan.meeting == Meeting::LockStep) return w.line("nop");
   const bool pixel = w.plan.kind == il::KernelKind::Pixel;
   w.line("fence{}", pixel ? w.dice.pick({"_memory", "_threads"})
                           : w.dice.pick({"_memory", "_gds", "_sr", "_mem_write_only"}));
@@ -311,7 +309,7 @@ bool writeWithGlobalOperand(Writer& w, Instruction instruction) {
   return true;
 }
 
-void writeExchange(Writer& w) {
+void writeLdsExchange(Writer& w) {
   Dice& dice = w.dice;
   const Plan& plan = w.plan;
   const bool barrier = plan.meeting == Meeting::Barrier;

@@ -14,6 +14,6 @@ bool writeAccess(Writer& writer, const il::OpcodeInfo& info);
 bool writeWithGlobalOperand(Writer& writer, il::Instruction instruction);
 
 /// Each thread stores to LDS and loads what another stored. The whole group must get here.
-void writeExchange(Writer& writer);
+void writeLdsExchange(Writer& writer);
 
 }  // namespace ilium::random

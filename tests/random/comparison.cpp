@@ -127,23 +127,32 @@ kernel_test::TestCase testFrom(const std::string& text) {
   return kernel_test::parseTests(text, "random.test").at(0);
 }
 
-/// How many bytes of a buffer are results, and how many of those are certain.
-std::pair<uint64_t, uint64_t> countResults(const kernel_test::Buffer& buffer,
-                                           const kernel_test::Outcome& outcome) {
+/// Runs the test on the reference device, and adds what the generator knows to its marks.
+kernel_test::Outcome expectedOf(const kernel_test::TestCase& test, const Plan& plan,
+                                unsigned simdCount) {
+  kernel_test::Outcome outcome = kernel_test::runOnReference(test, simdCount);
+  for (const Data& data : plan.data) {
+    const auto found = outcome.certainty.find(data.slots[0].name());
+    if (data.determined && found != outcome.certainty.end())
+      std::ranges::fill(found->second, Certainty::Exact);
+  }
+  return outcome;
+}
+
+void countResults(const kernel_test::Buffer& buffer, const kernel_test::Outcome& outcome,
+                  Comparison& comparison) {
   const std::vector<std::byte>& after = outcome.contents.at(buffer.names[0]);
   const std::vector<Certainty>& certainty = outcome.certainty.at(buffer.names[0]);
   std::vector<std::byte> before = buffer.contents;
   before.resize(after.size());
-  uint64_t results = 0, certain = 0;
   for (size_t at = 0; at < after.size(); at += 4) {
     const size_t width = std::min<size_t>(4, after.size() - at);
-    const size_t unknown =
-        std::ranges::count(std::span(certainty).subspan(at, width), Certainty::Unknown);
-    if (unknown == 0 && std::memcmp(&before[at], &after[at], width) == 0) continue;
-    results += width;
-    certain += width - unknown;
+    const bool determined =
+        std::ranges::count(std::span(certainty).subspan(at, width), Certainty::Unknown) == 0;
+    if (determined && std::memcmp(&before[at], &after[at], width) == 0) continue;
+    ++comparison.resultWords;
+    comparison.comparedWords += determined;
   }
-  return {results, certain};
 }
 
 }  // namespace
@@ -152,20 +161,17 @@ Comparison compare(const RandomKernel& kernel, const std::shared_ptr<devices::De
   Comparison comparison;
   try {
     const kernel_test::TestCase test = testFrom(testText(kernel, "random"));
-    const kernel_test::Outcome reference =
-        kernel_test::runOnReference(test, device->info().simdCount);
+    const kernel_test::Outcome reference = expectedOf(test, kernel.plan, device->info().simdCount);
     for (const devices::reference::Finding& finding : reference.findings) {
-      if (finding.kind == FindingKind::Race || finding.kind == FindingKind::PartialBarrier) {
+      const bool races = finding.kind == FindingKind::Race && !kernel.plan.racesAtEdges;
+      if (races || finding.kind == FindingKind::PartialBarrier) {
         return {Verdict::BadKernel, finding.message};
       }
     }
     comparison.explanation = kernel_test::differences(reference, kernel_test::run(test, device));
     if (!comparison.explanation.empty()) comparison.verdict = Verdict::Differs;
-    for (const kernel_test::Buffer& buffer : test.buffers) {
-      const auto [results, certain] = countResults(buffer, reference);
-      comparison.resultBytes += results;
-      comparison.comparedBytes += certain;
-    }
+    for (const kernel_test::Buffer& buffer : test.buffers)
+      countResults(buffer, reference, comparison);
   } catch (const Error& error) {
     return {error.kind() == ErrorKind::NotSupported ? Verdict::Refused : Verdict::Failed,
             error.what()};
@@ -199,7 +205,7 @@ RandomKernel shrink(RandomKernel kernel, const std::shared_ptr<devices::Device>&
 std::string reproduction(const RandomKernel& kernel, std::string_view name, unsigned simdCount) {
   std::string text = testText(kernel, name);
   const kernel_test::TestCase test = testFrom(text);
-  const kernel_test::Outcome outcome = kernel_test::runOnReference(test, simdCount);
+  const kernel_test::Outcome outcome = expectedOf(test, kernel.plan, simdCount);
   for (const kernel_test::Buffer& buffer : test.buffers) {
     const std::string& first = buffer.names[0];
     if (first.starts_with('i') || first.starts_with("cb") || first.starts_with("srv")) continue;

@@ -20,8 +20,8 @@ enum class Verdict : uint8_t {
 struct Comparison {
   Verdict verdict = Verdict::Agrees;
   std::string explanation;
-  uint64_t resultBytes = 0;    ///< Those that the kernel changed, or may have.
-  uint64_t comparedBytes = 0;  ///< Those of them that the reference device is certain of.
+  uint64_t resultWords = 0;    ///< Those that the kernel changed, or may have.
+  uint64_t comparedWords = 0;  ///< Those of them that are determined, in all their bytes.
 };
 
 Comparison compare(const RandomKernel& kernel, const std::shared_ptr<devices::Device>& device);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "random/accesses.h"
+#include "random/exchanges.h"
+#include "random/locks.h"
 #include "random/walks.h"
 
 namespace ilium::random {
@@ -42,8 +44,7 @@ class Generator {
       w_.markRemovable(start);
     }
     budget_ = dice_.pick({4, 10, 20, 30, 50});
-    const Context context{.exit = plan_.meeting == Meeting::None ? Jump::Freely : Jump::Together};
-    while (budget_ > 0) statement(context);
+    mainStatements();
     epilogue();
 
     w_.line("endmain");
@@ -74,6 +75,19 @@ class Generator {
     }
     controlChance_ = dice_.pick({0, 12, 25, 35});
     traceChance_ = dice_.pick({0, 20, 60});
+    if (!plan_.tilings.empty()) lockStepChance_ = dice_.pick({10, 20, 40});
+  }
+
+  void mainStatements() {
+    // No thread returns before the last lock statement, where others would wait for it.
+    for (uint32_t number = 0; number < plan_.lockStatements; ++number) {
+      while (budget_ > 0 && dice_.percent(70)) statement({.exit = Jump::Impossible});
+      const size_t start = w_.position();
+      writeLockStatement(w_, number);
+      w_.markRemovable(start);
+    }
+    const Context context{.exit = plan_.meeting == Meeting::None ? Jump::Freely : Jump::Together};
+    while (budget_ > 0) statement(context);
   }
 
   void prologue() {
@@ -92,6 +106,10 @@ class Generator {
     }
     w_.line("mov r23, r21");
     w_.line("mov r24, r22");
+    if (!plan_.tilings.empty()) {
+      w_.line("imad r{}, r20.x, {}, {}", kChecksum, w_.literal({0x9E3779B1, 0x10101, 7, 0x1003}),
+              w_.literal({1, 2, 3, 4}));
+    }
     for (uint32_t number = 0; number < kAllDataRegisters; ++number) {
       const size_t start = w_.position();
       const uint32_t content = number / kDataRegisters;
@@ -109,6 +127,12 @@ class Generator {
   }
 
   void epilogue() {
+    if (!plan_.tilings.empty()) {
+      const size_t start = w_.position();
+      writeReadBack(w_);
+      w_.markRemovable(start);
+      w_.trace({.number = kChecksum});
+    }
     for (uint32_t number = 0; number < plan_.outputs; ++number) {
       const size_t start = w_.position();
       const Instruction store{Opcode::Mov,
@@ -133,8 +157,10 @@ class Generator {
   void statement(const Context& context) {
     --budget_;
     const size_t start = w_.position();
-    if (plan_.meeting != Meeting::None && context.uniform && dice_.percent(12)) {
-      writeExchange(w_);
+    if (dice_.percent(lockStepChance_)) {
+      writeLockStepStatement(w_);
+    } else if (plan_.meeting != Meeting::None && context.uniform && dice_.percent(12)) {
+      writeLdsExchange(w_);
     } else if (dice_.percent(controlChance_)) {
       control(context);
     } else if (dice_.percent(4)) {
@@ -181,7 +207,7 @@ class Generator {
     w_.line(drawn);
 
     const bool traceable = drawn.destination && drawn.destination->reg.file == RegisterFile::Temp;
-    if (traceable && w_.traceRowsLeft() > kAllDataRegisters + 1 && dice_.percent(traceChance_)) {
+    if (traceable && w_.traceRowsLeft() > kAllDataRegisters + 2 && dice_.percent(traceChance_)) {
       const size_t start = w_.position();
       w_.trace(drawn.destination->reg);
       w_.markRemovable(start);
@@ -332,6 +358,7 @@ class Generator {
   std::vector<Family> mix_;
   unsigned controlChance_ = 0;
   unsigned traceChance_ = 0;
+  unsigned lockStepChance_ = 0;
   int budget_ = 0;  ///< Statements still to write.
   std::vector<bool> functionIsUniform_;
   std::vector<uint32_t> uniformCounters_;
@@ -339,10 +366,15 @@ class Generator {
 
 }  // namespace
 
-RandomKernel generate(uint64_t seed) {
+RandomKernel generate(uint64_t seed, Waits waits) {
   Dice dice(seed);
-  Plan plan = makePlan(dice);
+  Plan plan = makePlan(dice, waits);
   Listing listing = Generator(dice, plan).write(seed % 8 == 7);
+  if (!listing.parameters.empty()) {
+    listing.parameters.resize(4 * kParameterElements);
+    plan.data.push_back(
+        Data::ofWords({il::SlotKind::Constant, kParameterBuffer}, listing.parameters));
+  }
   return {std::move(plan), std::move(listing)};
 }
 

@@ -10,7 +10,7 @@ struct RandomKernel {
   Listing listing;
 };
 
-/// A valid kernel that ends and has no race, with its launch and its inputs.
-RandomKernel generate(uint64_t seed);
+/// A valid kernel that ends and has no race, unless its plan says so, with its launch and inputs.
+RandomKernel generate(uint64_t seed, Waits waits = Waits::Allowed);
 
 }  // namespace ilium::random

@@ -57,8 +57,8 @@ TEST(RandomKernels, HaveNoRaceAndMostlyCertainResults) {
   for (uint64_t seed = 0; seed < 150; ++seed) {
     const Comparison comparison = compare(generate(seed), device);
     ASSERT_EQ(comparison.verdict, Verdict::Agrees) << seed << ": " << comparison.explanation;
-    results += comparison.resultBytes;
-    compared += comparison.comparedBytes;
+    results += comparison.resultWords;
+    compared += comparison.comparedWords;
   }
   EXPECT_GT(compared, results * 3 / 4);
 }

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <fstream>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "random/comparison.h"
@@ -25,6 +26,12 @@ struct Settings {
   bool allowRefusals = false;
   bool verbose = false;
   bool print = false;
+  std::optional<bool> mayWait;
+
+  /// OpenCL does not promise that one work-item goes on while another waits for it.
+  Waits waits() const {
+    return mayWait.value_or(!device.starts_with("opencl")) ? Waits::Allowed : Waits::Never;
+  }
 };
 
 class Campaign {
@@ -45,11 +52,11 @@ class Campaign {
     fmt::print("{} ({}), seeds {} to {}:", device_->info().name, device_->info().description,
                settings_.first, settings_.first + settings_.count - 1);
     for (const auto& [verdict, count] : verdicts_) fmt::print(" {} {};", count, nameOf(verdict));
-    fmt::print(" {:.1f}% of {} result bytes were compared\n",
-               100.0 * static_cast<double>(comparedBytes_) /
-                   static_cast<double>(std::max<uint64_t>(resultBytes_, 1)),
-               resultBytes_);
-    return faults_ == 0 && comparedBytes_ > 0;
+    fmt::print(" {:.1f}% of {} result words were compared\n",
+               100.0 * static_cast<double>(comparedWords_) /
+                   static_cast<double>(std::max<uint64_t>(resultWords_, 1)),
+               resultWords_);
+    return faults_ == 0 && comparedWords_ > 0;
   }
 
  private:
@@ -59,14 +66,14 @@ class Campaign {
 
   void check(uint64_t seed) {
     if (settings_.verbose) fmt::print(stderr, "seed {}\n", seed);
-    const RandomKernel kernel = generate(seed);
+    const RandomKernel kernel = generate(seed, settings_.waits());
     const Comparison comparison = compare(kernel, device_);
     const Verdict verdict = comparison.verdict;
     {
       const std::lock_guard lock(mutex_);
       ++verdicts_[verdict];
-      resultBytes_ += comparison.resultBytes;
-      comparedBytes_ += comparison.comparedBytes;
+      resultWords_ += comparison.resultWords;
+      comparedWords_ += comparison.comparedWords;
     }
     if (verdict == Verdict::Agrees) return;
     const std::string& why = comparison.explanation;
@@ -97,14 +104,14 @@ class Campaign {
   std::atomic<uint64_t> faults_ = 0;
   std::mutex mutex_;  ///< Guards the rest.
   std::map<Verdict, uint64_t> verdicts_;
-  uint64_t resultBytes_ = 0;
-  uint64_t comparedBytes_ = 0;
+  uint64_t resultWords_ = 0;
+  uint64_t comparedWords_ = 0;
 };
 
 int run(const Settings& settings) {
   if (settings.print) {
-    fmt::print("{}",
-               reproduction(generate(settings.first), fmt::format("seed {}", settings.first), 2));
+    fmt::print("{}", reproduction(generate(settings.first, settings.waits()),
+                                  fmt::format("seed {}", settings.first), 2));
     return 0;
   }
   std::shared_ptr<devices::Device> device;
@@ -135,6 +142,8 @@ int main(int argc, char** argv) {
       ->check(CLI::ExistingDirectory);
   app.add_flag("--allow-refusals", settings.allowRefusals,
                "A kernel that the device says it cannot run is no failure");
+  app.add_flag("--waits,!--no-waits", settings.mayWait,
+               "Whether wavefronts wait for each other; by default, on all devices but opencl");
   app.add_flag("-v,--verbose", settings.verbose,
                "Name each seed before it runs, to find a crash or a hang");
   app.add_flag("--print", settings.print, "Only print the first seed's kernel test");

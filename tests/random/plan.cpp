@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "il/limits.h"
+#include "random/locks.h"
+#include "random/tiles.h"
 #include "runtime/formats.h"
 
 namespace ilium::random {
@@ -13,10 +15,10 @@ using il::BufferKind, il::Dimensions, il::Encoding, il::Format, il::SlotKind, il
 
 class Planner {
  public:
-  explicit Planner(Dice& dice) : dice_(dice) {}
+  Planner(Dice& dice, Waits waits) : dice_(dice) { plan_.waits = waits; }
 
   Plan make() {
-    const bool pixel = dice_.percent(50);
+    const bool pixel = dice_.percent(40);
     pixel ? planPixels() : planGroups();
     for (uint32_t number = 0; number < kContents; ++number) {
       const auto content = static_cast<Content>(number);
@@ -33,7 +35,8 @@ class Planner {
     if (pixel && dice_.percent(45)) return plan_;
     plan_.hasTrace = true;
     addData({SlotKind::Uav, kTraceUav}, std::nullopt, {}, kTraceRows * plan_.threads());
-    if (dice_.percent(70)) {
+    const bool tiled = !pixel && dice_.percent(65);
+    if (dice_.percent(tiled ? 25 : 70)) {
       addBuffer(Space::None, 0, BufferKind::Typed);
       if (dice_.percent(25)) aliasGlobalBuffer();
     }
@@ -47,6 +50,8 @@ class Planner {
     for (uint32_t id = 0, end = dice_.pick({0, 0, 1, 2}); id < end; ++id)
       addBuffer(Space::Gds, id, linearKind());
     if (!pixel) planLds();
+    if (tiled) planTilings(dice_, plan_);
+    if (plan_.lockStatements > 0) planLocks(dice_, plan_);
     return plan_;
   }
 
@@ -95,10 +100,30 @@ class Planner {
       plan_.groupSize = dice_.pick<il::Extent>({{256, 1, 1}, {1024, 1, 1}, {32, 32, 1}});
       plan_.size = {1, 1, 1};
     }
+    if (dice_.percent(15)) {
+      plan_.groupSize = {dice_.pick({1U, 2U, 8U}) * (1 + dice_.below(12)), 1 + dice_.below(3),
+                         1 + dice_.below(2)};
+      if (plan_.groupThreads() > 128) plan_.size = {1 + dice_.below(2), 1, 1};
+    }
+    if (dice_.percent(20)) planRivals();
     plan_.groupSizeAtLaunch = dice_.percent(10);
     // Which wavefronts share a bank depends on the device.
     plan_.hasSharedRegisters =
         plan_.threads() == plan_.groupThreads() && plan_.threads() <= il::kWavefrontSize;
+  }
+
+  /// Gives the kernel locks, and mostly several wavefronts to compete for them.
+  void planRivals() {
+    plan_.lockStatements = dice_.pick({1, 1, 2, 3});
+    if (plan_.groupWavefronts() == 1 && dice_.percent(50))
+      plan_.groupSize = dice_.pick<il::Extent>({{65, 1, 1}, {128, 1, 1}, {12, 4, 4}});
+    if (plan_.groupThreads() < 8 && dice_.percent(40)) {
+      plan_.size = dice_.pick<il::Extent>({{40, 1, 1}, {160, 1, 1}, {20, 4, 2}});
+    } else if (plan_.groupThreads() <= il::kWavefrontSize) {
+      plan_.size = {dice_.pick({2U, 3U, 5U, 10U}), 1, 1};
+    } else if (plan_.groups() > 4) {
+      plan_.size = {2, 1, 1};
+    }
   }
 
   void planLds() {
@@ -199,7 +224,7 @@ class Planner {
         buffer.sharing == Sharing::Accumulated ? dice_.between(1, 40) : owners * kCellsPerThread;
     if (dice_.percent(25)) cells -= std::min(cells - 1, dice_.below(5));
     if (space == Space::Lds || space == Space::Gds)
-      cells = std::min(cells, il::kMaxLdsBytes / 2 / buffer.cellBytes);
+      cells = std::min(cells, il::kMaxLdsBytes / 4 / buffer.cellBytes);
     if (kind == BufferKind::Typed) {
       addTyped(buffer, cells);
     } else {
@@ -261,13 +286,34 @@ class Planner {
 
 }  // namespace
 
+Data Data::ofWords(il::Slot slot, const std::vector<uint32_t>& words) {
+  const auto* first = reinterpret_cast<const uint8_t*>(words.data());
+  return {{slot},
+          Format::of(Encoding::Uint, 32, 1),
+          static_cast<uint32_t>(words.size()),
+          1,
+          {first, first + 4 * words.size()}};
+}
+
+bool Plan::binds(SlotKind slotKind) const {
+  return std::ranges::any_of(data,
+                             [&](const Data& some) { return some.slots[0].kind == slotKind; });
+}
+
 il::Declarations Plan::declarations() const {
   il::Declarations declared;
   for (uint32_t number = 0; number < kContents; ++number) {
     declared.constantBuffers[number] = kConstantElements;
     declared.indexedTemps[number] = kArrayElements;
   }
-  for (const Buffer& buffer : buffers) {
+  if (kind == il::KernelKind::Compute)
+    declared.constantBuffers[kParameterBuffer] = kParameterElements;
+  if (!tilings.empty()) declared.srvs[kPermutationSrv] = {};
+  std::vector<Buffer> all = buffers;
+  all.insert(all.end(), lockBuffers.begin(), lockBuffers.end());
+  for (const Tiling& tiling : tilings)
+    all.insert(all.end(), tiling.views.begin(), tiling.views.end());
+  for (const Buffer& buffer : all) {
     if (buffer.space == Space::Resource)
       declared.resources[buffer.id] = {buffer.declaration.dimensions, buffer.normalized};
     if (buffer.space == Space::Uav) declared.uavs[buffer.id] = buffer.declaration;
@@ -286,6 +332,6 @@ il::Declarations Plan::declarations() const {
   return declared;
 }
 
-Plan makePlan(Dice& dice) { return Planner(dice).make(); }
+Plan makePlan(Dice& dice, Waits waits) { return Planner(dice, waits).make(); }
 
 }  // namespace ilium::random

@@ -24,6 +24,9 @@ enum class Sharing : uint8_t {
 /// How the threads of a group exchange values through LDS.
 enum class Meeting : uint8_t { None, Barrier, WavefrontFence, LockStep };
 
+/// Whether a wavefront may wait for another. On some devices it would do so for ever.
+enum class Waits : uint8_t { Never, Allowed };
+
 /// A resource, and the slots that it is bound to.
 struct Data {
   std::vector<il::Slot> slots;
@@ -31,6 +34,10 @@ struct Data {
   uint32_t width = 1;
   uint32_t height = 1;
   std::vector<uint8_t> bytes;
+  /// It ends the same on every device by construction, whatever the reference device's marks say.
+  bool determined = false;
+
+  static Data ofWords(il::Slot slot, const std::vector<uint32_t>& words);
 };
 
 /// An input, a UAV, an SRV, an allocation in LDS or GDS, or (with Space::None) the global buffer.
@@ -50,6 +57,21 @@ struct Buffer {
   il::AtomicOp atomic = il::AtomicOp::None;  ///< Accumulated: which.
 };
 
+/// Memory with a tile for each wavefront. It has two rows, in which each thread has a position of
+/// a few cells; see tiles.h.
+struct Tiling {
+  std::vector<Buffer> views;  ///< The bindings that reach it.
+  uint32_t cellBytes = 4;
+  uint32_t cells = 1;            ///< In a position.
+  bool padded = false;           ///< Spare positions lie between tiles.
+  std::optional<uint32_t> base;  ///< The first position, which the kernel reads from a constant.
+  /// The percentage of accesses that go to the thread's own position, or next to it.
+  unsigned ownChance = 0;
+
+  bool isLocal() const { return views[0].space == il::Space::Lds; }
+  bool isBound() const { return !isLocal() && views[0].space != il::Space::Gds; }
+};
+
 constexpr uint32_t kCellsPerThread = 2;
 /// The raw UAV that receives intermediate and final values: kTraceRows elements for each thread.
 constexpr uint32_t kTraceUav = 7;
@@ -60,6 +82,16 @@ constexpr uint32_t kConstantElements = 6;
 constexpr uint32_t kArrayElements = 5;
 constexpr uint32_t kSharedRegisters = 2;
 constexpr uint32_t kSamplersInUse = 4;
+/// Holds numbers that the generator knows and a compiler does not.
+constexpr uint32_t kParameterBuffer = 3;
+constexpr uint32_t kParameterElements = 16;
+// The ids of what tiles.h and locks.h add. An allocation is in LDS or GDS.
+constexpr uint32_t kPermutationSrv = 3;
+constexpr uint32_t kTiledAllocation = 2;
+constexpr uint32_t kSyncAllocation = 3;
+constexpr uint32_t kSyncUav = 8;
+constexpr uint32_t kGuardedUav = 9;
+constexpr uint32_t kFirstTiledUav = 10;
 
 struct Plan {
   il::KernelKind kind = il::KernelKind::Pixel;
@@ -76,17 +108,29 @@ struct Plan {
   uint32_t ldsWordsPerThread = 0;
   il::LdsSharing ldsSharing = il::LdsSharing::Relative;
 
+  std::vector<Tiling> tilings;
+  /// A small displacement takes a wavefront's last threads into the next tile, which is a race.
+  bool racesAtEdges = false;
+
+  Waits waits = Waits::Allowed;
+  uint32_t lockStatements = 0;
+  bool guardsGlobalBuffer = false;  ///< In place of kGuardedUav.
+  std::vector<Buffer> lockBuffers;
+
   std::vector<Buffer> buffers;
   std::vector<Data> data;
   std::array<il::Sampler, kSamplersInUse> samplers = {};
 
   uint32_t groupThreads() const { return groupSize[0] * groupSize[1] * groupSize[2]; }
-  uint32_t threads() const { return groupThreads() * size[0] * size[1] * size[2]; }
+  uint32_t groupWavefronts() const { return (groupThreads() - 1) / il::kWavefrontSize + 1; }
+  uint32_t groups() const { return size[0] * size[1] * size[2]; }
+  uint32_t threads() const { return groupThreads() * groups(); }
+  bool binds(il::SlotKind kind) const;
 
   /// Everything but the literals.
   il::Declarations declarations() const;
 };
 
-Plan makePlan(Dice& dice);
+Plan makePlan(Dice& dice, Waits waits);
 
 }  // namespace ilium::random

@@ -43,6 +43,14 @@ std::string Writer::literal(const il::Bits4& value) {
   return fmt::format("l{}", number);
 }
 
+std::string Writer::parameter(uint32_t value) {
+  std::vector<uint32_t>& parameters = listing_.parameters;
+  const size_t word = std::ranges::find(parameters, value) - parameters.begin();
+  if (word == 4 * kParameterElements) return integer(value);
+  if (word == parameters.size()) parameters.push_back(value);
+  return fmt::format("cb{}[{}].{}", kParameterBuffer, word / 4, il::kLaneNames[word % 4]);
+}
+
 std::string Writer::floats(float x, float y) {
   return literal({std::bit_cast<uint32_t>(x), std::bit_cast<uint32_t>(y), 0, 0});
 }

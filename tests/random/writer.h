@@ -16,6 +16,7 @@ using LineRange = std::pair<size_t, size_t>;
 struct Listing {
   il::Program head;  ///< The declarations and literals.
   std::vector<std::string> lines;
+  std::vector<uint32_t> parameters;  ///< The words of kParameterBuffer.
   /// Without any of these the kernel is still valid, ends, and has no race. They nest.
   std::vector<LineRange> removable;
   /// The instructions that were built as data, by the line that they were printed to.
@@ -28,6 +29,8 @@ struct Listing {
 
 /// Random instructions work on kDataRegisters of each Content, from r0 on.
 constexpr uint32_t kDataRegisters = 4;
+/// Sums up what a thread has read from tiled memory.
+constexpr uint32_t kChecksum = 18;
 /// Takes results that devices may disagree on, so that they spoil nothing else.
 constexpr uint32_t kSink = 19;
 /// r20: x is the thread's number in the launch, and y its number in its group.
@@ -60,6 +63,8 @@ class Writer {
   std::string literal(const il::Bits4& value);
   /// Such as `l7.x`.
   std::string integer(uint32_t value) { return literal({value, 0, 0, 0}) + ".x"; }
+  /// Such as `cb3[1].y`, or a literal if that buffer is full.
+  std::string parameter(uint32_t value);
   std::string floats(float x, float y);
 
   il::Register dataRegister(Content content);
