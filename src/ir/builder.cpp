@@ -206,14 +206,16 @@ Value Builder::effect(Op op, Type type, uint64_t immediate, Values operands) {
 }
 
 // A construct joins its parent's region only when it ends, so that values can still be put before.
-Node* Builder::begin(Op op, Values operands) {
-  Node* construct = create({.op = op, .operands = std::move(operands)});
+Node* Builder::begin(Op op, Values operands, uint64_t immediate) {
+  Node* construct = create({.op = op, .immediate = immediate, .operands = std::move(operands)});
   construct->regions.emplace_back();
   frames_.push_back({construct, isReachable(), isReachable()});
   return construct;
 }
 
-Node* Builder::beginIf(Value condition) { return begin(Op::If, {condition}); }
+Node* Builder::beginIf(Value condition, uint64_t immediate) {
+  return begin(Op::If, {condition}, immediate);
+}
 
 void Builder::beginElse() {
   closeRegion();
@@ -224,8 +226,7 @@ void Builder::beginElse() {
 Node* Builder::beginBlock() { return begin(Op::Block, {}); }
 
 Node* Builder::beginLoop(Values initial, uint64_t immediate) {
-  Node* loop = begin(Op::Loop, std::move(initial));
-  loop->immediate = immediate;
+  Node* loop = begin(Op::Loop, std::move(initial), immediate);
   for (Value value : loop->operands) {
     loop->parameters.push_back(
         createMember(Op::Parameter, value->type, loop, loop->parameters.size()));

@@ -58,10 +58,10 @@ class Builder {
   /// `words` has an entry for every word of the element; null ones are not written.
   void store(Access access, const Address& address, std::span<const Value> words);
   Value atomic(Access access, const Address& address, std::span<const Value> data);
-  /// A Fence, Barrier, Vote, Clock, Get or Set.
+  /// A Fence, Barrier, Vote, Yield, Clock, Get or Set.
   Value effect(Op op, Type type = Type::None, uint64_t immediate = 0, Values operands = {});
 
-  Node* beginIf(Value condition);
+  Node* beginIf(Value condition, uint64_t immediate = 0);
   /// Moves on to the second arm. A first arm that is still open exits with no values.
   void beginElse();
   Node* beginBlock();
@@ -81,11 +81,12 @@ class Builder {
   }
   /// `condition ? ifTrue() : ifFalse()`, where both give the same number of Values.
   template <typename IfTrue, typename IfFalse>
-  Values choose(Value condition, const IfTrue& ifTrue, const IfFalse& ifFalse) {
+  Values choose(Value condition, const IfTrue& ifTrue, const IfFalse& ifFalse,
+                uint64_t immediate = 0) {
     if (condition->isConstant() || !isReachable()) {
       return condition->isConstant(1) ? ifTrue() : ifFalse();
     }
-    Node* construct = beginIf(condition);
+    Node* construct = beginIf(condition, immediate);
     exit(construct, ifTrue());
     beginElse();
     exit(construct, ifFalse());
@@ -117,7 +118,7 @@ class Builder {
   std::pair<Node*, bool> findOrPlace(Node wanted);
   size_t hoistedFrame(const Node& node) const;
   Node memoryNode(Op op, Access access, const Address& address);
-  Node* begin(Op op, Values operands);
+  Node* begin(Op op, Values operands, uint64_t immediate = 0);
   void closeRegion();
   Values inlineBlock(const Node& block);
   Values resultsOf(Node& construct);

@@ -31,6 +31,11 @@ constexpr uint64_t kMayFuse = 1;
 constexpr uint64_t kCold = 1;
 /// The `immediate` of a Loop that is sure to end within a fraction of a second.
 constexpr uint64_t kQuick = 2;
+/// The `immediate` of an If or a Loop whose accesses are those of one IL instruction, and so have
+/// no order among threads. The first arm of such an If is only a faster way to do the second.
+constexpr uint64_t kOneInstruction = 3;
+/// The `immediate` of a Fence that matters only to the threads of this group.
+constexpr uint64_t kWithinGroup = 1;
 /// The `immediate` of a Clock that all of a GPU shares, and that counts nanoseconds.
 constexpr uint64_t kNanoseconds = 1;
 
@@ -93,6 +98,9 @@ struct Buffer {
   bool wholeElements = false;   ///< Its size is a multiple of 16 bytes.
   bool large = false;           ///< Byte offsets may not fit 31 bits.
   std::vector<uint32_t> words;  ///< Table.
+
+  /// Whether one thread can see there what another writes.
+  bool isShared() const { return space == Space::Local || (space == Space::Global && !readOnly); }
 };
 
 enum class Bounds : uint8_t {
@@ -104,6 +112,14 @@ enum class Bounds : uint8_t {
 constexpr uint8_t kAxisX = 1;
 constexpr uint8_t kAxisY = 2;
 
+/// An access's part in handing data from one wavefront to another.
+enum class Ordering : uint8_t {
+  None = 0,
+  Acquire = 1,  ///< The whole wavefront's later accesses come after it.
+  Release = 2,  ///< Its earlier ones come before it.
+  Both = 3,
+};
+
 struct Access {
   uint16_t buffer = 0;
   uint8_t elementBytes = 16;  ///< 1, 2, 4, 8 or 16. Less than a word is zero-extended.
@@ -111,7 +127,10 @@ struct Access {
   Bounds bounds = Bounds::Checked;
   uint8_t provenAxes = 0;  ///< Those on which the bounds are Proven, whatever `bounds` says.
   AtomicOp atomic = AtomicOp::Add;
+  Ordering ordering = Ordering::None;
 
+  bool acquires() const { return ordering == Ordering::Acquire || ordering == Ordering::Both; }
+  bool releases() const { return ordering == Ordering::Release || ordering == Ordering::Both; }
   Bounds boundsOn(uint8_t axis) const { return (provenAxes & axis) != 0 ? Bounds::Proven : bounds; }
   bool operator==(const Access&) const = default;
 };
@@ -196,6 +215,12 @@ struct Kernel : Signature {
   bool accessesLocalMemory(const Node& node) const {
     return node.accessesMemory() && bufferOf(node).space == Space::Local;
   }
+  bool accessesSharedMemory(const Node& node) const {
+    return node.accessesMemory() && bufferOf(node).isShared();
+  }
+  bool mayShareMemory(const Node& a, const Node& b) const {
+    return a.access.buffer == b.access.buffer || (bufferOf(a).aliased && bufferOf(b).aliased);
+  }
 
   Node* body = nullptr;    ///< A Block with no results; to exit it ends the thread.
   std::deque<Node> nodes;  ///< Indexed by id. Holds dead nodes too.
@@ -220,6 +245,10 @@ bool contains(const Node& node, const Test& test) {
     }
   }
   return false;
+}
+
+inline bool contains(const Node& node, Op op) {
+  return contains(node, [op](const Node& inner) { return inner.op == op; });
 }
 
 /// A T for each node that a kernel has now.

@@ -37,8 +37,9 @@ std::string detailsOf(const Kernel& kernel, const Node& node) {
         node.op == Op::Atomic
             ? std::string(kAtomics[static_cast<size_t>(access.atomic)])
             : fmt::format("{} bytes, words {:#x}", access.elementBytes, access.wordMask);
-    return fmt::format(" {} [{}, {}]", kernel.bufferOf(node).name, what,
-                       kBounds[static_cast<size_t>(access.bounds)]);
+    return fmt::format(" {} [{}, {}{}{}]", kernel.bufferOf(node).name, what,
+                       kBounds[static_cast<size_t>(access.bounds)],
+                       access.acquires() ? ", acquire" : "", access.releases() ? ", release" : "");
   }
   if (node.synchronizes()) return node.scope() == Scope::Group ? " group" : " wavefront";
   if (node.op == Op::Get || node.op == Op::Set) return fmt::format(" v{}", node.immediate);

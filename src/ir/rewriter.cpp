@@ -49,13 +49,8 @@ void Rewriter::copy(const Node& old) {
   if (old.has(kPure))
     return define(&old, build.compute(old.op, mapped(old.operands), old.immediate));
   if (old.has(kConstruct)) return copyConstruct(old);
+  if (old.accessesMemory()) return copyAccess(old, old.access);
   switch (old.op) {
-    case Op::Load:
-      return define(old.results,
-                    build.load(old.access, mapped(old.address()), old.results[0]->type));
-    case Op::Store: return copyStore(old);
-    case Op::Atomic:
-      return define(&old, build.atomic(old.access, mapped(old.address()), mapped(old.data())));
     case Op::Exit: return build.exit(constructs_[old.owner], supply(old));
     case Op::Repeat: return build.repeat(supply(old));
     default:
@@ -63,12 +58,16 @@ void Rewriter::copy(const Node& old) {
   }
 }
 
-void Rewriter::copyStore(const Node& old) {
+void Rewriter::copyAccess(const Node& old, const Access& access) {
+  const Address address = mapped(old.address());
+  if (old.op == Op::Load)
+    return define(old.results, build.load(access, address, old.results[0]->type));
   Values words = mapped(old.data());
+  if (old.op == Op::Atomic) return define(&old, build.atomic(access, address, words));
   for (size_t number = 0; number < words.size(); ++number) {
     if ((old.access.wordMask >> number & 1) == 0) words[number] = nullptr;
   }
-  build.store(old.access, mapped(old.address()), words);
+  build.store(access, address, words);
 }
 
 void Rewriter::copyConstruct(const Node& old) {
@@ -83,7 +82,7 @@ void Rewriter::copyConstruct(const Node& old) {
       beginBlockInPlaceOf(old);
       region = condition->immediate != 0 ? 0 : 1;
     } else {
-      constructs_[&old] = build.beginIf(condition);
+      constructs_[&old] = build.beginIf(condition, old.immediate);
       rewriteRegion(old.regions[region++]);
       build.beginElse();
     }

@@ -27,6 +27,8 @@ class Rewriter {
   virtual void rewriteRegion(const Region& region);
 
   void copy(const Node& old);
+  /// Copies a Load, Store or Atomic, with `access` in place of its own.
+  void copyAccess(const Node& old, const Access& access);
   /// Begins the Block that the exits of `old` will leave. `endInPlaceOf` ends it.
   void beginBlockInPlaceOf(const Node& old) { constructs_[&old] = build.beginBlock(); }
   void endInPlaceOf(const Node& old);
@@ -44,7 +46,6 @@ class Rewriter {
 
  private:
   void copyConstruct(const Node& old);
-  void copyStore(const Node& old);
 
   NodeMap<Value> values_;
   NodeMap<Node*> constructs_;

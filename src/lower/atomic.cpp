@@ -18,7 +18,7 @@ Value updated(Builder& build, AtomicOp op, Value old, Value b, Value c) {
 }
 
 Value retryUntilUnchanged(Builder& build, const Place& place, AtomicOp op, Value b, Value c) {
-  ir::Node* loop = build.beginLoop({build.u32(0)});
+  ir::Node* loop = build.beginLoop({build.u32(0)}, ir::kOneInstruction);
   Value guess = loop->parameters[0];
   Value old = place.memory.atomic(ir::AtomicOp::CompareExchange, place.index,
                                   std::array{updated(build, op, guess, b, c), guess});

@@ -133,7 +133,18 @@ class BodyLowerer {
     lowerStatements(targets);
     ++next_;
     build_.end();
+    if (readsSharedMemory(*targets.onBreak)) build_.effect(Op::Yield);
     build_.end();
+  }
+
+  /// Such a loop may be waiting, and so must stay even if it computes nothing. supportWaits
+  /// decides whether it is.
+  bool readsSharedMemory(const ir::Node& loop) const {
+    const ir::Signature& signature = build_.signature();
+    return !signature.isPixel && ir::contains(loop, [&](const ir::Node& node) {
+      return (node.op == Op::Load || node.op == Op::Atomic) &&
+             signature.buffers[node.access.buffer].isShared();
+    });
   }
 
   Value matchesNoCase(Value selector) {

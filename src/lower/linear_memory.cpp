@@ -74,14 +74,15 @@ Lanes LinearMemory::loadWords(Value first, unsigned mask) const {
       [&] {
         const Lanes lanes = loadSingly(first, (1U << words) - 1);
         return ir::Values(lanes.begin(), lanes.begin() + words);
-      });
+      },
+      ir::kOneInstruction);
   return forLanes(mask, [&](unsigned lane) { return loaded[lane]; });
 }
 
 void LinearMemory::storeWords(Value first, const Lanes& lanes) const {
   const unsigned words = wideWords(maskOf(lanes));
   if (words == 1) return storeSingly(first, lanes);
-  build_.beginIf(isMultiple(first, words));
+  build_.beginIf(isMultiple(first, words), ir::kOneInstruction);
   storeWide(build_.with(Op::UDiv, first, words), std::span(lanes).first(words));
   build_.beginElse();
   storeSingly(first, lanes);

@@ -189,7 +189,7 @@ void withSharedRegistersLocked(Context& context, const std::function<void()>& em
     return bank.atomic(ir::AtomicOp::Exchange, lock, std::array{build.u32(value)});
   };
   context.variables.publishAndForget();
-  ir::Node* loop = build.beginLoop();
+  ir::Node* loop = build.beginLoop({}, ir::kOneInstruction);
   build.when(build.with(Op::IEq, exchange(1), 0), [&] {
     build.effect(Op::Fence);
     emit();

@@ -8,7 +8,7 @@
 namespace ilium::ir {
 
 inline Kernel compile(const std::string& text,
-                      const Target& target = {.wavefrontBarriers = WavefrontBarriers::Cheap}) {
+                      const Target& target = {.hasIndependentWavefronts = true}) {
   const il::Program program = il::parse(text + "\nend", "test.il");
   il::Specialization specialization;
   specialization.slots.resize(il::interfaceOf(program).slots.size());

@@ -134,16 +134,6 @@ TEST(Loops, DoublesGoRoundWhole) {
   for (const Op op : {Op::Pack, Op::Low, Op::High}) EXPECT_EQ(count(kernel, op), 0);
 }
 
-TEST(LockStep, ReadingANeighborNeedsABarrierAndReadingOneselfDoesNot) {
-  const auto barriersWith = [](const std::string& distance) {
-    return count(compile(kComputeHead + "lds_store_id(0) r0.x, r0.x\nixor r1.x, r0.x, " + distance +
-                         "\nlds_load_id(0) r2.x, r1.x\nuav_raw_store_id(0) mem.x, r0.x, r2"),
-                 Op::Barrier);
-  };
-  EXPECT_EQ(barriersWith("l0.x"), 0);
-  EXPECT_EQ(barriersWith("l0.w"), 1);
-}
-
 TEST(LocalMemory, IsClearedOnlyIfUnwrittenWordsMayBeRead) {
   const auto storesWith = [](const std::string& address) {
     return count(

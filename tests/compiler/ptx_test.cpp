@@ -17,6 +17,7 @@ PtxKernel ptxOf(const std::string& text) {
   for (const il::Slot& slot : il::interfaceOf(program).slots) {
     specialization.slots.push_back({.hostCopy = slot.kind == il::SlotKind::Constant});
   }
+  specialization.groupSize = program.declarations.groupSize.value_or(il::Extent{1, 1, 1});
   return compilePtx(program, specialization);
 }
 
@@ -52,6 +53,21 @@ TEST(Arguments, ConstantsGiveWayWhereCudaHasNoRoomForThem) {
     text += fmt::format("dcl_raw_uav_id({0}) uav_raw_store_id({0}) mem, r0.0, cb0[{0}]\n", id);
   }
   EXPECT_LE(ptxOf(text).argumentBytes(), 4096);
+}
+
+TEST(WavefrontBarriers, HaveConstantNamesAndNoMoreThanThereAreWavefronts) {
+  const std::string text = ptxOf(R"(il_cs dcl_num_thread_per_group 128
+    dcl_literal l0, -1, 0, 0, 0
+    mov r0.x, vTidInGrpFlat.x
+    whileloop
+      break_logicalz r0.x
+      fence_lds
+      iadd r0.x, r0.x, l0.x
+    endloop)")
+                               .text;
+  EXPECT_THAT(text, HasSubstr("barrier.red.or.pred p, 0, 64, p;"));
+  EXPECT_THAT(text, HasSubstr("barrier.red.or.pred p, 1, 64, p;"));
+  EXPECT_THAT(text, testing::Not(testing::ContainsRegex("or.pred p, [^01]")));
 }
 
 TEST(PixelBlocks, AreNarrowWhereNeighborsReadApart) {

@@ -41,7 +41,7 @@ LimitedRun runLimited(const std::string& body, uint64_t cycles) {
   const codegen::LoadedCode code(object);
   do {
     code.entry()(arguments.data(), &work);
-  } while (work.barrier != 0);
+  } while (work.position != 0);
   return run;
 }
 

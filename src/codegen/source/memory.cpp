@@ -29,16 +29,14 @@ std::vector<std::string> guarded(const std::optional<Expression>& test,
   return lines;
 }
 
-bool has(const ir::Kernel& kernel, Op op) {
-  return ir::contains(*kernel.body, [op](const ir::Node& node) { return node.op == op; });
-}
-
 }  // namespace
 
 MemoryWriter::MemoryWriter(Values& values) : values_(values), language_(values.language) {
-  const ir::Kernel& kernel = values.kernel;
-  communicates_ = has(kernel, Op::Fence) || has(kernel, Op::Barrier) || has(kernel, Op::Vote);
-  usesLocks_ = has(kernel, Op::Fence) && has(kernel, Op::Atomic);
+  const ir::Node& body = *values.kernel.body;
+  const auto has = [&](Op op) { return ir::contains(body, op); };
+  communicates_ = has(Op::Fence) || has(Op::Barrier) || has(Op::Vote);
+  usesLocks_ = (has(Op::Fence) && has(Op::Atomic)) ||
+               ir::contains(body, [](const ir::Node& node) { return node.access.acquires(); });
 }
 
 std::string MemoryWriter::elementType(uint16_t buffer, unsigned bytes) {

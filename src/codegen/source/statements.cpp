@@ -120,7 +120,11 @@ class StatementWriter {
   void effect(const ir::Node& node) {
     switch (node.op) {
       case Op::Fence:
-        return line("{};", language_.pick("mem_fence(CLK_GLOBAL_MEM_FENCE)", "__threadfence()"));
+        return line("{};",
+                    language_.pick("mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+                                   node.immediate == ir::kWithinGroup ? "__threadfence_block()"
+                                                                      : "__threadfence()"));
+      case Op::Yield: return;  // Only other groups are left, and the driver decides when they run.
       case Op::Barrier:
         return line("{};", language_.pick("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
                                           "__syncthreads()"));

@@ -4,18 +4,18 @@
 #include <atomic>
 
 #include "devices/arguments.h"
+#include "devices/cpu/group_scheduler.h"
 #include "devices/cpu/task_runner.h"
 #include "devices/cpu/task_shares.h"
-#include "support/float_mode.h"
-#include "support/numbers.h"
 #include "support/processors.h"
 
 namespace ilium::devices {
 namespace {
 
-struct alignas(64) CacheLine {
-  std::byte bytes[64];
-};
+const std::atomic<bool>* stopFlagOf(const Launch& launch) {
+  static constexpr std::atomic<bool> kNever = false;
+  return launch.stop ? launch.stop.get() : &kNever;
+}
 
 }  // namespace
 
@@ -51,26 +51,39 @@ PackedImages CpuKernel::pack(const Launch& launch, Workers& workers) const {
   return packed;
 }
 
+ScopedFloatMode CpuKernel::floatMode() const {
+  return ScopedFloatMode(binary_.traits.keepsDenormals ? Denormals::Keep : Denormals::Flush);
+}
+
+void CpuKernel::runWithWaits(const Launch& launch, Workers& workers) const {
+  std::vector<std::byte> arguments(binary_.layout.bytes);
+  packArguments(binary_.layout, launch, arguments);
+  GroupScheduler scheduler(binary_, code_.entry(), launch, arguments.data(), stopFlagOf(launch));
+  const auto takeGroups = [&] {
+    const ScopedFloatMode mode = floatMode();
+    scheduler.work();
+  };
+  workers.pool.share(scheduler.groups() - 1, std::cref(takeGroups));
+}
+
 void CpuKernel::run(const Launch& launch) const {
   Workers& workers = workers_->get();
+  if (binary_.traits.yields) return runWithWaits(launch, workers);
   const Tiling tiling = Tiling::of(binary_, launch, workers.pool.threads());
   const PackedImages packed = pack(launch, workers);
   std::vector<std::byte> arguments(binary_.layout.bytes);
   packArguments(binary_.layout, launch, arguments);
   const bool streams = shouldStream(launch);
-
-  static constexpr std::atomic<bool> kNever = false;
-  const std::atomic<bool>* stop = launch.stop ? launch.stop.get() : &kNever;
+  const std::atomic<bool>* stop = stopFlagOf(launch);
 
   TaskShares shares(tiling.tasks, tiling.goesDown ? workers.pool.threads() : 1);
   const auto takeTasks = [&] {
-    const size_t lines = divideUp(binary_.traits.scratchBytes, sizeof(CacheLine));
-    const auto scratch = lines != 0 ? std::make_unique_for_overwrite<CacheLine[]>(lines) : nullptr;
+    const auto scratch = allocateLines(binary_.traits.scratchBytes);
     TaskRunner runner(binary_, code_.entry(), launch, tiling, packed, arguments);
     codegen::Work work{.scratch = reinterpret_cast<std::byte*>(scratch.get()),
                        .stop = stop,
                        .streams = streams ? 1U : 0U};
-    const ScopedFloatMode mode(binary_.traits.keepsDenormals ? Denormals::Keep : Denormals::Flush);
+    const ScopedFloatMode mode = floatMode();
     shares.take([&](uint64_t task) {
       if (*stop) return false;
       runner.run(task, work);

@@ -7,6 +7,7 @@
 #include "devices/cpu/tiling.h"
 #include "devices/cpu/workers.h"
 #include "devices/host_device.h"
+#include "support/float_mode.h"
 #include "support/fork.h"
 
 namespace ilium::devices {
@@ -20,6 +21,8 @@ class CpuKernel : public HostKernel {
   bool isBrief(const Launch& launch) const override;
 
  private:
+  void runWithWaits(const Launch& launch, Workers& workers) const;
+  ScopedFloatMode floatMode() const;
   bool shouldStream(const Launch& launch) const;
   PackedImages pack(const Launch& launch, Workers& workers) const;
 

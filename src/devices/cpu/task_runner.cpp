@@ -8,11 +8,6 @@
 #include "support/numbers.h"
 
 namespace ilium::devices {
-namespace {
-
-bool isWavefrontBarrier(uint32_t barrier) { return barrier % 2 == 1; }
-
-}  // namespace
 
 TaskRunner::TaskRunner(const CpuBinary& binary, codegen::SimdEntry entry, const Launch& launch,
                        const Tiling& tiling, const PackedImages& packed,
@@ -103,10 +98,7 @@ void TaskRunner::runTile(uint64_t task, codegen::Work& work) {
 
 void TaskRunner::runGroups(uint64_t task, codegen::Work& work) const {
   auto& [x, y, z] = work.coordinates;
-  const uint64_t first = task * tiling_.width;
-  x = first % launch_.size[0];
-  y = first / launch_.size[0] % launch_.size[1];
-  z = first / launch_.size[0] / launch_.size[1];
+  placeGroup(task * tiling_.width, launch_, work);
   for (uint64_t count = 0; count < tiling_.width && z < launch_.size[2] && !*work.stop; ++count) {
     runGroup(work);
     if (++x < launch_.size[0]) continue;
@@ -117,43 +109,27 @@ void TaskRunner::runGroups(uint64_t task, codegen::Work& work) const {
   }
 }
 
+// No thread waits for another but at a barrier, so each wavefront runs on to the group's next one.
 void TaskRunner::runGroup(codegen::Work& work) const {
   const uint32_t threads = binary_.groupThreads;
-  if (!binary_.traits.hasWavefrontBarriers) {
-    work.first = 0;
-    work.end = threads;
-    do {
-      entry_(arguments_.data(), &work);
-    } while (work.barrier != 0);
-    return;
-  }
-
-  // Wavefronts take turns, so that one may wait for another, until all reach the group's barrier.
-  struct Wavefront {
-    uint32_t barrier, vote;
-  };
-  std::array<Wavefront, 1024 / ir::kWavefrontSize> all = {};
-  const std::span wavefronts = std::span(all).first(divideUp(threads, ir::kWavefrontSize));
-  const auto isUnderWay = [](const Wavefront& wavefront) {
-    return isWavefrontBarrier(wavefront.barrier);
-  };
+  const uint32_t together = binary_.traits.hasWavefrontBarriers ? ir::kWavefrontSize : threads;
+  uint32_t position = 0;
+  uint32_t outcome = 0;
   do {
-    bool isFirstTurn = true;
-    do {
-      for (Wavefront& wavefront : wavefronts) {
-        if (!isFirstTurn && !isUnderWay(wavefront)) continue;
-        work.first = (&wavefront - all.data()) * ir::kWavefrontSize;
-        work.end = std::min(work.first + ir::kWavefrontSize, threads);
-        work.barrier = wavefront.barrier;
-        work.vote = wavefront.vote;
+    uint32_t votes = 0;
+    for (uint32_t first = 0; first < threads; first += together) {
+      work.first = first;
+      work.end = std::min(first + together, threads);
+      work.position = position;
+      work.vote = outcome;
+      do {
         entry_(arguments_.data(), &work);
-        wavefront = {work.barrier, work.vote};
-      }
-      isFirstTurn = false;
-    } while (std::ranges::any_of(wavefronts, isUnderWay) && !*work.stop);
-    const bool vote = std::ranges::any_of(wavefronts, &Wavefront::vote);
-    for (Wavefront& wavefront : wavefronts) wavefront.vote = vote ? 1 : 0;
-  } while (all[0].barrier != 0 && !*work.stop);
+      } while (codegen::pauseAt(work.position) == codegen::Pause::WavefrontBarrier);
+      votes |= work.vote;
+    }
+    position = work.position;
+    outcome = votes;
+  } while (position != 0 && !*work.stop);
 }
 
 }  // namespace ilium::devices

@@ -31,6 +31,12 @@ uint64_t threadsIn(const CpuBinary& binary, const Launch& launch) {
   return std::min(launch.size[0] * rows, uint64_t{1} << 48) * std::max(binary.groupThreads, 1U);
 }
 
+void placeGroup(uint64_t group, const Launch& launch, codegen::Work& work) {
+  work.coordinates[0] = group % launch.size[0];
+  work.coordinates[1] = group / launch.size[0] % launch.size[1];
+  work.coordinates[2] = group / launch.size[0] / launch.size[1];
+}
+
 uint64_t threadsPerTask(const CpuBinary& binary) {
   constexpr uint64_t kOperationsPerTask = 1 << 17;  // Some microseconds.
   if (binary.workload.hasLoop) return binary.traits.lanes;

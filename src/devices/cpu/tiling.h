@@ -22,6 +22,9 @@ struct Tiling {
 /// Saturates: the figure only guides the division of work.
 uint64_t threadsIn(const CpuBinary& binary, const Launch& launch);
 
+/// Gives `work` the coordinates of the group with this flat number.
+void placeGroup(uint64_t group, const Launch& launch, codegen::Work& work);
+
 /// The fewest threads that are worth a task of their own.
 uint64_t threadsPerTask(const CpuBinary& binary);
 

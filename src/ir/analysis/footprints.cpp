@@ -1,11 +1,6 @@
 #include "ir/analysis/footprints.h"
 
-#include <numeric>
-
-#include "ir/fold.h"
-
 namespace ilium::ir {
-namespace {
 
 uint16_t byteMaskOf(const Node& access) {
   if (access.access.elementBytes <= 4) return (1U << access.access.elementBytes) - 1;
@@ -18,11 +13,9 @@ uint16_t byteMaskOf(const Node& access) {
   return static_cast<uint16_t>(mask);
 }
 
-}  // namespace
-
-Footprints::Footprints(const Kernel& kernel) : kernel_(kernel) {
+Footprints::Footprints(const Kernel& kernel)
+    : kernel_(kernel), nesting_(kernel), forms_(kernel, nesting_) {
   visit(kernel.body->regions[0], std::vector<bool>(kernel.groupThreads(), true), true);
-  values_.clear();
 }
 
 const Footprint* Footprints::of(const Node& access) const {
@@ -36,12 +29,12 @@ void Footprints::visit(const Region& region, const std::vector<bool>& active, bo
       record(*node, active, certain && !passedJump_);
     }
     for (size_t arm = 0; arm < node->regions.size(); ++arm) {
-      const PerThread* condition = node->op == Op::If ? valuesOf(node->operands[0]) : nullptr;
+      const auto condition = node->op == Op::If ? forms_.valuesOf(node->operands[0]) : std::nullopt;
       std::vector<bool> inside = active;
-      for (size_t thread = 0; condition != nullptr && thread < inside.size(); ++thread) {
+      for (size_t thread = 0; condition && thread < inside.size(); ++thread) {
         if (((*condition)[thread] != 0) != (arm == 0)) inside[thread] = false;
       }
-      visit(node->regions[arm], inside, certain && condition != nullptr);
+      visit(node->regions[arm], inside, certain && condition);
       Value last = node->regions[arm].back();
       if (last->op == Op::Exit && last->owner == kernel_.body) passedJump_ = true;
       if (last->op == Op::Exit && last->owner != node && last->owner->op == Op::If) {
@@ -54,8 +47,8 @@ void Footprints::visit(const Region& region, const std::vector<bool>& active, bo
 void Footprints::record(const Node& access, const std::vector<bool>& active, bool certain) {
   constexpr size_t kMaxFootprints = 16384;  // Bounds the memory that they take.
   if (footprints_.size() == kMaxFootprints) return;
-  const PerThread* indices = valuesOf(access.address().x);
-  if (indices == nullptr) return;
+  const auto indices = forms_.valuesOf(access.address().x);
+  if (!indices) return;
   Footprint footprint{.byteMask = byteMaskOf(access), .certain = certain};
   for (size_t thread = 0; thread < active.size(); ++thread) {
     const uint64_t index = (*indices)[thread];
@@ -64,36 +57,6 @@ void Footprints::record(const Node& access, const std::vector<bool>& active, boo
                                     : Footprint::kNowhere);
   }
   footprints_[&access] = std::move(footprint);
-}
-
-const Footprints::PerThread* Footprints::valuesOf(Value value, unsigned depth) {
-  constexpr unsigned kMaxDepth = 256;
-  constexpr size_t kMaxValues = 16384;  // Bounds the memory that this takes.
-  if (const auto found = values_.find(value); found != values_.end()) {
-    return found->second ? &*found->second : nullptr;
-  }
-  if (depth > kMaxDepth || values_.size() > kMaxValues) return nullptr;
-  std::optional<PerThread>& known = values_[value];
-  if (!value->isConstant() && value->op != Op::LocalIndex &&
-      (!value->has(kPure) || value->has(kApproximate))) {
-    return nullptr;
-  }
-
-  std::vector<const PerThread*> operands;
-  for (Value operand : value->operands) {
-    operands.push_back(valuesOf(operand, depth + 1));
-    if (operands.back() == nullptr) return nullptr;
-  }
-  PerThread& results = known.emplace(kernel_.groupThreads(), value->immediate);
-  if (value->op == Op::LocalIndex) std::iota(results.begin(), results.end(), 0);
-  for (size_t thread = 0; value->has(kPure) && thread < results.size(); ++thread) {
-    OperandBits bits = {};
-    for (size_t number = 0; number < operands.size(); ++number) {
-      bits[number] = (*operands[number])[thread];
-    }
-    results[thread] = *evaluate(*value, bits);
-  }
-  return &results;
 }
 
 }  // namespace ilium::ir

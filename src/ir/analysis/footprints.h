@@ -1,12 +1,14 @@
 #pragma once
 
-#include <optional>
 #include <unordered_map>
 #include <vector>
 
-#include "ir/kernel.h"
+#include "ir/analysis/affine_forms.h"
 
 namespace ilium::ir {
+
+/// The bytes that an access touches within its element.
+uint16_t byteMaskOf(const Node& access);
 
 /// The bytes of local memory that each thread of a group touches in one access.
 struct Footprint {
@@ -27,15 +29,13 @@ class Footprints {
   const Footprint* of(const Node& access) const;
 
  private:
-  using PerThread = std::vector<uint64_t>;
-
   void visit(const Region& region, const std::vector<bool>& active, bool certain);
   void record(const Node& access, const std::vector<bool>& active, bool certain);
-  const PerThread* valuesOf(Value value, unsigned depth = 0);
 
   const Kernel& kernel_;
+  Nesting nesting_;
+  AffineForms forms_;
   bool passedJump_ = false;
-  std::unordered_map<Value, std::optional<PerThread>> values_;
   std::unordered_map<Value, Footprint> footprints_;
 };
 

@@ -11,7 +11,10 @@ namespace {
 
 class LocalMemoryClearer : public Rewriter {
  public:
-  explicit LocalMemoryClearer(const Kernel& kernel) : Rewriter(kernel), footprints_(kernel) {}
+  explicit LocalMemoryClearer(const Kernel& kernel)
+      : Rewriter(kernel), footprints_(kernel), waits_(contains(*kernel.body, [](const Node& node) {
+          return node.op == Op::Yield || node.access.acquires();
+        })) {}
 
  private:
   /// Calls `visit` on the offset of each byte that a footprint covers.
@@ -62,7 +65,7 @@ class LocalMemoryClearer : public Rewriter {
   void rewrite(const Node& old) override {
     bool cleared = false;
     for (size_t buffer = 0; &old == source.body && buffer < source.buffers.size(); ++buffer) {
-      if (source.buffers[buffer].space == Space::Local && mayReadUnwritten(buffer)) {
+      if (source.buffers[buffer].space == Space::Local && (waits_ || mayReadUnwritten(buffer))) {
         clear(buffer);
         cleared = true;
       }
@@ -72,6 +75,7 @@ class LocalMemoryClearer : public Rewriter {
   }
 
   Footprints footprints_;
+  bool waits_;  ///< One wavefront may then read before another writes, whatever the text's order.
 };
 
 }  // namespace

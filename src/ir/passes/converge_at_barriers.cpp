@@ -17,19 +17,8 @@ bool synchronizes(const Node& construct) {
 
 class Converger : public Rewriter {
  public:
-  Converger(const Kernel& kernel, WavefrontBarriers barriers)
-      : Rewriter(kernel), divergence_(Divergence::inGroup(kernel)) {
-    // A group's barrier in place of a wavefront's would stall a thread that holds a lock.
-    const bool mayWait = contains(*kernel.body, [&](const Node& node) {
-      return node.op == Op::Loop && divergence_.isDivergent(node) &&
-             contains(node, [&](const Node& inner) {
-               return inner.op == Op::Atomic || inner.synchronizes();
-             });
-    });
-    keepsWavefronts_ = kernel.groupThreads() > kWavefrontSize &&
-                       (barriers == WavefrontBarriers::Cheap ||
-                        (barriers == WavefrontBarriers::Possible && mayWait));
-  }
+  explicit Converger(const Kernel& kernel)
+      : Rewriter(kernel), divergence_(Divergence::inGroup(kernel)) {}
 
  private:
   static constexpr uint64_t kActive = 0;
@@ -46,9 +35,10 @@ class Converger : public Rewriter {
   void set(uint64_t variable, Value value) { build.effect(Op::Set, Type::None, variable, {value}); }
 
   uint64_t scopeOf(const Node& node) const {
-    const bool needsGroup = !keepsWavefronts_ || contains(node, [](const Node& inner) {
-      return inner.synchronizes() && inner.scope() == Scope::Group;
-    });
+    const bool isOneWavefront = source.groupThreads() <= kWavefrontSize;
+    const bool needsGroup = isOneWavefront || contains(node, [](const Node& inner) {
+                              return inner.synchronizes() && inner.scope() == Scope::Group;
+                            });
     return static_cast<uint64_t>(needsGroup ? Scope::Group : Scope::Wavefront);
   }
 
@@ -88,7 +78,7 @@ class Converger : public Rewriter {
     Access access = old.access;
     access.provenAxes = 0;
     if (access.bounds == Bounds::Proven) access.bounds = Bounds::Checked;
-    define(old.results, build.load(access, mapped(old.address()), old.results[0]->type));
+    copyAccess(old, access);
   }
 
   // The common early return leaves all that comes before it as it was.
@@ -128,16 +118,17 @@ class Converger : public Rewriter {
   }
 
   void flattenRegion(const Region& region) {
-    for (Value node : region) {
-      if (node->op != Op::Repeat) flattenNode(*node);
-    }
+    for (Value node : region) flattenNode(*node);
   }
 
   void flattenLoop(const Node& old) {
     Node* loop = build.beginLoop(mapped(old.operands));
     define(old.parameters, Values(loop->parameters.begin(), loop->parameters.end()));
     allActive_ = false;
-    flattenRegion(old.regions[0]);
+    // The vote that ends an iteration is a barrier too.
+    Region iteration(old.regions[0].begin(), old.regions[0].end() - 1);
+    if (!iteration.empty() && iteration.back()->op == Op::Barrier) iteration.pop_back();
+    flattenRegion(iteration);
     Value goesOn = get(kActive);
     if (synchronizes(old)) goesOn = build.effect(Op::Vote, Type::Bool, scopeOf(old), {goesOn});
     build.when(build.invert(goesOn), [&] { build.exit(loop); });
@@ -175,7 +166,6 @@ class Converger : public Rewriter {
   }
 
   Divergence divergence_;
-  bool keepsWavefronts_ = false;
   bool allActive_ = true;
   std::unordered_map<Value, uint64_t> variables_;
   uint64_t nextVariable_ = kActive + 1;
@@ -183,8 +173,6 @@ class Converger : public Rewriter {
 
 }  // namespace
 
-Kernel convergeAtBarriers(const Kernel& kernel, WavefrontBarriers barriers) {
-  return Converger(kernel, barriers).run();
-}
+Kernel convergeAtBarriers(const Kernel& kernel) { return Converger(kernel).run(); }
 
 }  // namespace ilium::ir

@@ -1,132 +1,215 @@
-// The 64 threads of a wavefront ran each instruction together, and kernels rely on that where they
-// share LDS without a barrier. Our threads drift apart, so this puts a wavefront barrier between
-// any two accesses whose order another thread of the wavefront could observe.
+// The 64 threads of a wavefront finished each instruction before they began the next, and compute
+// kernels rely on that in every kind of memory. Our threads drift apart, so this puts a wavefront
+// barrier between any two accesses whose order could be observed:
+//
+//   a = load g[thread]            a = load g[thread]
+//   store g[thread ^ 63], a   =>  barrier wavefront
+//                                 store g[thread ^ 63], a
+//
+// A barrier goes outside a loop or a divergent branch where that serves, since it costs more there.
 #include <algorithm>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 
-#include "ir/analysis/footprints.h"
+#include "ir/analysis/conflicts.h"
 #include "ir/passes/passes.h"
 #include "ir/rewriter.h"
 
 namespace ilium::ir {
 namespace {
 
-bool overlapWithinWavefront(const Footprint& a, const Footprint& b) {
-  // Elements are aligned, so each lies within one 16-byte line.
-  struct Touch {
-    int32_t line;
-    unsigned bytes;
-    size_t thread;
-  };
-  const auto touchOf = [](const Footprint& footprint, size_t thread) {
-    const int32_t offset = footprint.offsets[thread];
-    return Touch{offset >> 4, offset < 0 ? 0U : unsigned{footprint.byteMask} << (offset & 15),
-                 thread};
-  };
-  std::vector<Touch> touches;
-  for (size_t first = 0; first < a.offsets.size(); first += kWavefrontSize) {
-    const size_t end = std::min(first + kWavefrontSize, a.offsets.size());
-    touches.clear();
-    for (size_t thread = first; thread < end; ++thread) touches.push_back(touchOf(a, thread));
-    std::ranges::sort(touches, {}, &Touch::line);
-    for (size_t thread = first; thread < end; ++thread) {
-      const Touch touch = touchOf(b, thread);
-      for (const Touch& other : std::ranges::equal_range(touches, touch.line, {}, &Touch::line)) {
-        if (other.thread != thread && (other.bytes & touch.bytes) != 0) return true;
-      }
-    }
-  }
-  return false;
-}
+using Places = std::unordered_set<Value>;
 
-class LockStepKeeper : public Rewriter {
+/// Finds the nodes that need a barrier before them.
+class BarrierPlacer {
  public:
-  explicit LockStepKeeper(const Kernel& kernel)
-      : Rewriter(kernel), footprints_(kernel), needsBarrier_(kernel) {
-    while (grew_) {
-      grew_ = false;
-      Pending pending;
-      scan(*kernel.body, pending);
-    }
+  explicit BarrierPlacer(const Kernel& kernel)
+      : kernel_(kernel),
+        nesting_(kernel),
+        forms_(kernel, nesting_),
+        conflicts_(kernel, nesting_, forms_) {}
+
+  // The first sweep orders each iteration in itself, and finds what it leaves pending. The second
+  // orders that with the next iterations.
+  Places place() {
+    sweep();
+    isSecondSweep_ = true;
+    if (!leftByIteration_.empty()) sweep();
+    return std::move(barriers_);
   }
 
  private:
-  /// Beyond about a second of searching, barriers go in unasked.
-  static constexpr size_t kMaxThreadsCompared = 30'000'000;
+  /// An access that no barrier has followed yet.
+  struct PendingAccess {
+    uint32_t id;
+    unsigned repeatedLoop = Conflicts::kSameIteration;  ///< Since the access.
+    auto operator<=>(const PendingAccess&) const = default;
+  };
+  using Pending = std::set<PendingAccess>;
 
-  /// The ids of the accesses that no barrier has followed yet.
-  using Pending = std::set<uint32_t>;
+  /// A construct that is being scanned, and what is pending on the paths that have left its
+  /// regions.
+  struct Frame {
+    Value construct;
+    Pending* around;
+    Pending exited;
+  };
 
-  bool conflicts(const Node& earlier, const Node& later) {
-    if (earlier.access.buffer != later.access.buffer) return false;
-    if (earlier.op == later.op && earlier.op != Op::Store) return false;
-    const Footprint* a = footprints_.of(earlier);
-    const Footprint* b = footprints_.of(later);
-    if (a == nullptr || b == nullptr) return true;
-    threadsCompared_ += a->offsets.size();
-    return threadsCompared_ > kMaxThreadsCompared || overlapWithinWavefront(*a, *b);
-  }
+  Value nodeOf(const PendingAccess& access) const { return &kernel_.nodes[access.id]; }
 
-  void scanAccess(const Node& access, Pending& pending) {
-    constexpr size_t kMaxPending = 256;  // Keeps the search linear.
-    const auto clashes = [&](uint32_t id) { return conflicts(source.nodes[id], access); };
-    if (needsBarrier_[&access] || pending.size() > kMaxPending ||
-        std::ranges::any_of(pending, clashes)) {
-      needsBarrier_[&access] = true;
-      pending.clear();
-    }
-    pending.insert(access.id);
+  void sweep() {
+    Pending pending;
+    scan(*kernel_.body, pending);
   }
 
   void scan(const Node& node, Pending& pending) {
-    if (source.accessesLocalMemory(node)) {
-      scanAccess(node, pending);
-    } else if (node.synchronizes()) {
-      pending.clear();
+    if (node.synchronizes() || barriers_.contains(&node)) pending.clear();
+    if (node.accessesMemory() || (node.has(kConstruct) && node.immediate == kOneInstruction)) {
+      scanInstruction(node, pending);
     } else if (node.op == Op::Exit) {
-      afterConstruct_[node.owner].insert(pending.begin(), pending.end());
-    } else if (node.op == Op::Repeat) {
-      Pending& carried = roundLoop_[node.owner];
-      for (const uint32_t id : pending) grew_ |= carried.insert(id).second;
+      std::ranges::find(frames_, node.owner, &Frame::construct)
+          ->exited.insert(pending.begin(), pending.end());
+    } else if (node.op == Op::Repeat && !isSecondSweep_) {
+      for (const PendingAccess& access : pending) {
+        if (nesting_.encloses(node.owner, nodeOf(access)))
+          leftByIteration_[node.owner].insert({access.id, nesting_.loopDepthOf(&node)});
+      }
     } else if (node.has(kConstruct)) {
       scanConstruct(node, pending);
     }
   }
 
-  // A wavefront runs both arms of an If, one after the other, and threads that jump away wait for
-  // the rest. So what any path left pending stays pending.
+  // A wavefront runs the arms of a divergent If one after the other, and threads that jump away
+  // wait for the rest. So what any path leaves pending stays pending.
   void scanConstruct(const Node& construct, Pending& pending) {
-    if (construct.op == Op::Loop) {
-      pending.insert(roundLoop_[&construct].begin(), roundLoop_[&construct].end());
-    }
+    frames_.push_back({&construct, &pending, {}});
+    if (isSecondSweep_) pending.merge(leftByIteration_[&construct]);
     for (const Region& region : construct.regions) {
       Pending inside = pending;
       for (Value child : region) scan(*child, inside);
-      if (construct.op != Op::If) pending.clear();
-      pending.merge(inside);
+      if (isDivergentBranch(construct)) pending.insert(inside.begin(), inside.end());
+      frames_.back().exited.merge(inside);
     }
-    pending.merge(afterConstruct_[&construct]);
-    afterConstruct_.erase(&construct);
+    pending = std::move(frames_.back().exited);
+    frames_.pop_back();
+    if (construct.op != Op::Loop) return;
+    const unsigned depth = nesting_.loopDepthOf(&construct) + 1;
+    Pending after;
+    for (const auto [id, loop] : pending)
+      after.insert({id, loop == depth ? Conflicts::kSameIteration : loop});
+    pending = std::move(after);
   }
 
-  void rewrite(const Node& old) override {
-    if (needsBarrier_[&old]) {
-      build.effect(Op::Barrier, Type::None, static_cast<uint64_t>(Scope::Wavefront));
+  bool isDivergentBranch(const Node& construct) {
+    return construct.op == Op::If && !forms_.isUniform(construct.operands[0]);
+  }
+
+  Values accessesOf(const Node& instruction) const {
+    Values accesses;
+    const auto collect = [&](const Node& node) {
+      if (kernel_.accessesSharedMemory(node)) accesses.push_back(&node);
+    };
+    if (instruction.op != Op::If) {
+      walk(instruction, collect);
+    } else {
+      for (Value node : instruction.regions[1]) walk(*node, collect);
     }
+    return accesses;
+  }
+
+  void scanInstruction(const Node& instruction, Pending& pending) {
+    constexpr size_t kMaxPendingWhenExhausted = 64;  // Keeps the search linear.
+    const Values accesses = accessesOf(instruction);
+    if (accesses.empty()) return;
+    if (conflicts_.isExhausted() && pending.size() > kMaxPendingWhenExhausted) {
+      barriers_.insert(&instruction);
+      pending.clear();
+    }
+    std::vector<PendingAccess> clashing;
+    // The latest access is the likeliest, and a barrier after it serves the others too.
+    for (auto earlier = pending.rbegin(); earlier != pending.rend(); ++earlier) {
+      if (isSecondSweep_ && earlier->repeatedLoop == Conflicts::kSameIteration) continue;
+      const auto clashes = [&](Value later) {
+        return conflicts_.between(*nodeOf(*earlier), *later, earlier->repeatedLoop);
+      };
+      if (!std::ranges::any_of(accesses, clashes)) continue;
+      clashing.push_back(*earlier);
+      if (!isSecondSweep_) break;
+    }
+    for (const PendingAccess& earlier : clashing) {
+      isSecondSweep_ ? separateIterations(earlier.repeatedLoop, pending)
+                     : separate(nodeOf(earlier), instruction, pending);
+    }
+    // A barrier that went further out leaves some accesses pending.
+    if (!isSecondSweep_ && !clashing.empty()) return scanInstruction(instruction, pending);
+    for (Value access : accesses) pending.insert({access->id});
+  }
+
+  void separate(Value earlier, const Node& later, Pending& pending) {
+    const auto frame = std::ranges::find_if(frames_, [&](const Frame& around) {
+      const Node& construct = *around.construct;
+      return !nesting_.encloses(&construct, earlier) &&
+             (construct.op == Op::Loop || isDivergentBranch(construct));
+    });
+    Value place = frame != frames_.end() ? frame->construct : &later;
+    barriers_.insert(place);
+    forget(frame, pending, [&](const PendingAccess& access) {
+      return place == &later || !nesting_.encloses(place, nodeOf(access));
+    });
+  }
+
+  void separateIterations(unsigned depth, Pending& pending) {
+    const auto frame = std::ranges::find_if(frames_, [&](const Frame& around) {
+      return around.construct->op == Op::Loop &&
+             nesting_.loopDepthOf(around.construct) + 1 == depth;
+    });
+    barriers_.insert(frame->construct->repeat());
+    forget(frame, pending,
+           [&](const PendingAccess& access) { return access.repeatedLoop == depth; });
+  }
+
+  /// Drops the accesses that a new barrier follows, on every path from `frame` inwards.
+  template <typename Test>
+  void forget(std::vector<Frame>::iterator frame, Pending& pending, const Test& isFollowed) {
+    std::erase_if(pending, isFollowed);
+    for (; frame != frames_.end(); ++frame) {
+      std::erase_if(*frame->around, isFollowed);
+      std::erase_if(frame->exited, isFollowed);
+    }
+  }
+
+  const Kernel& kernel_;
+  const Nesting nesting_;
+  AffineForms forms_;
+  Conflicts conflicts_;
+  std::vector<Frame> frames_;
+  std::unordered_map<Value, Pending> leftByIteration_;
+  Places barriers_;
+  bool isSecondSweep_ = false;
+};
+
+class BarrierInserter : public Rewriter {
+ public:
+  BarrierInserter(const Kernel& kernel, Places places)
+      : Rewriter(kernel), places_(std::move(places)) {}
+
+ private:
+  void rewrite(const Node& old) override {
+    if (places_.contains(&old))
+      build.effect(Op::Barrier, Type::None, static_cast<uint64_t>(Scope::Wavefront));
     copy(old);
   }
 
-  Footprints footprints_;
-  NodeMap<bool> needsBarrier_;
-  std::unordered_map<Value, Pending> afterConstruct_;
-  std::unordered_map<Value, Pending> roundLoop_;
-  bool grew_ = true;
-  size_t threadsCompared_ = 0;
+  Places places_;
 };
 
 }  // namespace
 
-Kernel keepLockStep(const Kernel& kernel) { return LockStepKeeper(kernel).run(); }
+Kernel keepLockStep(Kernel kernel) {
+  if (kernel.groupThreads() == 1) return kernel;
+  Places places = BarrierPlacer(kernel).place();
+  return places.empty() ? std::move(kernel) : BarrierInserter(kernel, std::move(places)).run();
+}
 
 }  // namespace ilium::ir

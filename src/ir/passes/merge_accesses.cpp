@@ -65,7 +65,7 @@ class AccessMerger : public Rewriter {
   void findElements(const Region& region) {
     std::map<uint16_t, Run> runs;
     for (Value node : region) {
-      if (!node->accessesMemory()) {
+      if (!node->accessesMemory() || node->access.ordering != Ordering::None) {
         if (!node->has(kPure)) runs.clear();
         continue;
       }

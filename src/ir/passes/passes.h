@@ -7,13 +7,6 @@
 
 namespace ilium::ir {
 
-/// How a target makes the threads of one wavefront meet.
-enum class WavefrontBarriers {
-  Cheap,     ///< As cheaply as those of a group, or more so.
-  Possible,  ///< At a price, so a group's barrier is better wherever it is safe.
-  Absent,
-};
-
 /// How long a launch may run. The host binds zeroed words at `statusSlot`, and reads them
 /// afterwards.
 struct TimeLimit {
@@ -27,7 +20,9 @@ struct TimeLimit {
 
 /// What a back end can do for itself.
 struct Target {
-  WavefrontBarriers wavefrontBarriers = WavefrontBarriers::Absent;
+  /// Whether the wavefronts of a group can run, and meet at barriers, independently. If not, a
+  /// group's barrier stands for a wavefront's.
+  bool hasIndependentWavefronts = false;
   bool hasFma = true;
   /// Whether a mask makes the exact plain product cheap enough outside loops.
   bool hasMaskedProducts = false;
@@ -50,6 +45,7 @@ Kernel optimize(Kernel kernel, const Target& target);
 
 Kernel buildSsa(const Kernel& kernel);
 Kernel simplify(Kernel kernel);
+Kernel supportWaits(Kernel kernel, const Target& target);
 Kernel speculateInLoops(const Kernel& kernel);
 Kernel speculateInStretches(const Kernel& kernel);
 Kernel unrollLoops(const Kernel& kernel);
@@ -58,11 +54,12 @@ Kernel mergeAccesses(Kernel kernel);
 Kernel pairWords(Kernel kernel);
 Kernel proveLoopBounds(const Kernel& kernel, const Target& target);
 Kernel splitLoops(const Kernel& kernel, const Target& target);
-Kernel keepLockStep(const Kernel& kernel);
+Kernel keepLockStep(Kernel kernel);
 Kernel clearLocalMemory(const Kernel& kernel);
-// These two leave variables, for buildSsa.
+// These leave variables, for buildSsa.
 Kernel limitTime(const Kernel& kernel, const TimeLimit& limit);
-Kernel convergeAtBarriers(const Kernel& kernel, WavefrontBarriers barriers);
+Kernel convergeAtBarriers(const Kernel& kernel);
+Kernel interleaveWavefronts(const Kernel& kernel);
 
 Kernel expandElementaryFunctions(const Kernel& kernel, const Target& target);
 Kernel delayLoads(const Kernel& kernel);

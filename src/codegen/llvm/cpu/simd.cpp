@@ -47,7 +47,7 @@ class SimdEmitter : public Emitter {
     declare(module);
     llvm::BasicBlock* entry = b.GetInsertBlock();
     llvm::Value* firstThread = given(b.getInt32Ty(), offsetof(Work, first));
-    llvm::Value* resumeAt = exchangeField(offsetof(Work, barrier));
+    llvm::Value* resumeAt = exchangeField(offsetof(Work, position));
     vote_ = exchangeField(offsetof(Work, vote));
     llvm::BasicBlock* dispatch = newBlock("vector");
     b.CreateBr(dispatch);
@@ -171,10 +171,14 @@ class SimdEmitter : public Emitter {
       case Op::Load: return memory_.load(node);
       case Op::Store: return memory_.store(node);
       case Op::Atomic: return memory_.atomic(node);
-      case Op::Fence: b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent); return;
+      case Op::Fence:  // A group runs on one thread of the host.
+        b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent,
+                      node.immediate == ir::kWithinGroup ? llvm::SyncScope::SingleThread
+                                                         : llvm::SyncScope::System);
+        return;
       case Op::Clock:
         return define(&node, b.CreateIntrinsic(llvm::Intrinsic::readcyclecounter, {}, {}));
-      default: return emitBarrier(node);
+      default: return emitSuspension(node);
     }
   }
 
@@ -192,12 +196,19 @@ class SimdEmitter : public Emitter {
     b.SetInsertPoint(fenced);
   }
 
-  void emitBarrier(const ir::Node& node) {
+  static Pause pauseFor(const ir::Node& node) {
+    if (node.op == Op::Yield) return Pause::Yield;
+    return node.scope() == ir::Scope::Wavefront ? Pause::WavefrontBarrier : Pause::GroupBarrier;
+  }
+
+  void emitSuspension(const ir::Node& node) {
     leaveFenceToLastVector();
-    const bool isWavefront = node.scope() == ir::Scope::Wavefront;
-    traits_.hasWavefrontBarriers |= isWavefront;
-    barrierNumbers_.push_back(b.getInt32(2 * barriers_.size() + (isWavefront ? 1 : 2)));
-    b.CreateStore(barrierNumbers_.back(), field(offsetof(Work, barrier)));
+    const Pause pause = pauseFor(node);
+    traits_.hasWavefrontBarriers |= pause == Pause::WavefrontBarrier;
+    traits_.yields |= pause == Pause::Yield;
+    barrierNumbers_.push_back(
+        b.getInt32(kPauses * barriers_.size() + static_cast<uint32_t>(pause)));
+    b.CreateStore(barrierNumbers_.back(), field(offsetof(Work, position)));
     if (node.op == Op::Vote) {
       llvm::Value* votes = field(offsetof(Work, vote));
       llvm::Value* own = b.CreateZExt(any(both(mask(), vector(node.operands[0]))), b.getInt32Ty());
@@ -216,7 +227,7 @@ class SimdEmitter : public Emitter {
       stopped_ = newBlock("stopped");
       LlvmBuilder ending(stopped_);
       ending.CreateStore(b.getInt32(0), ending.CreatePtrAdd(function_->getArg(1),
-                                                            b.getInt64(offsetof(Work, barrier))));
+                                                            b.getInt64(offsetof(Work, position))));
       ending.CreateRetVoid();
     }
     llvm::Value* stop =

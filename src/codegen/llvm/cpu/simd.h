@@ -24,12 +24,17 @@ struct Work {
   uint32_t coordinates[3] = {};  ///< The row in [1], or the group's id.
   uint32_t streams = 0;          ///< Whether write-only outputs should pass the cache by.
 
-  /// On the way in, where to go on from; on the way out, where all the threads now wait. 0 is the
-  /// start and the end. An odd number is a wavefront's barrier, and an even one a group's.
-  uint32_t barrier = 0;
-  /// On the way in, the outcome of that barrier's vote; on the way out, these threads' own.
+  /// On the way in, where to go on from; on the way out, where all the threads are now suspended.
+  /// 0 is the start and the end.
+  uint32_t position = 0;
+  /// On the way in, the outcome of the vote there; on the way out, these threads' own.
   uint32_t vote = 0;
 };
+
+/// Why threads are suspended; the low bits of a Work's `position`.
+enum class Pause : uint8_t { Ended, WavefrontBarrier, GroupBarrier, Yield };
+constexpr uint32_t kPauses = 4;
+constexpr Pause pauseAt(uint32_t position) { return static_cast<Pause>(position % kPauses); }
 
 using SimdEntry = void (*)(const std::byte* arguments, Work* work);
 constexpr const char* kSimdEntryName = "ilium_main";
@@ -40,6 +45,8 @@ struct SimdTraits {
   uint32_t scratchBytes = 0;
   bool keepsDenormals = false;  ///< The floating-point mode that it needs.
   bool hasWavefrontBarriers = false;
+  /// Vectors may wait for others, and may then stop at different places. Work must be one vector.
+  bool yields = false;
 };
 
 struct SimdCode {
@@ -48,7 +55,7 @@ struct SimdCode {
 };
 
 inline ir::Target simdTarget(const Processor& processor) {
-  return {.wavefrontBarriers = ir::WavefrontBarriers::Cheap,
+  return {.hasIndependentWavefronts = true,
           .hasFma = processor.hasFma(),
           .hasMaskedProducts = true,
           .vectorRegisters = processor.vectorRegisters(),

@@ -1,12 +1,12 @@
 // One IL thread for each GPU thread.
 #include "codegen/llvm/ptx/ptx.h"
 
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
 
 #include "codegen/llvm/emitter.h"
 #include "codegen/llvm/ptx/ptx_arithmetic.h"
+#include "codegen/llvm/ptx/ptx_barriers.h"
 #include "ir/analysis/pressure.h"
 #include "ir/patterns.h"
 
@@ -18,7 +18,6 @@ namespace intrinsic = llvm::Intrinsic;
 
 constexpr unsigned kGlobalSpace = 1;
 constexpr unsigned kSharedSpace = 3;
-constexpr unsigned kWarpSize = 32;
 
 uint32_t blockThreads(const ir::Kernel& kernel) {
   if (!kernel.isPixel) return kernel.groupThreads();
@@ -44,7 +43,7 @@ class PtxEmitter : public Emitter {
  public:
   PtxEmitter(const ir::Kernel& kernel, const ArgumentLayout& layout, LlvmBuilder& builder,
              Arithmetic& arithmetic)
-      : Emitter(kernel, builder, arithmetic), layout_(layout) {}
+      : Emitter(kernel, builder, arithmetic), layout_(layout), barriers_(kernel, builder) {}
 
   void emit(llvm::Module& module) {
     declare(module);
@@ -156,7 +155,11 @@ class PtxEmitter : public Emitter {
       case Op::Load: return emitLoad(node);
       case Op::Store: return emitStore(node);
       case Op::Atomic: return emitAtomic(node);
-      case Op::Fence: special(intrinsic::nvvm_membar_gl); return;
+      case Op::Fence:
+        special(node.immediate == ir::kWithinGroup ? intrinsic::nvvm_membar_cta
+                                                   : intrinsic::nvvm_membar_gl);
+        return;
+      case Op::Yield: return;  // The hardware runs other warps unasked.
       case Op::Clock:
         return define(&node, special(node.immediate == ir::kNanoseconds
                                          ? intrinsic::nvvm_read_ptx_sreg_globaltimer
@@ -257,42 +260,12 @@ class PtxEmitter : public Emitter {
   }
 
   void emitBarrier(const ir::Node& node) {
-    const bool votes = node.op == Op::Vote;
-    llvm::Value* vote =
-        votes ? b.CreateZExt(first(node.operands[0]), b.getInt32Ty()) : b.getInt32(0);
-    llvm::Value* outcome = nullptr;
-    if (node.scope() == ir::Scope::Wavefront) {
-      outcome = wavefrontVote(vote);
-    } else {
-      outcome = votes ? b.CreateIntrinsic(intrinsic::nvvm_barrier0_or, {}, vote)
-                      : special(intrinsic::nvvm_barrier0);
-    }
-    if (votes) define(&node, b.CreateIsNotNull(outcome));
-  }
-
-  /// The warps of wavefront n meet at named barrier n + 1.
-  llvm::Value* wavefrontVote(llvm::Value* vote) {
-    llvm::Value* thread = special(intrinsic::nvvm_read_ptx_sreg_tid_x);
-    llvm::Value* barrier =
-        b.CreateAdd(b.CreateUDiv(thread, b.getInt32(ir::kWavefrontSize)), b.getInt32(1));
-    llvm::Value* remaining =
-        b.CreateSub(b.getInt32(llvm::alignTo(kernel.groupThreads(), kWarpSize)),
-                    b.CreateAnd(thread, ~(ir::kWavefrontSize - 1)));
-    llvm::Value* threads =
-        b.CreateBinaryIntrinsic(intrinsic::umin, remaining, b.getInt32(ir::kWavefrontSize));
-    llvm::Type* word = b.getInt32Ty();
-    llvm::CallInst* call =
-        b.CreateCall(llvm::InlineAsm::get(
-                         llvm::FunctionType::get(word, {word, word, word}, false),
-                         "{ .reg .pred p; setp.ne.u32 p, $3, 0; barrier.red.or.pred p, $1, $2, p; "
-                         "selp.u32 $0, 1, 0, p; }",
-                         "=r,r,r,r,~{memory}", true),
-                     {barrier, threads, vote});
-    call->setConvergent();
-    return call;
+    if (node.op == Op::Barrier) return barriers_.meet(node.scope());
+    define(&node, barriers_.vote(node.scope(), first(node.operands[0])));
   }
 
   const ArgumentLayout& layout_;
+  PtxBarriers barriers_;
   llvm::Function* function_ = nullptr;
   std::vector<llvm::Value*> bases_;
   std::array<llvm::Value*, 2> position_ = {};
@@ -301,10 +274,7 @@ class PtxEmitter : public Emitter {
 }  // namespace
 
 ir::Target ptxTarget(uint32_t groupThreads) {
-  constexpr uint32_t kSpareNamedBarriers = 15;
-  return {.wavefrontBarriers = groupThreads <= kSpareNamedBarriers * ir::kWavefrontSize
-                                   ? ir::WavefrontBarriers::Possible
-                                   : ir::WavefrontBarriers::Absent,
+  return {.hasIndependentWavefronts = PtxBarriers::serveEachWavefront(groupThreads),
           .hasExp2AndLog2 = true};
 }
 
