@@ -51,7 +51,8 @@ Conflicts::Conflicts(const Kernel& kernel, const Nesting& nesting, AffineForms& 
 void Conflicts::findThreads(const Region& region, Threads threads) {
   for (Value node : region) {
     if (kernel_.accessesSharedMemory(*node)) threads_[node] = threads;
-    if (node->op != Op::If) {
+    // The second arm of one instruction stands for both, and so for all the threads.
+    if (node->op != Op::If || node->immediate == kOneInstruction) {
       for (const Region& inner : node->regions) findThreads(inner, threads);
       continue;
     }
