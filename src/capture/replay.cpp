@@ -81,8 +81,7 @@ Replay replay(const Record& record, const std::string& kernelName,
     const Mapping ours(*expected[slot], MapAccess::Read), theirs(*found[slot], MapAccess::Read);
     result.outputs.push_back(
         {slots[slot].name(), found[slot]->shape().format.bytes(), found[slot]->pitchBytes(),
-         reference::compare(ours.bytes(), certaintyOf(ours.bytes(), *options.marks),
-                            theirs.bytes())});
+         reference::compare(ours.bytes(), marksOf(ours.bytes(), *options.marks), theirs.bytes())});
   }
   return result;
 }

@@ -48,7 +48,7 @@ Json findingsOf(std::span<const devices::reference::Finding> found) {
 }
 
 Json comparisonOf(const capture::Output& output) {
-  const auto& [words, undetermined, differing, first] = output.comparison;
+  const auto& [words, results, approximate, undetermined, differing, first] = output.comparison;
   Json differences = Json::array();
   for (const auto& [word, expected, found] : first) {
     const auto [x, y, lane] = output.placeOf(word);
@@ -56,6 +56,8 @@ Json comparisonOf(const capture::Output& output) {
         {{"x", x}, {"y", y}, {"word", lane}, {"found", found}, {"reference", expected}});
   }
   return {{"words", words},
+          {"results_compared", results},
+          {"approximate", approximate},
           {"undetermined", undetermined},
           {"different", differing},
           {"first", differences}};
@@ -169,7 +171,9 @@ void printJson(const RunReport& report) {
 void printJson(const devices::DeviceInfo& device, std::span<const ReplayedLaunch> launches) {
   Json list = Json::array();
   for (const ReplayedLaunch& launch : launches) {
-    Json entry = {{"file", launch.path}, {"agrees", launch.agrees()}};
+    Json entry = {{"file", launch.path},
+                  {"agrees", launch.verdict() == ReplayedLaunch::Verdict::Agrees},
+                  {"verdict", launch.verdictName()}};
     if (launch.failure.empty()) {
       entry["captured_on"] = launch.capturedOn;
       entry["outputs"] = Json::object();

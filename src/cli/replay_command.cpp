@@ -10,6 +10,8 @@
 namespace ilium::cli {
 namespace {
 
+using Verdict = ReplayedLaunch::Verdict;
+
 std::vector<std::string> launchesIn(const std::string& path) {
   if (!isFolder(path)) return {path};
   std::vector<std::string> paths;
@@ -43,9 +45,10 @@ std::string describe(uint32_t bits) {
 }
 
 void print(const capture::Output& output) {
-  const auto& [words, undetermined, differing, first] = output.comparison;
-  fmt::print("  {}: {}, {} different, {} undetermined\n", output.name, counted(words, "word"),
-             differing, undetermined);
+  const auto& [words, results, approximate, undetermined, differing, first] = output.comparison;
+  fmt::print("  {}: {}, {} different, {} undetermined; {} compared{}\n", output.name,
+             counted(words, "word"), differing, undetermined, counted(results, "result"),
+             approximate > 0 ? fmt::format(", {} within an error bound", approximate) : "");
   for (const auto& [word, expected, found] : first) {
     const auto [x, y, lane] = output.placeOf(word);
     fmt::print("    ({}, {}).{} is {}, and on reference {}\n", x, y, "xyzw"[lane], describe(found),
@@ -58,9 +61,13 @@ void print(const ReplayedLaunch& launch) {
     printError(launch.failure);
     return;
   }
-  fmt::print("{}: {}\n", launch.path,
-             launch.agrees() ? styled(stdout, Style::Green, "agrees")
-                             : styled(stdout, Style::Red, "differs"));
+  if (launch.verdict() == Verdict::Inconclusive) {
+    fmt::print("{}: {}: it wrote no result that could be compared\n", launch.path,
+               launch.verdictName());
+  } else {
+    const Style style = launch.verdict() == Verdict::Agrees ? Style::Green : Style::Red;
+    fmt::print("{}: {}\n", launch.path, styled(stdout, style, launch.verdictName()));
+  }
   for (const capture::Output& output : launch.replay.outputs) print(output);
   const auto& findings = launch.replay.findings;
   if (!findings.empty()) {
@@ -86,14 +93,20 @@ int replayLaunches(const ReplayOptions& options) {
     launches.push_back(replayFile(path, *device, maxSize));
     if (!options.json) print(launches.back());
   }
-  const size_t agreeing = std::ranges::count_if(launches, &ReplayedLaunch::agrees);
+  const auto count = [&](Verdict verdict) -> size_t {
+    return std::ranges::count(launches, verdict, &ReplayedLaunch::verdict);
+  };
+  const size_t agreeing = count(Verdict::Agrees), inconclusive = count(Verdict::Inconclusive);
   if (options.json) {
     printJson(device->info(), launches);
+  } else if (agreeing + count(Verdict::Differs) == 0) {
+    fmt::print("no result of {} was compared with reference\n", device->info().name);
   } else {
-    fmt::print("{} agrees with reference on {} of {}\n", device->info().name, agreeing,
-               launches.size());
+    fmt::print("{} agrees with reference on {} of {}{}\n", device->info().name, agreeing,
+               launches.size(),
+               inconclusive > 0 ? fmt::format("; {} inconclusive", inconclusive) : "");
   }
-  return agreeing == launches.size() ? 0 : kFailed;
+  return agreeing > 0 && agreeing + inconclusive == launches.size() ? 0 : kFailed;
 }
 
 }  // namespace ilium::cli

@@ -121,7 +121,14 @@ def test_version_1_is_still_read(ilium):
     check_second_pixel_launch(read_launch(FIXTURE))
     (launch,) = json.loads(ilium("replay", FIXTURE, "--json"))["launches"]
     assert launch["outputs"] == {
-        "o0": {"words": 32, "undetermined": 1, "different": 0, "first": []}
+        "o0": {
+            "words": 32,
+            "results_compared": 4,
+            "approximate": 1,
+            "undetermined": 0,
+            "different": 0,
+            "first": [],
+        }
     }
 
 
@@ -135,7 +142,7 @@ def test_every_device_captures_and_replays(ilium, programs, device, skip_or_fail
     launches = replay(ilium, "capture", env=settings)
     assert [launch["agrees"] for launch in launches] == [True] * 5
     assert launches[0]["captured_on"].startswith(device)
-    assert launches[0]["outputs"]["o0"]["undetermined"] == 8
+    assert launches[0]["outputs"]["o0"]["approximate"] == 8
     assert set(launches[4]["outputs"]) == {"g[]", "gds"}
 
 
@@ -160,6 +167,28 @@ def test_a_difference_is_placed_and_fails_the_run(ilium, captured):
     assert result.returncode == 1
     assert "kernel-002-2.launch: differs" in result.stdout
     assert "(3, 1).x is 0x1badcaeb" in result.stdout
+
+
+def with_output(instruction: bytes) -> bytes:
+    """The fixture, which writes one pixel of eight, with another last instruction."""
+    last = b"mov o0, r2.xyz0"
+    return reseal(FIXTURE.read_bytes().replace(last, instruction.ljust(len(last))))
+
+
+@pytest.mark.parametrize("instruction", [b"flr o0, r2.y", b"nop"])
+def test_a_launch_with_no_result_to_compare_does_not_agree(ilium, instruction: bytes) -> None:
+    Path("a.launch").write_bytes(with_output(instruction))
+    result = ilium.run("replay a.launch")
+    assert result.returncode == 1
+    assert "a.launch: inconclusive" in result.stdout
+    assert "agrees" not in result.stdout
+
+    Path("b.launch").write_bytes(with_output(b"mov o0, r2.y"))
+    verdicts = [(launch["verdict"], launch["agrees"]) for launch in replay(ilium, ".")]
+    assert verdicts == [("inconclusive", False), ("agrees", True)]
+    report = ilium("replay .")
+    assert "4 results compared, 4 within an error bound" in report
+    assert report.endswith("on 1 of 2; 1 inconclusive\n")
 
 
 def test_the_math_mode_is_the_programs(ilium, programs):

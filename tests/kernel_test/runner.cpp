@@ -51,7 +51,7 @@ Outcome runWithMarks(const TestCase& test, const std::shared_ptr<devices::Device
     const std::string& name = test.buffers[n].names[0];
     const runtime::Mapping mapping(*resources[n], runtime::MapAccess::Read);
     outcome.contents[name].assign(mapping.bytes().begin(), mapping.bytes().end());
-    if (marks != nullptr) outcome.certainty[name] = certaintyOf(mapping.bytes(), *marks);
+    if (marks != nullptr) outcome.marks[name] = marksOf(mapping.bytes(), *marks);
   }
   return outcome;
 }

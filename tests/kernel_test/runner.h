@@ -16,7 +16,7 @@ namespace ilium::kernel_test {
 struct Outcome {
   std::map<std::string, std::vector<std::byte>> contents;
   // Only from runOnReference:
-  std::map<std::string, std::vector<devices::reference::Certainty>> certainty;  ///< Of each byte.
+  std::map<std::string, std::vector<devices::reference::ByteMark>> marks;
   std::vector<devices::reference::Finding> findings;
 };
 

@@ -10,7 +10,7 @@
 namespace ilium::kernel_test {
 namespace {
 
-using devices::reference::Certainty;
+using devices::reference::ByteMark;
 
 class Faults {
  public:
@@ -87,10 +87,10 @@ void check(Expectation expectation, const std::vector<std::byte>& contents, Faul
   }
 }
 
-char letterOfWord(const std::vector<Certainty>& certainty, size_t word) {
-  const auto first = certainty.begin() + static_cast<ptrdiff_t>(4 * word);
-  const auto last = first + std::min<ptrdiff_t>(4, certainty.end() - first);
-  return "ENU"[static_cast<size_t>(*std::max_element(first, last))];
+char letterOfWord(const std::vector<ByteMark>& marks, size_t word) {
+  const auto bytes =
+      std::span(marks).subspan(4 * word, std::min<size_t>(4, marks.size() - 4 * word));
+  return "ENUU"[static_cast<size_t>(std::ranges::max(bytes, {}, &ByteMark::certainty).certainty)];
 }
 
 }  // namespace
@@ -111,10 +111,10 @@ std::string unmetCheckerExpectations(const TestCase& test, const Outcome& outcom
     if (found.find(wanted) == std::string::npos) faults.add("found {}; expected {}", found, wanted);
   }
   for (const auto& [name, letters] : test.marks) {
-    const std::vector<Certainty>& certainty = outcome.certainty.at(name);
+    const std::vector<ByteMark>& marks = outcome.marks.at(name);
     std::string found;
-    for (size_t word = 0; 4 * word < certainty.size(); ++word) {
-      found += word < letters.size() && letters[word] == '_' ? '_' : letterOfWord(certainty, word);
+    for (size_t word = 0; 4 * word < marks.size(); ++word) {
+      found += word < letters.size() && letters[word] == '_' ? '_' : letterOfWord(marks, word);
     }
     if (found != letters) faults.add("the marks of {} are\n{}, not\n{}", name, found, letters);
   }
@@ -125,7 +125,7 @@ std::string differences(const Outcome& reference, const Outcome& other) {
   Faults faults;
   for (const auto& [name, wanted] : reference.contents) {
     const devices::reference::Comparison comparison =
-        devices::reference::compare(wanted, reference.certainty.at(name), other.contents.at(name));
+        devices::reference::compare(wanted, reference.marks.at(name), other.contents.at(name));
     for (const auto& [word, expected, found] : comparison.first) {
       faults.add("word {} of {} is {}, and on the reference device {}", word, name,
                  describe(found, 4), describe(expected, 4));

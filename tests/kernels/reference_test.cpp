@@ -1,6 +1,9 @@
 // The parts of the reference device and of the runner that a .test file cannot reach.
 #include <gmock/gmock.h>
 
+#include <cmath>
+#include <cstring>
+
 #include "il/opcodes.h"
 #include "kernel_test/runner.h"
 #include "support/log.h"
@@ -60,7 +63,54 @@ TEST(runner, ComparesOnlyWhatIsCertain) {
   EXPECT_THAT(withByte(0, 1), HasSubstr("word 0 of g[]"));
   EXPECT_EQ(withByte(4, 1), "");
   EXPECT_THAT(withByte(7, 0), HasSubstr("word 1 of g[]"));
-  EXPECT_EQ(withByte(11, 0), "");
+  EXPECT_EQ(withByte(8, 0xA0), "");
+  EXPECT_THAT(withByte(11, 0), HasSubstr("word 2 of g[]"));
+}
+
+/// Whether a device that gives `found` for the instruction's lane x agrees with the reference.
+bool accepts(const std::string& instructions, const std::string& operands, double found) {
+  const Outcome reference =
+      runOnReference(computeTest(" if_logicalz vTid.x mov r1, g[0].x mov r2, g[0].y " +
+                                     instructions + " mov g[0].x, r0 endif\n",
+                                 "bind g[] float32_4 1 " + operands));
+  Outcome other = reference;
+  const auto single = static_cast<float>(found);
+  std::memcpy(other.contents["g[]"].data(), &single, sizeof single);
+  return differences(reference, other).empty();
+}
+
+TEST(runner, HoldsApproximateResultsToTheirBounds) {
+  struct Case {
+    std::string instructions, operands;
+    double exact, bound;
+  };
+  const double tangent = std::tan(1.5), power = std::pow(3.0, 5.0);
+  const Case cases[] = {
+      {"sin r0, r1", "0.001", std::sin(double{0.001F}), 0x1p-20},
+      {"cos_vec r0, r1 mov r0, r0_neg(x)", "2.0", -std::cos(2.0), 0x1p-20},
+      {"tan r0, r1", "1.5", tangent, 0x1p-19 * (1 + tangent * tangent)},
+      {"rsq r0, r1", "1e10", 1e-5, 0x1p-21 * 1e-5},
+      {"exp r0, r1", "40.5", std::exp2(40.5), 0x1p-21 * std::exp2(40.5)},
+      {"exn r0, r1", "-9.0", std::exp(-9.0), 0x1p-21 * 10 * std::exp(-9.0)},
+      {"log r0, r1", "1.0", 0, 0x1p-21},
+      {"ln r0, r1", "1e9", std::log(1e9), 0x1p-21 * std::log(1e9)},
+      {"pow r0, r1, r2", "3.0 5.0", power, 0x1p-20 * (6 + 5 * std::log2(3.0)) * power},
+      {"nrm_nrm4 r0, r1", "3.0", 0.5, 0x1p-21},
+  };
+  for (const auto& [instructions, operands, exact, bound] : cases) {
+    SCOPED_TRACE(instructions);
+    for (const double side : {-1, 1}) {
+      EXPECT_TRUE(accepts(instructions, operands, exact + side * 0.99 * bound));
+      EXPECT_FALSE(accepts(instructions, operands, exact + side * 1.6 * bound));
+    }
+    EXPECT_FALSE(accepts(instructions, operands, std::nan("")));
+  }
+}
+
+TEST(runner, SkipsWhatIsComputedFromAnApproximateResult) {
+  for (const char* use : {"flr r0, r0", "sin r0, r0", "inot r0, r0", "mov_x2 r0, r0"}) {
+    EXPECT_TRUE(accepts(std::string("sin r0, r1 ") + use, "1.0", 1e6)) << use;
+  }
 }
 
 TEST(runner, NoticesEachKindOfWrongExpectation) {

@@ -1,6 +1,7 @@
 #include "random/comparison.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <set>
 #include <span>
@@ -15,21 +16,23 @@
 namespace ilium::random {
 namespace {
 
-using devices::reference::Certainty, devices::reference::FindingKind;
+using devices::reference::ByteMark, devices::reference::Certainty, devices::reference::FindingKind;
 
 constexpr size_t kValuesPerLine = 8;
 
-/// The values of a `bind` or an `expect`. With no certainty, all are exact.
+/// The values of a `bind` or an `expect`. With no marks, all are exact.
 std::string valueLines(std::span<const std::byte> bytes, const il::Format& format,
-                       std::span<const Certainty> certainty = {}) {
+                       std::span<const ByteMark> marks = {}) {
   const size_t width = format.channels == 3 ? format.bytes() : format.bits[0] / 8;
   auto valueAt = [&](size_t at) -> std::string {
-    for (size_t i = at; i < at + width && !certainty.empty(); ++i) {
-      if (certainty[i] != Certainty::Exact)
-        return certainty[i] == Certainty::AnyNan && width == 4 ? "nan" : "_";
-    }
     uint32_t value = 0;
     std::memcpy(&value, &bytes[at], width);
+    for (size_t i = at; i < at + width && !marks.empty(); ++i) {
+      if (marks[i].certainty == Certainty::Exact) continue;
+      if (marks[i].certainty == Certainty::Unknown || width != 4) return "_";
+      if (marks[i].certainty == Certainty::AnyNan) return "nan";
+      return fmt::format("{:.9e}~{:.9e}", std::bit_cast<float>(value), marks[i].tolerance.value());
+    }
     return value == 0 ? "0" : fmt::format("{:#x}", value);
   };
   std::vector<std::pair<std::string, size_t>> runs;
@@ -132,24 +135,18 @@ kernel_test::Outcome expectedOf(const kernel_test::TestCase& test, const Plan& p
                                 unsigned simdCount) {
   kernel_test::Outcome outcome = kernel_test::runOnReference(test, simdCount);
   for (const Data& data : plan.data) {
-    const auto found = outcome.certainty.find(data.slots[0].name());
-    if (data.determined && found != outcome.certainty.end())
-      std::ranges::fill(found->second, Certainty::Exact);
+    const auto found = outcome.marks.find(data.slots[0].name());
+    if (!data.determined || found == outcome.marks.end()) continue;
+    for (ByteMark& mark : found->second) mark.certainty = Certainty::Exact;
   }
   return outcome;
 }
 
-void countResults(const kernel_test::Buffer& buffer, const kernel_test::Outcome& outcome,
-                  Comparison& comparison) {
-  const std::vector<std::byte>& after = outcome.contents.at(buffer.names[0]);
-  const std::vector<Certainty>& certainty = outcome.certainty.at(buffer.names[0]);
-  std::vector<std::byte> before = buffer.contents;
-  before.resize(after.size());
-  for (size_t at = 0; at < after.size(); at += 4) {
-    const size_t width = std::min<size_t>(4, after.size() - at);
-    const bool determined =
-        std::ranges::count(std::span(certainty).subspan(at, width), Certainty::Unknown) == 0;
-    if (determined && std::memcmp(&before[at], &after[at], width) == 0) continue;
+void countResults(const std::vector<ByteMark>& marks, Comparison& comparison) {
+  for (size_t at = 0; at < marks.size(); at += 4) {
+    const auto word = std::span(marks).subspan(at, std::min<size_t>(4, marks.size() - at));
+    const bool determined = std::ranges::count(word, Certainty::Unknown, &ByteMark::certainty) == 0;
+    if (determined && std::ranges::none_of(word, &ByteMark::written)) continue;
     ++comparison.resultWords;
     comparison.comparedWords += determined;
   }
@@ -170,8 +167,7 @@ Comparison compare(const RandomKernel& kernel, const std::shared_ptr<devices::De
     }
     comparison.explanation = kernel_test::differences(reference, kernel_test::run(test, device));
     if (!comparison.explanation.empty()) comparison.verdict = Verdict::Differs;
-    for (const kernel_test::Buffer& buffer : test.buffers)
-      countResults(buffer, reference, comparison);
+    for (const auto& [name, marks] : reference.marks) countResults(marks, comparison);
   } catch (const Error& error) {
     return {error.kind() == ErrorKind::NotSupported ? Verdict::Refused : Verdict::Failed,
             error.what()};
@@ -209,9 +205,8 @@ std::string reproduction(const RandomKernel& kernel, std::string_view name, unsi
   for (const kernel_test::Buffer& buffer : test.buffers) {
     const std::string& first = buffer.names[0];
     if (first.starts_with('i') || first.starts_with("cb") || first.starts_with("srv")) continue;
-    text +=
-        "expect " + first +
-        valueLines(outcome.contents.at(first), buffer.shape.format, outcome.certainty.at(first));
+    text += "expect " + first +
+            valueLines(outcome.contents.at(first), buffer.shape.format, outcome.marks.at(first));
   }
   for (const devices::reference::Finding& finding : outcome.findings) {
     text += fmt::format("finding :{}:{}:\n", finding.location.line, finding.location.column);

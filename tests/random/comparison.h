@@ -20,7 +20,7 @@ enum class Verdict : uint8_t {
 struct Comparison {
   Verdict verdict = Verdict::Agrees;
   std::string explanation;
-  uint64_t resultWords = 0;    ///< Those that the kernel changed, or may have.
+  uint64_t resultWords = 0;    ///< Those that the kernel wrote, or may have.
   uint64_t comparedWords = 0;  ///< Those of them that are determined, in all their bytes.
 };
 

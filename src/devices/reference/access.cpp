@@ -17,9 +17,12 @@ Word contentsOf(const Region& region, const std::byte* first, unsigned bytes) {
 
 void setContents(const Region& region, std::byte* first, unsigned bytes, Word word) {
   std::memcpy(first, &word.bits, bytes);
-  // Outside LDS, the store was the result that an unwritten value reached.
-  if (region.kind != Region::Kind::Local) word.mark.origin = kNoOrigin;
-  if (region.marks != nullptr) region.marks->set(first, bytes, word.mark);
+  if (region.marks == nullptr) return;
+  if (region.kind != Region::Kind::Local) {
+    word.mark.origin = kNoOrigin;  // The store was the result that an unwritten value reached.
+    region.marks->noteWritten(first, bytes);
+  }
+  region.marks->set(first, bytes, word.mark);
 }
 
 }  // namespace
@@ -81,6 +84,7 @@ uintptr_t Invocation::placeOf(const std::byte* byte) const {
 Viewpoint Invocation::observe(const Region& region, const std::byte* first) {
   const Scope scope = region.kind == Region::Kind::Local ? Scope::Group : Scope::Launch;
   wavefront_.awaited = std::max(wavefront_.awaited, scope);
+  wavefront_.placesRead += first - region.binding.address + 1;
   const Purpose purpose = run_.idioms.purposeOf(index_);
   const bool atomic = step().info->access == il::Access::Update || purpose.polls || purpose.guesses;
   const Viewpoint now = viewpoint(region, {.atomic = atomic, .polls = purpose.polls});
@@ -106,12 +110,12 @@ void Invocation::reportRace(const Region& region, const std::byte* first, bool w
          instruction ? fmt::format("at line {}", instruction->location.line) : "as its output");
 }
 
-void Invocation::checkLostUpdate(const Region& region, const std::byte* first,
+void Invocation::checkLostUpdate(const Region& region, const std::byte* first, unsigned lane,
                                  const Viewpoint& now) {
   const auto shared = run_.races.sharedChange(placeOf(first), now);
   if (!shared || !run_.findings.isOpen(FindingKind::Race, location())) return;
   const auto& [write, read] = *shared;
-  if (!run_.idioms.feeds(read.step, index_)) return;
+  if (!run_.idioms.feeds(read.step, {index_, lane})) return;
   report(FindingKind::Race, location(),
          "and {} both change byte {} of {} from what they read at line {}, so one update is lost",
          describeThread(run_.idsOf(write.thread).position), first - region.binding.address,
@@ -152,14 +156,13 @@ void Invocation::store(const Address& address, Word value, unsigned bytes) {
   const bool changes = std::memcmp(first, &value.bits, bytes) != 0;
   const bool bothExact = (contentsOf(region, first, bytes).mark | value.mark).isExact();
   const Viewpoint now = viewpoint(region, {.stores = true, .changes = changes});
-  checkLostUpdate(region, first, now);
+  checkLostUpdate(region, first, address.within / bytes, now);
   const auto write = [&](uintptr_t place, Conflict& conflict) {
     conflict.changesValue |= !bothExact && run_.races.hasCompetingWrite(place, now);
     run_.races.write(place, now, conflict);
   };
   if (conflicts(region, first, bytes, true, write)) value = value.dependingOn(kUnknown);
   if (run_.idioms.storesRelease()) run_.releases.release(placeOf(first), now);
-  wavefront_.changes += changes;
   setContents(region, first, bytes, value);
 }
 
@@ -184,7 +187,6 @@ Word Invocation::update(const Address& address, const Atomic& atomic) {
     };
     if (conflicts(region, first, 4, true, update)) next = next.dependingOn(kUnknown);
     if (run_.idioms.atomicsRelease()) run_.releases.release(placeOf(first), now);
-    wavefront_.changes += next.bits != old.bits;
   }
   setContents(region, first, 4, next);
   return old.dependingOn(address.mark);

@@ -6,7 +6,7 @@ namespace {
 
 using enum il::Opcode;
 
-/// A loop that only may be waiting, or that changes memory meanwhile, lets others run this often.
+/// A loop that may be waiting lets others run at least this often, whatever it reads.
 constexpr uint64_t kIterationsPerYield = 256;
 
 Word conditionOf(const il::Instruction& instruction, const Sources& sources) {
@@ -130,7 +130,7 @@ class Sequencer {
                        .nextStop = run_.code.step(index_).partner,
                        .resume = wave_.active,
                        .waiting = wave_.active & ~entering,
-                       .changesBefore = wave_.changes});
+                       .placesBefore = wave_.placesRead});
     wave_.active = entering;
   }
 
@@ -167,15 +167,11 @@ class Sequencer {
     if (wave_.active == 0) return close();
     ++loop.turns;
     wave_.next = loop.from + 1;
-    yields_ = seemsToWait(loop);
-    loop.changesBefore = wave_.changes;
-  }
-
-  bool seemsToWait(const Frame& loop) const {
-    const Waiting waiting = run_.idioms.waitingOf(loop.from);
-    if (waiting == Waiting::Never || wave_.awaited == Scope::None) return false;
-    const bool idle = waiting == Waiting::Polls && loop.changesBefore == wave_.changes;
-    return idle || loop.turns % kIterationsPerYield == 0;
+    // A loop that waits reads the same places again and again.
+    const uint64_t places = wave_.placesRead - std::exchange(loop.placesBefore, wave_.placesRead);
+    const bool repeats = std::exchange(loop.lastPlaces, places) == places && places != 0;
+    yields_ = run_.idioms.mayWait(loop.from) && wave_.awaited != Scope::None &&
+              (repeats || loop.turns % kIterationsPerYield == 0);
   }
 
   void close() {

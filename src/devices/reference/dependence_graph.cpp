@@ -76,9 +76,9 @@ class GraphBuilder {
     return values;
   }
 
-  Ids readAll(const Step& step, unsigned resultLanes, size_t firstSource = 0) {
+  Ids readAll(const Step& step, unsigned resultLanes) {
     Ids values;
-    for (size_t n = firstSource; n < step.instruction->sources.size(); ++n) {
+    for (size_t n = 0; n < step.instruction->sources.size(); ++n) {
       append(values, read(step, n, resultLanes));
     }
     return values;
@@ -104,10 +104,11 @@ class GraphBuilder {
       append(graph_.comparands, read(step, info.comparandSource, kAllLanes));
     }
     if (info.access != il::Access::Store) return;
-    const Ids value = readAll(step, step.resultLanes, step.instruction->sources.size() - 1);
-    append(graph_.stored[index_], value);
-    if (info.space == il::Space::Lds || info.space == il::Space::ThreadLds) {
-      append(graph_.steering, value);
+    const bool local = info.space == il::Space::Lds || info.space == il::Space::ThreadLds;
+    for (unsigned k = 0; k < 4 && !step.instruction->sources.empty(); ++k) {
+      const Ids value = read(step, step.instruction->sources.size() - 1, 1U << k);
+      append(graph_.stored[{index_, k}], value);
+      if (local && (k == 0 || hasLane(step.resultLanes, k))) append(graph_.steering, value);
     }
   }
 
@@ -126,11 +127,15 @@ class GraphBuilder {
       if (!cell && !isMemory(reg)) continue;
       Id value = DependenceGraph::kConstant;
       if (hasLane(step.resultLanes, k)) {
-        value = add(reads ? Kind::Read : Kind::Computed, readAll(step, 1U << k));
+        Ids inputs = readAll(step, 1U << k);
+        std::erase(inputs, DependenceGraph::kConstant);
+        const bool copies = step.instruction->opcode == il::Opcode::Mov && inputs.size() <= 1;
+        if (!copies) value = add(reads ? Kind::Read : Kind::Computed, inputs);
+        if (copies && !inputs.empty()) value = inputs[0];
       }
       if (cell && mayKeep) value = add(Kind::Merged, {value, current_[*cell], indexOf(reg)});
       if (cell) results.emplace_back(*cell, value);
-      if (isMemory(reg)) graph_.stored[index_].push_back(value);
+      if (isMemory(reg)) graph_.stored[{index_, k}].push_back(value);
     }
     for (const auto& [cell, value] : results) assign(cell, value);
   }

@@ -3,11 +3,15 @@
 #pragma once
 
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "devices/reference/code.h"
 
 namespace ilium::devices::reference {
+
+/// The step of a store, and a lane of what it stores.
+using StoredLane = std::pair<uint32_t, unsigned>;
 
 struct DependenceGraph {
   using Id = uint32_t;
@@ -41,8 +45,8 @@ struct DependenceGraph {
   /// Values that steer later accesses: conditions, the addresses of loads, and what goes to LDS,
   /// where the rest of the group may act on it.
   Ids steering;
-  Ids comparands;                  ///< Of compare-exchanges.
-  std::map<uint32_t, Ids> stored;  ///< By the step of the store.
+  Ids comparands;  ///< Of compare-exchanges.
+  std::map<StoredLane, Ids> stored;
 };
 
 DependenceGraph dependencesOf(const Code& code);

@@ -1,4 +1,5 @@
 // Runs one instruction in lock step: every thread reads before any writes its destination.
+#include "devices/reference/error_bounds.h"
 #include "devices/reference/invocation.h"
 
 namespace ilium::devices::reference {
@@ -33,6 +34,10 @@ Vector compute(Invocation& invocation, const Sources& sources) {
 
 Result evaluate(Invocation& invocation, const Sources& sources) {
   Result result = {compute(invocation, sources)};
+  if (const il::OpcodeInfo& info = *invocation.step().info; info.approximate) {
+    result.value =
+        withErrorBounds(info, sources, result.value, invocation.run().specialization.math);
+  }
   if (invocation.instruction().opcode != il::Opcode::Cmov) return result;
   for (unsigned k = 0; k < 4; ++k) {
     if (invocation.instruction().destination->mask[k] == il::LaneWrite::Keep) continue;

@@ -21,7 +21,7 @@ il::Extent unflatten(uint64_t flat, const il::Extent& extent) {
 }
 
 void start(Run& run, Wavefront& wavefront, uint64_t first, uint64_t count) {
-  const Vector unwritten = broadcast({0, {Certainty::Exact, kNeverWritten}});
+  const Vector unwritten = broadcast({0, kUnwritten});
   wavefront.threads.resize(count);
   for (ThreadState& thread : wavefront.threads) {
     thread.ids = run.idsOf(first++);

@@ -96,7 +96,7 @@ bool combinesConditions(const Code& code, const DependenceGraph::Node& node) {
   if (node.kind != NodeKind::Computed) return node.kind != NodeKind::Read;
   const il::OpcodeInfo& info = *code.step(node.step).info;
   return info.family == il::Family::Move || info.opcode == il::Opcode::IAnd ||
-         info.opcode == il::Opcode::IOr;
+         info.opcode == il::Opcode::IOr || info.opcode == il::Opcode::INot;
 }
 
 /// A loop with a barrier that stores where it reads is iterating, as in `do ... while (changed)`.
@@ -114,13 +114,15 @@ bool iteratesOn(const Code& code, Span loop, const Step& read) {
 }  // namespace
 
 Idioms::Idioms(const Code& code)
-    : graph_(dependencesOf(code)), purposes_(code.stepCount()), waiting_(code.stepCount()) {
+    : graph_(dependencesOf(code)), purposes_(code.stepCount()), mayWait_(code.stepCount()) {
   for (const uint32_t step : readsBehind(graph_, graph_.comparands)) purposes_[step].guesses = true;
-  for (const uint32_t step : readsBehind(graph_, graph_.steering)) {
+  const std::set<uint32_t> steering = readsBehind(graph_, graph_.steering);
+  for (const uint32_t step : steering) {
     if (code.step(step).info->access != il::Access::Update) continue;
     purposes_[step].acquires = atomicsRelease_ = true;
   }
   for (const DependenceGraph::Loop& loop : graph_.loops) classify(code, loop);
+  addPeeledPolls(code, steering);
 }
 
 void Idioms::classify(const Code& code, const DependenceGraph::Loop& loop) {
@@ -129,7 +131,7 @@ void Idioms::classify(const Code& code, const DependenceGraph::Loop& loop) {
                        admits);
   };
   if (readsDeciding([](NodeId) { return true; }).empty()) return;
-  waiting_[loop.step] = std::max(waiting_[loop.step], Waiting::Possibly);
+  mayWait_[loop.step] = true;
 
   // A read whose address moves is a search, and one that is compared with a counter is a bound.
   const Induction induction(graph_, loop);
@@ -138,15 +140,33 @@ void Idioms::classify(const Code& code, const DependenceGraph::Loop& loop) {
   };
   for (const uint32_t step : readsDeciding(isSteady)) {
     if (iteratesOn(code, code.blockAt(loop.step), code.step(step))) continue;
-    waiting_[loop.step] = Waiting::Polls;
     purposes_[step].polls = purposes_[step].acquires = true;
     storesRelease_ = atomicsRelease_ = true;
   }
 }
 
-bool Idioms::feeds(uint32_t readStep, uint32_t storeStep) const {
-  const auto [answer, isNew] = feeds_.try_emplace({readStep, storeStep}, false);
-  const auto stored = graph_.stored.find(storeStep);
+/// In `v = flag; while (!v) v = flag;` the first read is a poll too.
+void Idioms::addPeeledPolls(const Code& code, const std::set<uint32_t>& steering) {
+  std::vector<const DependenceGraph::Node*> polls;
+  for (const DependenceGraph::Node& node : graph_.nodes) {
+    if (node.kind == NodeKind::Read && purposes_[node.step].polls) polls.push_back(&node);
+  }
+  for (const DependenceGraph::Node& node : graph_.nodes) {
+    if (node.kind != NodeKind::Read || !steering.contains(node.step)) continue;
+    const il::Instruction& read = *code.step(node.step).instruction;
+    const auto repeats = [&](const DependenceGraph::Node* poll) {
+      const il::Instruction& other = *code.step(poll->step).instruction;
+      return poll->inputs == node.inputs && other.opcode == read.opcode &&
+             other.suffixes.id == read.suffixes.id && other.sources == read.sources;
+    };
+    Purpose& purpose = purposes_[node.step];
+    if (std::ranges::any_of(polls, repeats)) purpose.polls = purpose.acquires = true;
+  }
+}
+
+bool Idioms::feeds(uint32_t readStep, StoredLane lane) const {
+  const auto [answer, isNew] = feeds_.try_emplace({readStep, lane}, false);
+  const auto stored = graph_.stored.find(lane);
   if (isNew && stored != graph_.stored.end()) {
     answer->second = readsBehind(graph_, stored->second).contains(readStep);
   }

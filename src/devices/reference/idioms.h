@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -20,35 +21,30 @@ struct Purpose {
   bool acquires = false;
 };
 
-/// Whether a loop could be waiting for another wavefront.
-enum class Waiting : uint8_t {
-  Never,
-  Possibly,  ///< What it reads from memory decides when it ends.
-  Polls,
-};
-
 class Idioms {
  public:
   explicit Idioms(const Code& code);
 
   Purpose purposeOf(uint32_t step) const { return purposes_[step]; }
-  Waiting waitingOf(uint32_t loopStep) const { return waiting_[loopStep]; }
+  /// Whether what a loop reads from memory can decide when it ends.
+  bool mayWait(uint32_t loopStep) const { return mayWait_[loopStep]; }
   /// Whether anything could acquire what a plain store or an atomic releases.
   bool storesRelease() const { return storesRelease_; }
   bool atomicsRelease() const { return atomicsRelease_; }
 
-  /// Whether the value that one step stores may be computed from what another has read.
-  bool feeds(uint32_t readStep, uint32_t storeStep) const;
+  /// Whether a stored lane may be computed from what a step has read.
+  bool feeds(uint32_t readStep, StoredLane lane) const;
 
  private:
   void classify(const Code& code, const DependenceGraph::Loop& loop);
+  void addPeeledPolls(const Code& code, const std::set<uint32_t>& steering);
 
   DependenceGraph graph_;
   std::vector<Purpose> purposes_;
-  std::vector<Waiting> waiting_;
+  std::vector<bool> mayWait_;
   bool storesRelease_ = false;
   bool atomicsRelease_ = false;
-  mutable std::map<std::pair<uint32_t, uint32_t>, bool> feeds_;  ///< Answers so far.
+  mutable std::map<std::pair<uint32_t, StoredLane>, bool> feeds_;  ///< Answers so far.
 };
 
 }  // namespace ilium::devices::reference

@@ -11,8 +11,9 @@ struct Address {
   Region& region;
   uint64_t offset = 0;
   Mark mark;
+  uint32_t within = 0;  ///< How far it lies from the first byte that its instruction names.
 
-  Address operator+(uint64_t bytes) const { return {region, offset + bytes, mark}; }
+  Address operator+(uint32_t bytes) const { return {region, offset + bytes, mark, within + bytes}; }
 };
 
 /// An element of a region that has a format, by coordinates that may be out of range.
@@ -104,7 +105,8 @@ class Invocation {
   /// The viewpoint of a load or an atomic, after it has acquired what it can at these bytes.
   Viewpoint observe(const Region& region, const std::byte* first);
   void reportRace(const Region& region, const std::byte* first, bool writing, const Race& race);
-  void checkLostUpdate(const Region& region, const std::byte* first, const Viewpoint& now);
+  void checkLostUpdate(const Region& region, const std::byte* first, unsigned lane,
+                       const Viewpoint& now);
   /// Runs `access` on each place among the bytes, and reports any race.
   template <typename Function>
   bool conflicts(const Region& region, const std::byte* first, unsigned bytes, bool writing,

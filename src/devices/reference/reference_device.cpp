@@ -58,7 +58,7 @@ class ReferenceDevice final : public HostDevice {
 ResultMarks::ResultMarks() : table_(std::make_unique<MarkTable>()) {}
 ResultMarks::~ResultMarks() = default;
 
-Certainty ResultMarks::ofByte(const std::byte* address) const { return table_->ofByte(address); }
+ByteMark ResultMarks::ofByte(const std::byte* address) const { return table_->ofByte(address); }
 
 }  // namespace ilium::devices::reference
 

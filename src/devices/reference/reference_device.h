@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -37,8 +38,29 @@ struct TraceStep {
 /// How far other devices must agree with a word that the reference device computed.
 enum class Certainty : uint8_t {
   Exact,
-  AnyNan,  ///< Read as a float, it is a NaN of any sign and payload.
+  AnyNan,       ///< Read as a float, it is a NaN of any sign and payload.
+  Approximate,  ///< Read as a float, it is within a tolerance.
   Unknown,
+};
+
+/// An absolute error. It is rounded up to the top half of a float, to keep marks small.
+class Tolerance {
+ public:
+  Tolerance() = default;
+  explicit Tolerance(double error)
+      : bits_((std::bit_cast<uint32_t>(static_cast<float>(error)) >> 16) + 1) {}
+
+  float value() const { return std::bit_cast<float>(uint32_t{bits_} << 16); }
+  bool operator==(const Tolerance&) const = default;
+
+ private:
+  uint16_t bits_ = 0;
+};
+
+struct ByteMark {
+  Certainty certainty = Certainty::Exact;
+  bool written = false;  ///< By a kernel.
+  Tolerance tolerance;   ///< Of its word, if that is Approximate.
 };
 
 class MarkTable;
@@ -51,7 +73,7 @@ class ResultMarks {
   ~ResultMarks();
 
   /// Call it only while no launch is running.
-  Certainty ofByte(const std::byte* address) const;
+  ByteMark ofByte(const std::byte* address) const;
 
   MarkTable& table() { return *table_; }
 

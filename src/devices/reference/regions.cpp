@@ -88,7 +88,7 @@ void Regions::resetLocal() {
   for (const Region* region : locals_) {
     const Binding& binding = region->binding;
     std::fill_n(binding.address, binding.bytes, std::byte{0});
-    localMarks_.set(binding.address, binding.bytes, {Certainty::Exact, kNeverWritten});
+    localMarks_.set(binding.address, binding.bytes, kUnwritten);
   }
 }
 

@@ -52,15 +52,21 @@ class MarkTable {
     }
   }
 
-  Certainty ofByte(const std::byte* address) const {
-    // What is left of a NaN, once part of it is overwritten, is just unknown.
-    const Certainty certainty = marks_.get(reinterpret_cast<uintptr_t>(address)).certainty;
-    if (certainty != Certainty::AnyNan) return certainty;
-    return get(address - reinterpret_cast<uintptr_t>(address) % 4, 4).certainty;
+  void noteWritten(const std::byte* address, unsigned bytes) {
+    for (unsigned n = 0; n < bytes; ++n) written_[reinterpret_cast<uintptr_t>(address) + n] = true;
+  }
+
+  ByteMark ofByte(const std::byte* address) const {
+    const auto index = reinterpret_cast<uintptr_t>(address);
+    Mark mark = marks_.get(index);
+    // What is left of a NaN or of an approximation, once part of it is overwritten, is unknown.
+    if (!mark.isExact()) mark = get(address - index % 4, 4);
+    return {mark.certainty, written_.get(index), mark.tolerance};
   }
 
  private:
   Shadow<Mark> marks_;
+  Shadow<bool> written_;
 };
 
 }  // namespace ilium::devices::reference

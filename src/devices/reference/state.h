@@ -26,7 +26,8 @@ struct Frame {
   ThreadMask waiting = 0;  ///< For `else`, for the loop's next turn, or for their case.
   ThreadMask doubted = 0;  ///< Those that another device might send through it by another path.
   uint64_t turns = 0;
-  uint64_t changesBefore = 0;    ///< Wavefront::changes when this iteration began.
+  uint64_t placesBefore = 0;     ///< Wavefront::placesRead when this iteration began.
+  uint64_t lastPlaces = 0;       ///< What the last iteration added to that.
   std::vector<uint32_t> caseOf;  ///< In a switch, the step where each thread starts.
 };
 
@@ -59,7 +60,7 @@ struct Wavefront {
   ThreadMask active = 0;
   uint32_t next = 0;  ///< The step to run.
   Pause pause = Pause::Yielded;
-  uint64_t changes = 0;         ///< Counts its writes that have changed what others can read.
+  uint64_t placesRead = 0;      ///< A checksum of the places that it has read and others can write.
   Scope awaited = Scope::None;  ///< The widest of the memory that it has read since it yielded.
 
   ThreadMask everyone() const { return ~ThreadMask{0} >> (il::kWavefrontSize - threads.size()); }

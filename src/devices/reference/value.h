@@ -16,26 +16,29 @@ constexpr Origin kNeverWritten = UINT32_MAX;
 
 struct Mark {
   Certainty certainty = Certainty::Exact;
+  Tolerance tolerance;
   Origin origin = kNoOrigin;
 
   bool isExact() const { return certainty == Certainty::Exact; }
-  bool isUnknown() const { return certainty == Certainty::Unknown; }
+  /// To anything but a copy, an approximate value is as good as unknown.
+  bool isUnknown() const { return certainty >= Certainty::Approximate; }
   bool operator==(const Mark&) const = default;
 };
 
-constexpr Mark kUnknown = {Certainty::Unknown, kNoOrigin};
+constexpr Mark kUnknown = {Certainty::Unknown};
+constexpr Mark kUnwritten = {.origin = kNeverWritten};
 
 /// The mark of something computed from every bit of both operands.
 constexpr Mark operator|(Mark a, Mark b) {
   const bool exact = a.certainty == Certainty::Exact && b.certainty == Certainty::Exact;
-  return {exact ? Certainty::Exact : Certainty::Unknown,
-          a.origin != kNoOrigin ? a.origin : b.origin};
+  return {.certainty = exact ? Certainty::Exact : Certainty::Unknown,
+          .origin = a.origin != kNoOrigin ? a.origin : b.origin};
 }
 
 /// The mark of an operand to which one NaN is as good as another.
 constexpr Mark ignoringPayload(Mark mark) {
   if (mark.certainty == Certainty::AnyNan) mark.certainty = Certainty::Exact;
-  return mark;
+  return mark | Mark{};
 }
 
 /// One lane of a register.
@@ -46,7 +49,7 @@ struct Word {
   /// The same bits, which also depend on something marked `other`.
   Word dependingOn(Mark other) const {
     if (other.certainty != Certainty::Exact) return {bits, mark | other};
-    return {bits, {mark.certainty, (mark | other).origin}};
+    return {bits, {mark.certainty, mark.tolerance, (mark | other).origin}};
   }
 };
 
