@@ -45,17 +45,33 @@ std::set<uint32_t> readsBehind(const DependenceGraph& graph, const DependenceGra
                      [](NodeId) { return true; });
 }
 
+/// Whether a decision is that of an `if` with no `else`, on something that the loop reads.
+bool isGate(const Code& code, const DependenceGraph& graph, NodeId decision, NodeRange loop) {
+  const Step& step = code.step(graph.nodes[decision].step);
+  const bool hasOneArm =
+      step.partner != 0 && code.step(step.partner).instruction->opcode == il::Opcode::EndIf;
+  return hasOneArm &&
+         !readsBehind(graph, {decision}, loop, Follow::Data, [](NodeId) { return true; }).empty();
+}
+
 /// Finds the values that move on from one iteration of a loop to the next, such as counters and
-/// what is computed from them. A `done` flag is carried round too, but is only ever replaced.
+/// what is computed from them. A `done` flag is carried round too, but is only ever replaced. An
+/// index that moves only once a flag is found set may stay where it is, so it does not count
+/// either.
 class Induction {
  public:
-  Induction(const DependenceGraph& graph, const DependenceGraph::Loop& loop)
+  Induction(const Code& code, const DependenceGraph& graph, const DependenceGraph::Loop& loop)
       : graph_(graph), range_{loop.decision, loop.end} {
     const auto isCarried = [&](NodeId id) { return graph.nodes[id].decision == loop.decision; };
     const Flags dependsOnCarried = spread(isCarried, [](NodeId) { return true; });
+    std::set<NodeId> gates;
+    for (NodeId id = range_.begin; id < range_.end; ++id) {
+      if (graph.nodes[id].kind == NodeKind::Decision && isGate(code, graph, id, range_))
+        gates.insert(id);
+    }
     const Flags isUpdated =
         spread([&](NodeId id) { return !isMerge(id) && dependsOnCarried[id - range_.begin]; },
-               [&](NodeId id) { return isMerge(id); });
+               [&](NodeId id) { return isMerge(id) && !gates.contains(graph.nodes[id].decision); });
     varies_ = spread([&](NodeId id) { return isCarried(id) && isUpdated[id - range_.begin]; },
                      [](NodeId) { return true; });
   }
@@ -134,7 +150,7 @@ void Idioms::classify(const Code& code, const DependenceGraph::Loop& loop) {
   mayWait_[loop.step] = true;
 
   // A read whose address moves is a search, and one that is compared with a counter is a bound.
-  const Induction induction(graph_, loop);
+  const Induction induction(code, graph_, loop);
   const auto isSteady = [&](NodeId id) {
     return !induction.varies(id) || combinesConditions(code, graph_.nodes[id]);
   };
