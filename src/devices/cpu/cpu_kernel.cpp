@@ -58,7 +58,8 @@ ScopedFloatMode CpuKernel::floatMode() const {
 void CpuKernel::runWithWaits(const Launch& launch, Workers& workers) const {
   std::vector<std::byte> arguments(binary_.layout.bytes);
   packArguments(binary_.layout, launch, arguments);
-  GroupScheduler scheduler(binary_, code_.entry(), launch, arguments.data(), stopFlagOf(launch));
+  GroupScheduler scheduler(binary_, code_.entry(), launch, arguments.data(), stopFlagOf(launch),
+                           workers.pool.threads());
   const auto takeGroups = [&] {
     const ScopedFloatMode mode = floatMode();
     scheduler.work();

@@ -84,21 +84,32 @@ class GroupScheduler::Group {
 
 GroupScheduler::GroupScheduler(const CpuBinary& binary, codegen::SimdEntry entry,
                                const Launch& launch, const std::byte* arguments,
-                               const std::atomic<bool>* stop)
+                               const std::atomic<bool>* stop, unsigned workers)
     : binary_(binary),
       entry_(entry),
       launch_(launch),
       arguments_(arguments),
       stop_(stop),
       groups_(uint64_t{launch.size[0]} * launch.size[1] * launch.size[2]),
-      spareRoom_(static_cast<int64_t>(
-          std::min(kResidentGroups - 1,
-                   totalMemoryBytes() / 4 / std::max(binary.traits.scratchBytes, 1U)))) {}
+      spareRoom_(static_cast<int64_t>(std::min(
+          kResidentGroups - 1, totalMemoryBytes() / 4 / std::max(binary.traits.scratchBytes, 1U)))),
+      groupsPerClaim_(std::max<uint64_t>(
+          std::min<uint64_t>(groups_ / kResidentGroups, spareRoom_) / workers, 1)) {}
 
-bool GroupScheduler::startNext(Group& group) {
-  const uint64_t number = nextGroup_++;
-  if (number < groups_) group.start(number);
-  return number < groups_;
+bool GroupScheduler::startNext(Group& group, Claim& claim) {
+  if (claim.next == claim.end) {
+    claim.next = std::min(nextGroup_.fetch_add(groupsPerClaim_), groups_);
+    claim.end = std::min(claim.next + groupsPerClaim_, groups_);
+    if (claim.next == claim.end) return false;
+  }
+  group.start(claim.next++);
+  return true;
+}
+
+bool GroupScheduler::takeRoom() {
+  if (--spareRoom_ >= 0) return true;
+  ++spareRoom_;
+  return false;
 }
 
 // The other workers' groups may be waiting for one that can now never run.
@@ -115,14 +126,15 @@ void GroupScheduler::takeGroups() {
   // Most loops that yield are only long, and a group runs best with the cache to itself.
   constexpr unsigned kPatientAdvances = 64;
   std::list<Group> resident;
-  if (!startNext(resident.emplace_back(*this))) return;
+  Claim claim;
+  if (!startNext(resident.emplace_back(*this), claim)) return;
   unsigned advances = 0;
   while (!resident.empty() && !*stop_ && !hasFailed_) {
     for (auto group = resident.begin(); group != resident.end();) {
       if (!group->advance()) {
         ++group;
         ++advances;
-      } else if (advances = 0; resident.size() > 1 || !startNext(*group)) {
+      } else if (advances = 0; resident.size() > 1 || !startNext(*group, claim)) {
         group = resident.erase(group);
         if (!resident.empty()) ++spareRoom_;
       } else if (*stop_) {
@@ -133,12 +145,12 @@ void GroupScheduler::takeGroups() {
     advances = 0;
     // There may be more workers than cores, and the one that all wait for may have none.
     std::this_thread::yield();
-    if (nextGroup_ >= groups_) continue;
-    if (--spareRoom_ < 0) {
-      ++spareRoom_;
-    } else if (!startNext(resident.emplace_back(*this))) {
-      resident.pop_back();
+    if (claim.next != claim.end) {
+      --spareRoom_;  // Room or no room, no other worker can start it.
+    } else if (nextGroup_ >= groups_ || !takeRoom()) {
+      continue;
     }
+    if (!startNext(resident.emplace_back(*this), claim)) resident.pop_back();
   }
 }
 

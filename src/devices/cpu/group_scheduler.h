@@ -15,7 +15,7 @@ class GroupScheduler {
   static constexpr uint64_t kResidentGroups = 160;
 
   GroupScheduler(const CpuBinary& binary, codegen::SimdEntry entry, const Launch& launch,
-                 const std::byte* arguments, const std::atomic<bool>* stop);
+                 const std::byte* arguments, const std::atomic<bool>* stop, unsigned workers);
 
   uint64_t groups() const { return groups_; }
   /// Each worker calls this once. It returns when no group is left to start, and its own have
@@ -25,8 +25,14 @@ class GroupScheduler {
  private:
   class Group;
 
+  /// The groups that a worker has taken from the launch and not yet started.
+  struct Claim {
+    uint64_t next = 0, end = 0;
+  };
+
   void takeGroups();
-  bool startNext(Group& group);
+  bool startNext(Group& group, Claim& claim);
+  bool takeRoom();
 
   const CpuBinary& binary_;
   const codegen::SimdEntry entry_;
@@ -36,6 +42,7 @@ class GroupScheduler {
   const uint64_t groups_;
   std::atomic<uint64_t> nextGroup_ = 0;
   std::atomic<int64_t> spareRoom_;  ///< For groups beyond the first of each worker.
+  const uint64_t groupsPerClaim_;
   std::atomic<bool> hasFailed_ = false;
 };
 
