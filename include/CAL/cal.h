@@ -154,7 +154,8 @@ typedef enum CALformatEnum {
   CAL_FORMAT_LAST = 46
 } CALformat;
 
-typedef enum CALdimensionEnum {
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the tag is the SDK's. */
+typedef enum _CALdimensionEnum {
   CAL_DIM_BUFFER = 0,
   CAL_DIM_1D = 1,
   CAL_DIM_2D = 2,
@@ -321,7 +322,8 @@ CALAPI CALresult CALAPIENTRY calDeviceOpen(CALdevice* device, CALuint ordinal);
 /* Also ends the device's contexts and resources. */
 CALAPI CALresult CALAPIENTRY calDeviceClose(CALdevice device);
 
-/* Zeroed memory on the device. */
+/* Zeroed memory on the device. A 2D resource, local or remote, has a pitch that is a multiple of
+ * 64 elements. */
 CALAPI CALresult CALAPIENTRY calResAllocLocal1D(CALresource* resource, CALdevice device,
                                                 CALuint width, CALformat format, CALuint flags);
 CALAPI CALresult CALAPIENTRY calResAllocLocal2D(CALresource* resource, CALdevice device,
@@ -350,7 +352,7 @@ CALAPI CALresult CALAPIENTRY calCtxCreate(CALcontext* context, CALdevice device)
 /* Waits for queued work, and ends the context's modules, mems and counters. */
 CALAPI CALresult CALAPIENTRY calCtxDestroy(CALcontext context);
 
-/* A CALmem is one context's handle to a resource. */
+/* A CALmem is one context's handle to a resource. Another device's can only be copied. */
 CALAPI CALresult CALAPIENTRY calCtxGetMem(CALmem* mem, CALcontext context, CALresource resource);
 CALAPI CALresult CALAPIENTRY calCtxReleaseMem(CALcontext context, CALmem mem);
 
@@ -392,6 +394,8 @@ CALAPI CALresult CALAPIENTRY calModuleGetEntry(CALfunc* func, CALcontext context
 CALAPI CALresult CALAPIENTRY calModuleGetName(CALname* name, CALcontext context, CALmodule module,
                                               const CALchar* symbol);
 
+/* Writes the 40-byte struct of 2009 once calDeviceGetAttribs has been given that year's size, 68.
+ */
 CALAPI CALresult CALAPIENTRY calModuleGetFuncInfo(CALfuncInfo* info, CALcontext context,
                                                   CALmodule module, CALfunc func);
 

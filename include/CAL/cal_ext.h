@@ -60,7 +60,8 @@ typedef CALresult(CALAPIENTRYP PFNCALCTXRUNPROGRAMPARAMS)(CALevent* event, CALco
                                                           CALfunc func, const CALdomain* domain,
                                                           const CALdomainparam* params);
 
-/* CAL_EXT_RES_CREATE: a resource over the caller's memory, at any address. The size is in bytes. */
+/* CAL_EXT_RES_CREATE: a resource over the caller's memory, at any address.
+ * The size is in bytes, or 0 to leave it unchecked. */
 
 /* "calResCreate1D" */
 typedef CALresult(CALAPIENTRYP PFNCALRESCREATE1D)(CALresource* resource, CALdevice device,
@@ -81,9 +82,9 @@ typedef CALresult(CALAPIENTRYP PFNCALCTXRUNPROGRAMGRIDARRAY)(CALevent* event, CA
 typedef CALresult(CALAPIENTRYP PFNCALMODULEGETFUNCINFO)(CALfuncInfo* info, CALcontext context,
                                                         CALmodule module, CALfunc func);
 
-/* CAL_EXT_SAMPLER_PARAM */
+/* CAL_EXT_SAMPLER_PARAM: a value is an enum or the float that equals it, and reads back as set. */
 
-typedef enum CALsamplerParameterEnum {
+typedef enum calSamplerParameterEnum {
   CAL_SAMPLER_PARAM_FETCH4 = 0,  /* With a CALboolean. */
   CAL_SAMPLER_PARAM_DEFAULT = 0, /* With null: resets the sampler. */
   CAL_SAMPLER_PARAM_MIN_FILTER = 1,
@@ -95,7 +96,7 @@ typedef enum CALsamplerParameterEnum {
   CAL_SAMPLER_PARAM_LAST = 7
 } CALsamplerParameter;
 
-typedef enum CALsamplerParamMinFilterEnum {
+typedef enum calSamplerParamMinFilter {
   CAL_SAMPLER_MIN_LINEAR = 0,
   CAL_SAMPLER_MIN_NEAREST = 1,
   CAL_SAMPLER_MIN_NEAREST_MIPMAP_NEAREST = 2,
@@ -109,7 +110,7 @@ typedef enum CALsamplerParamMinFilterEnum {
   reserved_min2 = 10
 } CALsamplerParamMinFilter;
 
-typedef enum CALsamplerParamMagFilterEnum {
+typedef enum calSamplerParamMagFilter {
   CAL_SAMPLER_MAG_NEAREST = 0,
   CAL_SAMPLER_MAG_LINEAR = 1,
   reserved_mag0 = 2,
@@ -117,7 +118,7 @@ typedef enum CALsamplerParamMagFilterEnum {
   CAL_SAMPLER_MAG_LINEAR_FOUR_SAMPLE = 4
 } CALsamplerParamMagFilter;
 
-typedef enum CALsamplerParamWrapModeEnum {
+typedef enum calSamplerParamWrapMode {
   CAL_SAMPLER_WRAP_REPEAT = 0,
   CAL_SAMPLER_WRAP_MIRRORED_REPEAT = 1,
   CAL_SAMPLER_WRAP_CLAMP_TO_EDGE = 2,
@@ -135,6 +136,14 @@ typedef CALresult(CALAPIENTRYP PFNCALSETSAMPLERPARAMS)(CALcontext context, CALna
 typedef CALresult(CALAPIENTRYP PFNCALGETSAMPLERPARAMS)(CALcontext context, CALname sampler,
                                                        CALsamplerParameter parameter,
                                                        CALvoid* value);
+
+/* Extension 0x8011: the counter of append_buf_*_id(index), from 1 to CAL_MAX_ATOMIC_COUNTER. */
+
+/* "calReadAtomicCounter" and "calWriteAtomicCounter" */
+typedef CALresult(CALAPIENTRYP PFNCALREADATOMICCOUNTER)(CALdevice device, CALuint index,
+                                                        CALuint* value);
+typedef CALresult(CALAPIENTRYP PFNCALWRITEATOMICCOUNTER)(CALdevice device, CALuint index,
+                                                         CALuint value);
 
 #ifdef __cplusplus
 }

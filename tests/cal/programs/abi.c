@@ -20,7 +20,16 @@ static const struct {
 #define OFFSET(type, field, offset) {#type "." #field, offsetof(type, field), offset},
 #define EXPORT(library, name)
 #include "abi.def"
-    {"struct tag", sizeof(struct CALdeviceattribsRec), 112}};
+    {"struct tag", sizeof(struct CALdeviceattribsRec), 112},
+    {"dimension tag", sizeof(enum _CALdimensionEnum), 4},
+    {"sampler parameter tag", sizeof(enum calSamplerParameterEnum), 4},
+    {"min filter tag", sizeof(enum calSamplerParamMinFilter), 4},
+    {"mag filter tag", sizeof(enum calSamplerParamMagFilter), 4},
+    {"wrap mode tag", sizeof(enum calSamplerParamWrapMode), 4}};
+
+/* These fail to compile if the typedefs have other parameters. */
+CALresult (*readCounter)(CALdevice, CALuint, CALuint*) = (PFNCALREADATOMICCOUNTER)0;
+CALresult (*writeCounter)(CALdevice, CALuint, CALuint) = (PFNCALWRITEATOMICCOUNTER)0;
 
 int main(void) {
   int wrong = 0;
