@@ -47,6 +47,8 @@ int execCommand(const ExecOptions& options) {
   putFirstInPath("LD_LIBRARY_PATH", sdk + "/lib");
   putFirstInPath("LIBRARY_PATH", sdk + "/lib");
   putFirstInPath("CPATH", sdk + "/include");
+  putFirstInPath("CMAKE_PREFIX_PATH", sdk);
+  putFirstInPath("PKG_CONFIG_PATH", sdk + "/lib/pkgconfig");
 
   const std::error_code cause = becomeCommand(options.command);
   printError(fmt::format("cannot run {}: {}", options.command[0], cause.message()));

@@ -137,6 +137,21 @@ def test_old_builds_work_with_a_moved_sdk(ilium, moved_sdk, folder, libraries):
     ilium("exec", "-d", "cpu,cpu", "--", "sh", "-c", f"cc old.c {libraries} -o old && ./old")
 
 
+def test_cmake_finds_a_moved_sdk_under_exec(ilium, moved_sdk):
+    Path("CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.18)
+        project(old C)
+        find_path(HEADERS cal.h REQUIRED)
+        find_library(RUNTIME aticalrt REQUIRED)
+        find_package(Ilium REQUIRED)
+        add_executable(old old.c)
+        target_include_directories(old PRIVATE ${HEADERS})
+        target_link_libraries(old ${RUNTIME})""")
+    Path("old.c").write_text("#include <cal.h>\nint main(void) { return calInit(); }\n")
+    ilium.program = moved_sdk / "bin/ilium"
+    ilium("exec", "-d", "cpu", "--", "sh", "-c", "cmake -B out && cmake --build out && out/old")
+
+
 def test_a_moved_sdk_needs_only_the_system_runtimes(moved_sdk):
     system = ("libc.", "libm.", "libgcc_s.", "libstdc++.", "libz.")
     for file in ("bin/ilium", "lib/libaticalrt.so", "lib/x86_64/libamdcalcl.so"):
