@@ -87,8 +87,12 @@ ProcessorModel processorModel() {
   ProcessorModel model;
   if (std::string name = findField("/proc/cpuinfo", "model name", ": "); !name.empty())
     model.name = std::move(name);
-  const long clock = std::strtol(findField("/proc/cpuinfo", "cpu MHz", ": ").c_str(), nullptr, 10);
-  if (clock > 0) model.clockMHz = clock;
+  const auto number = [](std::string_view field) {
+    return std::strtol(findField("/proc/cpuinfo", field, ": ").c_str(), nullptr, 10);
+  };
+  if (const long clock = number("cpu MHz"); clock > 0) model.clockMHz = clock;
+  const long threadsPerCore = std::max(number("siblings") / std::max(number("cpu cores"), 1L), 1L);
+  model.physicalCores = std::max(sysconf(_SC_NPROCESSORS_ONLN) / threadsPerCore, 1L);
   return model;
 }
 

@@ -20,6 +20,7 @@ uint64_t coreCacheBytes();
 struct ProcessorModel {
   std::string name = "unknown processor";
   unsigned clockMHz = 1000;
+  unsigned physicalCores = 1;  ///< Of the whole machine. Hardware threads of one core count once.
 };
 
 ProcessorModel processorModel();
