@@ -1,4 +1,5 @@
 // Extension 0x1008.
+#include <bit>
 #include <cstring>
 
 #include "cal/rt/handles.h"
@@ -13,6 +14,16 @@ constexpr il::Wrap kWraps[] = {il::Wrap::Repeat,        il::Wrap::MirroredRepeat
                                il::Wrap::ClampToEdge,   il::Wrap::MirrorClampToEdge,
                                il::Wrap::ClampToBorder, il::Wrap::MirrorClampToBorder};
 
+/// AMD's driver takes an enum as the float that equals it, and its header suggests the integer.
+/// No word is both, apart from 0.
+CALuint enumIn(CALuint word) {
+  if (word == std::bit_cast<CALuint>(-0.0F)) return 0;
+  for (CALuint value = 1; value <= reserved_min2; ++value) {
+    if (word == std::bit_cast<CALuint>(static_cast<float>(value))) return value;
+  }
+  return word;
+}
+
 bool isValid(CALuint parameter, CALuint value) {
   switch (parameter) {
     case CAL_SAMPLER_PARAM_FETCH4: return true;
@@ -24,7 +35,8 @@ bool isValid(CALuint parameter, CALuint value) {
 }
 
 il::Sampler toSampler(const SamplerSettings& settings) {
-  const auto& values = settings.values;
+  auto values = settings.values;
+  for (CALuint& value : values) value = enumIn(value);
   return {
       .linear = values[CAL_SAMPLER_PARAM_MAG_FILTER] != CAL_SAMPLER_MAG_NEAREST,
       .fetch4 = values[CAL_SAMPLER_PARAM_FETCH4] != CAL_FALSE,
@@ -56,8 +68,10 @@ CALresult calCtxSetSamplerParams(CALcontext context, CALname name, CALuint param
     } else {
       CALuint word = 0;
       std::memcpy(&word, required(value, "value"), sizeof word);
-      if (!isValid(parameter, word)) {
-        refuse(CAL_RESULT_INVALID_PARAMETER, "sampler parameter {} cannot be {}", parameter, word);
+      if (!isValid(parameter, enumIn(word))) {
+        refuse(CAL_RESULT_INVALID_PARAMETER,
+               "sampler parameter {} cannot be the integer {}, nor the float {}", parameter, word,
+               std::bit_cast<float>(word));
       }
       settings.values[parameter] = word;
     }
