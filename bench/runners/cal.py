@@ -56,9 +56,10 @@ class Resource:
         self.unmap()
         pitch = ctypes.c_uint()
         address = self.api.output("calResMap", pitch, self.handle, 0)
-        assert pitch.value == self.like.shape[-2]
         self.mapped = True
-        return view(address, self.like)
+        *rows, width, channels = self.like.shape
+        padded = np.broadcast_to(self.like.dtype.type(0), (*rows, pitch.value, channels))
+        return view(address, padded)[..., :width, :]
 
     def unmap(self) -> None:
         if self.mapped:

@@ -24,17 +24,16 @@ void checkGrid(const il::Extent& groups, const il::Extent& groupSize) {
        groups[0], groups[1], groups[2], INT32_MAX, kMaxLaunchCoordinate, kMaxLaunchCoordinate);
 }
 
-Region regionOf(const Resource& resource, uint64_t offset, uint64_t rowBytes, uint64_t rows,
-                const char* role) {
-  const Region region{offset, resource.pitchBytes(), rowBytes, rows};
-  const uint64_t size = resource.bytes();
-  if (offset > size || rowBytes > size || rows > resource.shape().height || region.end() > size ||
+Region regionOf(const CopySide& side, uint64_t rowBytes, uint64_t rows, const char* role) {
+  const Region region{side.offsetBytes, side.pitchBytes, rowBytes, rows};
+  const uint64_t size = side.resource.bytes();
+  if (region.offset > size || rowBytes > size || rows > kMaxResourceExtent || region.end() > size ||
       (rows > 1 && rowBytes > region.pitchBytes)) {
     fail(ErrorKind::InvalidArgument,
-         "{} rows of {} bytes from byte {} do not fit the {}, which has {} rows of {} bytes", rows,
-         rowBytes, offset, role, resource.shape().height, resource.shape().rowBytes());
+         "{} rows of {} bytes from byte {} do not fit the {}, which has {} bytes", rows, rowBytes,
+         region.offset, role, size);
   }
-  return {resource.offset() + offset, region.pitchBytes, rowBytes, rows};
+  return {side.resource.offset() + region.offset, region.pitchBytes, rowBytes, rows};
 }
 
 void queueCopy(Lanes& lanes, Storage& from, const Region& source, Storage& to,
@@ -127,20 +126,17 @@ Event Context::copy(const Resource& from, const Resource& to) {
     fail(ErrorKind::InvalidArgument, "cannot copy {} x {} elements to a resource of {} x {}",
          source.width, source.height, target.width, target.height);
   }
-  return copy(from, 0, to, 0, source.rowBytes(), source.height);
+  return copy({from}, {to}, source.rowBytes(), source.height);
 }
 
-Event Context::copy(const Resource& from, uint64_t fromOffset, const Resource& to,
-                    uint64_t toOffset, uint64_t rowBytes, uint64_t rows) {
-  checkUsable(from, *device_, "the source");
-  checkUsable(to, *device_, "the destination");
+Event Context::copy(const CopySide& from, const CopySide& to, uint64_t rowBytes, uint64_t rows) {
   if (rowBytes == 0 || rows == 0) return queue_->submit([](Lanes&) {});
-  const Region source = regionOf(from, fromOffset, rowBytes, rows, "source");
-  const Region target = regionOf(to, toOffset, rowBytes, rows, "destination");
-  Storage& reads = *from.storage();
-  Storage& writes = *to.storage();
+  const Region source = regionOf(from, rowBytes, rows, "source");
+  const Region target = regionOf(to, rowBytes, rows, "destination");
+  Storage& reads = *from.resource.storage();
+  Storage& writes = *to.resource.storage();
   const bool overlapping =
-      from.overlaps(to) &&
+      from.resource.overlaps(to.resource) &&
       reads.foreignAddress() + source.offset < writes.foreignAddress() + target.end() &&
       writes.foreignAddress() + target.offset < reads.foreignAddress() + source.end();
   if (!overlapping) {

@@ -36,6 +36,13 @@ struct Grid {
   std::optional<il::Extent> groupSize;  ///< By default, what the kernel declares.
 };
 
+/// One end of a copy: where its first row starts in a resource, and how far apart its rows lie.
+struct CopySide {
+  const Resource& resource;
+  uint64_t offsetBytes = 0;
+  uint64_t pitchBytes = resource.pitchBytes();
+};
+
 class Queue;
 
 /// Runs launches and copies asynchronously, with the results that running them in order would give.
@@ -56,9 +63,8 @@ class Context {
   /// Copies all of `from` to the top left of `to`, which has elements of the same size.
   Event copy(const Resource& from, const Resource& to);
 
-  /// Copies `rows` runs of `rowBytes`, a pitch apart, from and to offsets in bytes.
-  Event copy(const Resource& from, uint64_t fromOffset, const Resource& to, uint64_t toOffset,
-             uint64_t rowBytes, uint64_t rows = 1);
+  /// Copies `rows` runs of `rowBytes`. The sides may overlap, and may belong to other devices.
+  Event copy(const CopySide& from, const CopySide& to, uint64_t rowBytes, uint64_t rows = 1);
 
   /// Whether the event is done within `timeout`. Throws, once, for work up to it that has failed.
   bool wait(Event event, devices::Timeout timeout = devices::kForever);

@@ -67,12 +67,6 @@ std::vector<Claim> gatherClaims(const Program& program, const Module::Bindings& 
 
 }  // namespace
 
-void checkUsable(const Resource& resource, const Device& device, std::string_view name) {
-  if (resource.isUsableOn(device)) return;
-  fail(ErrorKind::InvalidArgument, "{} belongs to another device than the context's, {}", name,
-       device.info().name);
-}
-
 Module::Bindings resolveBindings(const Module& module, Device& device) {
   Module::Bindings bindings = module.bindings();
   const auto& slots = module.program().interface().slots;
@@ -85,7 +79,10 @@ Module::Bindings resolveBindings(const Module& module, Device& device) {
     }
     if (!resource) resource = device.ownedResource(slot.kind);
     if (!resource) fail(ErrorKind::InvalidArgument, "nothing is bound to '{}'", slot.name());
-    if (!resource->isUsableOn(device)) checkUsable(*resource, device, slot.name());
+    if (!resource->isUsableOn(device)) {
+      fail(ErrorKind::InvalidArgument, "{} belongs to another device than the context's, {}",
+           slot.name(), device.info().name);
+    }
   }
   return bindings;
 }

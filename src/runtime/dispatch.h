@@ -6,9 +6,6 @@
 
 namespace ilium::runtime {
 
-/// Throws unless the resource may be used on the device. `name` is for the message.
-void checkUsable(const Resource& resource, const Device& device, std::string_view name);
-
 /// The module's bindings with the device's own slots filled in, and null in those that the kernel
 /// does not use. Throws if one that it uses is unbound.
 Module::Bindings resolveBindings(const Module& module, Device& device);

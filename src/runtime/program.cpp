@@ -65,6 +65,14 @@ std::string Program::slotNames() const {
   return names.empty() ? "nothing to bind" : names;
 }
 
+bool Program::isFormatted(const il::Slot& slot) const {
+  if (slot.kind == il::SlotKind::Input || slot.kind == il::SlotKind::Output) return true;
+  if (slot.kind != il::SlotKind::Uav) return false;
+  const auto& uavs = parsed_->declarations.uavs;
+  const auto declaration = uavs.find(slot.number);
+  return declaration != uavs.end() && declaration->second.kind == il::BufferKind::Typed;
+}
+
 std::shared_ptr<const devices::Kernel> Program::variant(const Device& device,
                                                         const il::Specialization& specialization) {
   std::shared_ptr<Variant> variant;
@@ -93,6 +101,12 @@ std::shared_ptr<const devices::Kernel> Program::variant(const Device& device,
         device.info().name, time.count());
   }
   return variant->kernel;
+}
+
+void Program::dropVariants() {
+  std::vector<std::shared_ptr<Variant>> dropped;  // They end after the lock, as that joins threads.
+  const std::lock_guard lock(mutex_);
+  dropped.swap(variants_);
 }
 
 std::string Program::disassemble(const Device& device) const {

@@ -34,12 +34,18 @@ class Program {
   /// All those names, for a message.
   std::string slotNames() const;
 
+  /// Whether the kernel reaches a slot by (x, y) and converts its format. Otherwise it sees bytes.
+  bool isFormatted(const il::Slot& slot) const;
+
   /// Whether every thread is sure to write all four lanes of o#`number`.
   bool alwaysWrites(uint32_t number) const { return (alwaysWritten_ >> number & 1) != 0; }
 
   /// Compiles on first use, holding up only the threads that need the same variant.
   std::shared_ptr<const devices::Kernel> variant(const Device& device,
                                                  const il::Specialization& specialization);
+
+  /// Each variant keeps its device open, and so the device's threads running.
+  void dropVariants();
 
   /// The device's code for distinct float4 resources and default samplers; empty if it has none.
   std::string disassemble(const Device& device) const;

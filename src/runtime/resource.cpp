@@ -5,23 +5,9 @@
 namespace ilium::runtime {
 namespace {
 
-void checkShape(const Shape& shape) {
-  if (shape.width == 0 || shape.height == 0) {
-    fail(ErrorKind::InvalidArgument, "a resource of {} x {} has no elements", shape.width,
-         shape.height);
-  }
-  constexpr uint32_t kMaxRowElements = INT32_MAX;
-  const uint32_t maxWidth = shape.height == 1 ? kMaxRowElements : kMaxResourceExtent;
-  if (shape.width > maxWidth || shape.height > kMaxResourceExtent) {
-    fail(ErrorKind::NotSupported,
-         "a resource of {} x {} is too large; the limit is {} x {}, or {} in a single row",
-         shape.width, shape.height, kMaxResourceExtent, kMaxResourceExtent, kMaxRowElements);
-  }
-}
-
 std::shared_ptr<Resource> create(Storage::Kind kind, Storage::Devices devices, const Shape& shape,
                                  void* address = nullptr) {
-  checkShape(shape);
+  shape.check();
   auto storage = std::make_shared<Storage>(kind, std::move(devices), shape.bytes(), address);
   return std::make_shared<Resource>(std::move(storage), shape, 0, shape.width);
 }
@@ -33,6 +19,18 @@ void checkAlignment(uint64_t value, const char* what) {
 }
 
 }  // namespace
+
+void Shape::check() const {
+  if (width == 0 || height == 0) {
+    fail(ErrorKind::InvalidArgument, "a resource of {} x {} has no elements", width, height);
+  }
+  const uint32_t maxWidth = height == 1 ? kMaxRowElements : kMaxResourceExtent;
+  if (width > maxWidth || height > kMaxResourceExtent) {
+    fail(ErrorKind::NotSupported,
+         "a resource of {} x {} is too large; the limit is {} x {}, or {} in a single row", width,
+         height, kMaxResourceExtent, kMaxResourceExtent, kMaxRowElements);
+  }
+}
 
 std::shared_ptr<Resource> Resource::local(const Device& device, const Shape& shape) {
   return create(Storage::Kind::Local, {device.backend()}, shape);
@@ -61,7 +59,7 @@ std::shared_ptr<Resource> Resource::wrapDevice(const Device& device, void* addre
 
 std::shared_ptr<Resource> Resource::view(const Shape& shape, uint64_t offsetBytes,
                                          uint32_t pitch) const {
-  checkShape(shape);
+  shape.check();
   checkAlignment(offsetBytes, "the offset of a view");
   const uint64_t span = (uint64_t{pitch} * (shape.height - 1) + shape.width) * shape.format.bytes();
   if (pitch < shape.width || offsetBytes > bytes() || span > bytes() - offsetBytes) {

@@ -14,6 +14,7 @@ class Storage;
 
 /// The width and height that CAL allows a resource. One of a single row may be wider.
 constexpr uint32_t kMaxResourceExtent = 16384;
+constexpr uint32_t kMaxRowElements = INT32_MAX;
 
 struct Shape {
   uint32_t width = 1;
@@ -22,6 +23,9 @@ struct Shape {
 
   uint64_t rowBytes() const { return uint64_t{width} * format.bytes(); }
   uint64_t bytes() const { return rowBytes() * height; }
+
+  /// Throws unless a resource can have this shape.
+  void check() const;
 };
 
 /// What the host will do with a mapping. Saying so can save a trip across the bus.

@@ -13,14 +13,6 @@ uint64_t threadsIn(const il::Extent& size) {
   return std::min<uint64_t>(uint64_t{size[0]} * size[1], UINT32_MAX) * size[2];
 }
 
-bool isFormatted(const il::Program& program, const il::Slot& slot) {
-  if (slot.kind == SlotKind::Input || slot.kind == SlotKind::Output) return true;
-  if (slot.kind != SlotKind::Uav) return false;
-  const auto declaration = program.declarations.uavs.find(slot.number);
-  return declaration != program.declarations.uavs.end() &&
-         declaration->second.kind == il::BufferKind::Typed;
-}
-
 /// Channels of 32 bits pass unchanged, so their encoding only decides what a missing w reads as.
 il::Format canonical(il::Format format, bool read) {
   if (format.bits[0] != 32) return format;
@@ -91,7 +83,7 @@ il::Specialization specialize(const Program& program, const Module::Bindings& bi
     const il::Slot& slot = interface.slots[index];
     const devices::Binding& binding = launch.bindings[index];
     il::SlotState& state = specialization.slots[index];
-    if (isFormatted(program.parsed(), slot)) {
+    if (program.isFormatted(slot)) {
       state.format = canonical(bindings.resources[index]->shape().format, slot.read);
     } else {
       state.wholeElements = binding.bytes % 16 == 0;

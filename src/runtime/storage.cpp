@@ -151,7 +151,10 @@ bool Storage::usesHostBlock(const devices::Device& device, const Access& access)
 
 const Block& Storage::prepare(Lanes& lanes, const Access& access) {
   checkNotRevoked();
-  if (usesHostBlock(*lanes.device(), access)) {
+  // A copy by another device goes through host memory, which both devices reach.
+  const bool isPeer = !isUsableOn(*lanes.device());
+  if (isPeer && !host_.memory) allocateHost();
+  if (isPeer || usesHostBlock(*lanes.device(), access)) {
     if (!access.overwritesAll) refreshHost(lanes);
     return host_;
   }
@@ -201,10 +204,12 @@ void Storage::refreshHost(Lanes& lanes) {
   if (mirror.device == lanes.device()) {
     lanes.copy(mirror, all, host_, all);
   } else {
-    // Only its own device can read a mirror. The temporary streams end their work as they go.
+    // Only its own device can read a mirror.
     Lanes other(mirror.device);
     other.copy(mirror, all, host_, all);
     other.flush();
+    other.wait(other.queued(), devices::kForever);
+    if (const auto failure = other.takeFailure(other.queued())) throw Error(*failure);
   }
   host_.current = true;
 }

@@ -5,6 +5,7 @@
 #include <CAL/calcl.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
@@ -87,33 +88,75 @@ std::vector<T> counting(size_t count, T first = 0) {
   return values;
 }
 
+/// For what a busy machine may make a test miss, such as a kernel that is still running.
+template <typename Attempt>
+bool eventually(const Attempt& attempt) {
+  constexpr int kAttempts = 100;
+  for (int count = 0; count < kAttempts; ++count) {
+    if (attempt()) return true;
+  }
+  return false;
+}
+
 enum class Place { Local, Remote };
+
+/// Bytes in an element, by CALformat.
+constexpr size_t kElementBytes[CAL_FORMAT_LAST + 1] = {
+    1, 2, 4, 2, 4, 8, 16, 4, 2, 4, 8, 4, 8, 16, 8, 16, 4,  8, 1, 2, 4, 8, 16, 1,
+    2, 4, 1, 2, 4, 2, 4,  8, 2, 4, 8, 4, 8, 16, 4, 8,  16, 2, 2, 4, 2, 4, 8};
 
 struct Buffer {
   CALresource resource = 0;
   CALmem mem = 0;
+  /// Where this is known, `write` and `read` take packed rows and skip the padding.
+  size_t width = 0;
+  size_t elementBytes = 0;
+
+  /// The same memory, padding included.
+  Buffer asBytes() const { return {resource, mem}; }
 
   template <typename T>
-  T* map() const {
+  T* map(CALuint* pitch = nullptr) const {
     void* pointer = nullptr;
-    CALuint pitch = 0;
-    OK(calResMap(&pointer, &pitch, resource, 0));
+    CALuint unwanted = 0;
+    OK(calResMap(&pointer, pitch != nullptr ? pitch : &unwanted, resource, 0));
     return static_cast<T*>(pointer);
+  }
+
+  CALuint pitch() const {
+    CALuint elements = 0;
+    map<char>(&elements);
+    OK(calResUnmap(resource));
+    return elements;
+  }
+
+  /// Calls `visit` with each mapped row, its offset among packed rows, and its length.
+  template <typename Visit>
+  void forEachRow(size_t bytes, const Visit& visit) const {
+    CALuint pitch = 0;
+    char* const first = map<char>(&pitch);
+    const size_t rowBytes = width != 0 ? width * elementBytes : bytes;
+    for (size_t row = 0, done = 0; done < bytes; ++row, done += rowBytes) {
+      visit(first + row * pitch * elementBytes, done, std::min(rowBytes, bytes - done));
+    }
+    OK(calResUnmap(resource));
   }
 
   template <typename T>
   const Buffer& write(const std::vector<T>& values) const {
-    std::memcpy(map<T>(), values.data(), values.size() * sizeof(T));
-    OK(calResUnmap(resource));
+    forEachRow(values.size() * sizeof(T), [&](char* row, size_t offset, size_t bytes) {
+      std::memcpy(row, reinterpret_cast<const char*>(values.data()) + offset, bytes);
+    });
     return *this;
   }
 
   template <typename T>
   std::vector<T> read(size_t count) const {
-    const T* values = map<T>();
-    std::vector<T> copy(values, values + count);
-    OK(calResUnmap(resource));
-    return copy;
+    std::vector<T> values(count);
+    forEachRow(count * sizeof(T), [&](const char* row, size_t offset, size_t bytes) {
+      std::memcpy(reinterpret_cast<char*>(values.data()) + offset, row, bytes);
+    });
+    return values;
   }
 };
 
@@ -165,11 +208,17 @@ struct Client {
   }
 
   Buffer allocate(CALuint width, CALuint height = 1, CALformat format = CAL_FORMAT_FLOAT_4,
-                  Place place = Place::Local) {
+                  Place place = Place::Local, CALuint flags = 0) {
     CALresource resource = 0;
     OK(place == Place::Local
-           ? calResAllocLocal2D(&resource, device, width, height, format, 0)
-           : calResAllocRemote2D(&resource, &device, 1, width, height, format, 0));
+           ? calResAllocLocal2D(&resource, device, width, height, format, flags)
+           : calResAllocRemote2D(&resource, &device, 1, width, height, format, flags));
+    return {resource, use(resource).mem, width, kElementBytes[format]};
+  }
+
+  Buffer allocate1D(CALuint width, CALformat format) const {
+    CALresource resource = 0;
+    OK(calResAllocLocal1D(&resource, device, width, format, 0));
     return use(resource);
   }
 

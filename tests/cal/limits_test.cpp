@@ -1,7 +1,6 @@
-// Kernels at and beyond the limits, from text to result. tests/il has the parser's own limits.
+// Kernels at and beyond the limits, from text to result. tests/il has the parser's own limits,
+// and the benchmark's `extremes` has the time that such kernels take to compile.
 #include <sys/resource.h>
-
-#include <chrono>
 
 #include "host.h"
 
@@ -24,12 +23,11 @@ std::string numbered(uint32_t count, std::string_view pattern) {
 class Demanding : public OnCpu {
  protected:
   /// Runs 64 threads over a g[] of ones, from a small stack. Gives the error, or else "".
-  std::string attempt(const std::string& body, int maxSeconds) {
+  std::string attempt(const std::string& body) {
     const std::string text =
         "il_cs dcl_num_thread_per_group 64 dcl_literal l0, 1, 0, 4, 0x80000000\n" + body + "\nend";
     const Buffer memory = allocate(64).write(Words(256, 1));
     std::string error;
-    const auto begun = std::chrono::steady_clock::now();
     onSmallStack([&] {
       try {
         wait(load(text).bind("g[]", memory).runGrid(1));
@@ -41,20 +39,19 @@ class Demanding : public OnCpu {
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
     if (!kIsSanitized) {
-      EXPECT_LT(std::chrono::steady_clock::now() - begun, std::chrono::seconds(maxSeconds));
       EXPECT_LT(usage.ru_maxrss, 2 << 20);
     }
     return error;
   }
 
   void expectRefusal(const std::string& body, const char* limit) {
-    EXPECT_THAT(attempt(body, 5), testing::HasSubstr(limit));
+    EXPECT_THAT(attempt(body), testing::HasSubstr(limit));
     exercise(*this, 1);
   }
 
   /// `body` starts with r0 as all ones, and must leave `expected` in r0.x.
   void expectResult(const std::string& body, uint32_t expected) {
-    EXPECT_EQ(attempt("mov r0, g[vaTid.x]\n" + body + " mov g[vaTid.x], r0", 30), "");
+    EXPECT_EQ(attempt("mov r0, g[vaTid.x]\n" + body + " mov g[vaTid.x], r0"), "");
     EXPECT_EQ(first, expected);
   }
 

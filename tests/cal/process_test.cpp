@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <ctime>
+#include <filesystem>
 #include <future>
 #include <thread>
 
@@ -16,11 +16,26 @@ namespace {
 ON_EVERY_DEVICE(Guest);
 ON_EVERY_DEVICE(Long);
 
-double secondsOn(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+/// How often the calling thread has gone to sleep.
+long sleepsSoFar() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
 }
+
+/// A letter for each thread that Ilium has started, as `ps` shows its state: S is asleep.
+std::string statesOfOurThreads() {
+  std::string states;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string number, name, state;
+    std::ifstream(task.path() / "stat") >> number >> name >> state;
+    // The compiler's thread ends within a call, but a driver's own threads inherit its name.
+    if (name.starts_with("(ilium") && name != "(ilium-compile)") states += state;
+  }
+  return states;
+}
+
+void nap() { std::this_thread::sleep_for(std::chrono::milliseconds(10)); }
 
 TEST_P(Guest, EightThreadsShareTwoDevices) {
   OK(start(std::string(GetParam()) + ",cpu"));
@@ -51,30 +66,65 @@ TEST_P(Guest, ContextsOverlapUnlessTheyShareAWrite) {
   const Buffer copied = other.allocate(1);
   const Kernel kernel = slowKernel(slow);
   other.wait(other.copy(small, copied));
-  kernel.run(1);
-  const CALevent event = kernel.run(1);
-  other.wait(other.copy(small, copied));
-  if (!is("opencl")) {  // There it is up to the driver.
-    EXPECT_EQ(calCtxIsEventDone(context, event), CAL_RESULT_PENDING);
-  }
+  EXPECT_TRUE(eventually([&] {
+    kernel.run(1);
+    const CALevent event = kernel.run(1);
+    other.wait(other.copy(small, copied));
+    // On OpenCL it is up to the driver.
+    return is("opencl") || calCtxIsEventDone(context, event) == CAL_RESULT_PENDING;
+  }));
   other.copy(other.use(slow.resource), copied);
   EXPECT_EQ(copied.read<uint32_t>(4), slowResult());
 }
 
 TEST_P(Guest, NeitherWaitingNorSpinningNorIdlingBurnsACore) {
+  nap();
+  if (sleepsSoFar() == 0) GTEST_SKIP() << "this system does not count context switches";
   const Kernel kernel = slowKernel(allocate(1));
   wait(kernel.run(1));
-  for (const auto await : {&Client::wait, &Client::spin}) {
-    kernel.run(1);
+  EXPECT_TRUE(eventually([&] {
     const CALevent event = kernel.run(1);
-    const double wall = secondsOn(CLOCK_MONOTONIC);
-    const double used = secondsOn(CLOCK_THREAD_CPUTIME_ID);
-    (this->*await)(event);
-    EXPECT_LT(secondsOn(CLOCK_THREAD_CPUTIME_ID) - used, (secondsOn(CLOCK_MONOTONIC) - wall) / 2);
+    const long before = sleepsSoFar();
+    wait(event);
+    return sleepsSoFar() > before;
+  }));
+  EXPECT_TRUE(eventually([&] {
+    const CALevent event = kernel.run(1);
+    const long before = sleepsSoFar();
+    long polls = 0;
+    while (calCtxIsEventDone(context, event) == CAL_RESULT_PENDING) ++polls;
+    return polls > 0 && sleepsSoFar() - before > polls / 2;
+  }));
+  exercise(*this, 2);
+  EXPECT_TRUE(eventually([] {
+    nap();
+    return statesOfOurThreads().find_first_not_of('S') == std::string::npos;
+  }));
+}
+
+TEST_P(Guest, ShutdownLeavesNoThreadsThoughImagesAndObjectsAreKept) {
+  const Setting threads("ILIUM_THREADS", "16");
+  CALobject object = nullptr;
+  OK(calclCompile(&object, CAL_LANGUAGE_IL, kIncrement.c_str(), CAL_TARGET_CYPRESS));
+  CALimage image = compile(kIncrement);
+  const CALuint groups = is("reference") ? 4 : 4096;
+  for (int cycle = 0; cycle < 4; ++cycle) {
+    OK(start(GetParam()));
+    CALimage relinked = nullptr;
+    OK(calclLink(&relinked, &object, 1));
+    Kernel kept{context};
+    OK(calModuleLoad(&kept.module, context, image));
+    OK(calModuleGetEntry(&kept.func, context, kept.module, "main"));
+    const Buffer counts = allocate(64, groups);
+    for (const Kernel& kernel : {kept, load(relinked)}) kernel.bind("g[]", counts).runGrid(groups);
+    EXPECT_EQ(counts.read<uint32_t>(256), Words(256, 2));
+    EXPECT_TRUE(!is("cpu") || !statesOfOurThreads().empty());
+    OK(calShutdown());
+    // A thread is still listed for a moment after it has been joined.
+    EXPECT_TRUE(eventually([] { return nap(), statesOfOurThreads().empty(); }));
   }
-  const double used = secondsOn(CLOCK_PROCESS_CPUTIME_ID);
-  std::this_thread::sleep_for(std::chrono::milliseconds(200));
-  EXPECT_LT(secondsOn(CLOCK_PROCESS_CPUTIME_ID) - used, 0.05);
+  OK(calclFreeImage(image));
+  OK(calclFreeObject(object));
 }
 
 TEST_P(Guest, ASmallClientStackIsEnough) {

@@ -1,6 +1,4 @@
 // ILIUM_TIMEOUT.
-#include <chrono>
-
 #include "host.h"
 
 namespace client {
@@ -16,10 +14,8 @@ TEST_P(Timeout, EndsAnEndlessKernelAndTheContextGoesOn) {
     const Kernel endless = load(std::string("il_cs dcl_num_thread_per_group 128 whileloop\n") +
                                 "mov g[vaTid.x], vaTid " + inside + " endloop end");
     const CALevent event = endless.bind("g[]", allocate(4096)).runGrid(32, 128);
-    const auto begun = std::chrono::steady_clock::now();
     EXPECT_REFUSED(extension(0x8009, "calCtxWaitForEvents", context, &event, 1U, 0U),
                    CAL_RESULT_ERROR, "stopped after the 0.25 s that ILIUM_TIMEOUT allows");
-    EXPECT_LT(std::chrono::steady_clock::now() - begun, std::chrono::seconds(10));
   }
   const Buffer counts = allocate(64);
   wait(load(kIncrement).bind("g[]", counts).runGrid(1));

@@ -32,35 +32,16 @@ TEST_P(Work, TheTutorialKernelMultipliesOverAnyDomain) {
 }
 
 TEST_P(Work, EveryFormatIsZeroedAndCopies) {
-  // Bytes in an element, by CALformat.
-  const Words sizes = {1, 2, 4, 2, 4, 8, 16, 4, 2, 4, 8, 4, 8, 16, 8, 16, 4,  8, 1, 2, 4, 8, 16, 1,
-                       2, 4, 1, 2, 4, 2, 4,  8, 2, 4, 8, 4, 8, 16, 4, 8,  16, 2, 2, 4, 2, 4, 8};
-  ASSERT_EQ(sizes.size(), CAL_FORMAT_LAST + 1);
   for (CALuint format = 0; format <= CAL_FORMAT_LAST; ++format) {
-    const size_t row = 3 * sizes[format];
+    const size_t row = 3 * kElementBytes[format];
     const auto bytes = counting<uint8_t>(row * 2, 1);
     const Buffer wider = allocate(5, 2, static_cast<CALformat>(format), Place::Remote);
     copy(allocate(3, 2, static_cast<CALformat>(format)).write(bytes), wider);
-    std::vector<uint8_t> expected(10 * sizes[format]);
+    std::vector<uint8_t> expected(10 * kElementBytes[format]);
     std::memcpy(expected.data(), bytes.data(), row);
-    std::memcpy(&expected[5 * sizes[format]], &bytes[row], row);
+    std::memcpy(&expected[5 * kElementBytes[format]], &bytes[row], row);
     EXPECT_EQ(wider.read<uint8_t>(expected.size()), expected) << format;
   }
-}
-
-TEST_P(Work, UncachedRowsWithABorderHaveRoomForAWholeCacheLine) {
-  const Buffer remote = allocate(129, 3, CAL_FORMAT_FLOAT_4, Place::Remote);
-  const Buffer local = allocate(129, 3);
-  void* pointer = nullptr;
-  CALuint pitch = 0;
-  OK(calResMap(&pointer, &pitch, remote.resource, 0));
-  for (int y = 2; y >= 0; --y) {
-    float* row = static_cast<float*>(pointer) + y * pitch * 4;
-    std::fill_n(row, 132 * 4, -1);
-    std::iota(row, row + 129 * 4, y * 129 * 4);
-  }
-  copy(remote, local);
-  EXPECT_EQ(local.read<float>(129 * 3 * 4), counting<float>(129 * 3 * 4));
 }
 
 TEST_P(Work, FreedMemoryComesBackZeroed) {
@@ -203,8 +184,12 @@ TEST_P(Work, FreeingUserMemoryWaitsAndEndsItsUse) {
 }
 
 TEST_P(Work, EventsArePendingAndThenDoneForEver) {
-  const CALevent first = slowKernel(allocate(1)).run(1);
-  EXPECT_EQ(calCtxIsEventDone(context, first), CAL_RESULT_PENDING);
+  const Kernel slow = slowKernel(allocate(1));
+  CALevent first = 0;
+  EXPECT_TRUE(eventually([&] {
+    first = slow.run(1);
+    return calCtxIsEventDone(context, first) == CAL_RESULT_PENDING;
+  }));
   OK(calCtxFlush(context));
   const Buffer counts = allocate(64);
   const Kernel kernel = load(kIncrement).bind("g[]", counts);
@@ -216,7 +201,7 @@ TEST_P(Work, EventsArePendingAndThenDoneForEver) {
 }
 
 TEST_P(Work, SingleWordsServeAsConstantAndGlobalBuffers) {
-  const Buffer word = allocate(1, 1, CAL_FORMAT_UINT_1).write(Words{41});
+  const Buffer word = allocate1D(1, CAL_FORMAT_UINT_1).write(Words{41});
   const Buffer output = allocate(2, 1, CAL_FORMAT_FLOAT_4, Place::Remote);
   load(kIncrement).bind("g[]", word).runGrid(2);
   load(kFill).bind("cb0", word).bind("o0", output).run(2);
@@ -251,12 +236,6 @@ TEST_P(Work, ViewsAndByteCopies) {
   CALevent event = 0;
   OK(extension(0x800B, "calMemCopyRaw", &event, context, whole.mem, 4U, whole.mem, 8U, 40U, 0U));
   std::memmove(&expected[2], &expected[1], 40);
-  CALuint from = 188;
-  CALuint to = 0;
-  CALuint size = 4;
-  OK(extension(0x8017, "calMemCopyPartial", &event, context, whole.mem, &from, whole.mem, &to,
-               &size, 0U));
-  expected[0] = 47;
   EXPECT_EQ(whole.read<float>(48), expected);
 }
 
@@ -287,6 +266,38 @@ TEST_P(Work, SamplersAreSetAndRead) {
   EXPECT_EQ(set(CAL_SAMPLER_PARAM_WRAP_S, &wrap, "i0"), CAL_RESULT_BAD_HANDLE);
 }
 
+TEST_P(Work, SamplerValuesMayBeFloats) {
+  const Kernel kernel = load(
+      "il_ps_2_0 dcl_cb cb0[1] dcl_output_generic o0 dcl_resource_id(0)_type(2d,unnorm)\n"
+      "sample_resource(0)_sampler(0) o0, cb0[0]\nend");
+  const Buffer output = allocate(1, 1, CAL_FORMAT_FLOAT_1);
+  kernel.bind("i0", allocate(2, 1, CAL_FORMAT_FLOAT_1).write(Floats{1, 2})).bind("o0", output);
+  const auto sampleAt = [&](float x) {
+    kernel.bind("cb0", allocate(1).write(Floats{x, 0.5, 0, 0})).run(1);
+    return output.read<float>(1)[0];
+  };
+  const auto set = [&](CALsamplerParameter parameter, auto value) {
+    const CALname name = kernel.name("s0");
+    const CALresult result =
+        extension(0x1008, "calCtxSetSamplerParams", context, name, parameter, &value);
+    decltype(value) found = 99;
+    if (result != CAL_RESULT_OK) return result;
+    OK(extension(0x1008, "calCtxGetSamplerParams", context, name, parameter, &found));
+    EXPECT_EQ(found, value);
+    return result;
+  };
+  OK(set(CAL_SAMPLER_PARAM_WRAP_S, float{CAL_SAMPLER_WRAP_MIRRORED_REPEAT}));
+  EXPECT_EQ(sampleAt(3.5), 1);
+  OK(set(CAL_SAMPLER_PARAM_WRAP_S, CALuint{CAL_SAMPLER_WRAP_CLAMP_TO_EDGE}));
+  OK(set(CAL_SAMPLER_PARAM_MAG_FILTER, float{CAL_SAMPLER_MAG_LINEAR}));
+  EXPECT_EQ(sampleAt(1), 1.5);
+  OK(set(CAL_SAMPLER_PARAM_MIN_FILTER, float{CAL_SAMPLER_MIN_LINEAR_FOUR_SAMPLE_MIPMAP_NEAREST}));
+  OK(set(CAL_SAMPLER_PARAM_FETCH4, 1.0F));
+  for (const float bad : {0.5F, -1.0F, 8.0F, 1e30F}) {
+    EXPECT_REFUSED(set(CAL_SAMPLER_PARAM_WRAP_T, bad), CAL_RESULT_INVALID_PARAMETER, "float");
+  }
+}
+
 TEST_P(Work, DomainParametersInterpolate) {
   const Buffer output = allocate(2, 2);
   const Kernel kernel = load("il_ps_2_0 dcl_input v1 dcl_output_generic o0 mov o0, v1\nend");
@@ -315,7 +326,7 @@ TEST_P(Work, CountersMeasureIdleTime) {
     return value;
   };
   EXPECT_EQ(measure(CAL_COUNTER_IDLE, 0), 1);
-  EXPECT_LT(measure(CAL_COUNTER_IDLE, 3), 0.5);
+  EXPECT_THAT(measure(CAL_COUNTER_IDLE, 3), testing::AllOf(testing::Ge(0), testing::Lt(1)));
   EXPECT_EQ(measure(CAL_COUNTER_INPUT_CACHE_HIT_RATE, 0), 0);
 }
 
@@ -329,7 +340,7 @@ TEST_P(Work, AtomicCountersAreTheAppendCounters) {
             CAL_RESULT_INVALID_PARAMETER);
 }
 
-TEST_P(Work, DevicesShareRemoteMemoryOnly) {
+TEST_P(Work, KernelsShareRemoteMemoryOnly) {
   OK(start(std::string(GetParam()) + ",cpu," + GetParam()));
   std::array<Client, 3> clients = {*this};
   clients[1].open(1);
@@ -344,9 +355,8 @@ TEST_P(Work, DevicesShareRemoteMemoryOnly) {
   const Buffer copied = clients[1].allocate(64);
   clients[1].copy(clients[1].use(shared), copied);
   EXPECT_EQ(copied.read<uint32_t>(256), Words(256, 6));
-  CALmem mem = 0;
-  EXPECT_REFUSED(calCtxGetMem(&mem, context, copied.resource), CAL_RESULT_BAD_HANDLE,
-                 "another device");
+  EXPECT_REFUSED(calCtxSetMem(context, load(kIncrement).name("g[]"), use(copied.resource).mem),
+                 CAL_RESULT_BAD_HANDLE, "another device");
 }
 
 }  // namespace

@@ -204,6 +204,24 @@ TEST_F(Coherence, ResourcesOverTheSameUserMemoryAreOrdered) {
   EXPECT_EQ(std::ranges::count(memory, 32), memory.size());
 }
 
+TEST_F(Coherence, ACopyToAnotherDeviceCrossesTheBusOnceEachWay) {
+  const auto peer = Device::open(std::make_shared<BusDevice>(traffic_));
+  const auto theirs = Resource::local(*peer, kShape);
+  fill(*a_, 1);
+  twice(a_, b_);
+  context_.copy(*b_, *theirs);
+  context_.finish();
+  EXPECT_EQ(trips(), Trips(1, 1));
+  Context other(peer);
+  const auto doubled = Resource::local(*peer, kShape);
+  doubler_.bind("i0", theirs);
+  doubler_.bind("o0", doubled);
+  other.launch(doubler_, kAll);
+  context_.wait(context_.copy(*doubled, *a_));
+  EXPECT_EQ(trips(), Trips(2, 1));
+  EXPECT_TRUE(holds(*a_, 4));
+}
+
 TEST_F(Coherence, ForeignDeviceMemoryIsUsedWhereItLies) {
   std::vector<float> memory(kShape.bytes() / 4, 3);
   const auto foreign = Resource::wrapDevice(*device_, memory.data(), kShape);

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <future>
+#include <thread>
 
 #include "devices/block_pool.h"
 #include "devices/host_device.h"
@@ -24,15 +25,19 @@ class ScriptedDevice : public devices::HostDevice {
     struct Unlucky : devices::HostKernel {
       void run(const devices::Launch& launch) const override {
         if (launch.size[0] == 13) fail(ErrorKind::System, "unlucky");
+        if (duringRun) duringRun();
       }
+      std::function<void()> duringRun;
     };
     compiled.push_back(specialization);
     if (const auto pause = std::exchange(duringCompile, nullptr)) pause();
-    return std::make_unique<Unlucky>();
+    auto kernel = std::make_unique<Unlucky>();
+    kernel->duringRun = duringRun;
+    return kernel;
   }
 
   std::vector<il::Specialization> compiled;
-  std::function<void()> duringCompile;
+  std::function<void()> duringCompile, duringRun;
 };
 
 class Launching : public testing::Test {
@@ -69,6 +74,24 @@ TEST_F(Launching, WaitingForALaterEventStillHearsOfAFailure) {
   const Event failed = run(13);
   EXPECT_THROW(context_.wait(run()), Error);
   EXPECT_TRUE(context_.wait(failed));
+}
+
+// The spans nest, so this holds however slow the machine is.
+TEST_F(Launching, AMeterCountsTheWholeOfAKernelAsBusy) {
+  using Clock = BusyMeter::Clock;
+  std::chrono::duration<double> inside{};
+  backend_->duringRun = [&] {
+    const auto begun = Clock::now();
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    inside += Clock::now() - begun;
+  };
+  const auto meter = std::make_shared<BusyMeter>();
+  const auto begun = Clock::now();
+  context_.startMeter(meter);
+  run();
+  run();
+  context_.wait(context_.stopMeter(meter));
+  EXPECT_GE(meter->busyShare(), inside / (Clock::now() - begun));
 }
 
 TEST_F(Launching, OnlyWhatTheKernelCanSeeMakesAVariant) {

@@ -31,6 +31,13 @@ class Table {
     return image;
   }
 
+  void dropDeviceCode() {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [handle, image] : entries_) {
+      for (const auto& object : image) object->program->dropVariants();
+    }
+  }
+
  private:
   static constexpr uintptr_t kStep = 32;
 
@@ -82,5 +89,10 @@ Image findImage(CALimage handle) { return images().find(handle); }
 void freeObject(CALobject handle) { objects().find(handle, true); }
 
 void freeImage(CALimage handle) { images().find(handle, true); }
+
+void dropDeviceCode() {
+  objects().dropDeviceCode();
+  images().dropDeviceCode();
+}
 
 }  // namespace ilium::cal

@@ -40,4 +40,7 @@ Image findImage(CALimage handle);
 void freeObject(CALobject handle);
 void freeImage(CALimage handle);
 
+/// Lets go of the code that live objects and images hold for devices, so that those can close.
+void dropDeviceCode();
+
 }  // namespace ilium::cal

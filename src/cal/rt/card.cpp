@@ -1,6 +1,7 @@
 #include "cal/rt/card.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "cal/common/call.h"
@@ -25,6 +26,8 @@ struct LongAttributes {
   CALboolean addresses64, randomAccessTargets, asyncDispatch;
 };
 static_assert(sizeof(LongAttributes) == 256);
+
+std::atomic<bool> sawAttributesOf2009 = false;
 
 CALuint megabytes(uint64_t bytes) { return static_cast<CALuint>(bytes >> 20); }
 
@@ -66,6 +69,7 @@ void fillAttributes(CALdeviceattribs* attributes, const runtime::Device& device,
   const devices::DeviceInfo& info = device.info();
   const CALuint local = megabytes(info.memoryBytes);
   const CALuint remote = megabytes(totalMemoryBytes());
+  const bool hasUavs = target >= CAL_TARGET_CYPRESS;  // Before that, g[] stood in for one.
   LongAttributes all{{.target = static_cast<CALtarget>(target),
                       .localRAM = local,
                       .uncachedRemoteRAM = remote,
@@ -82,8 +86,8 @@ void fillAttributes(CALdeviceattribs* attributes, const runtime::Device& device,
                       .memExport = CAL_TRUE,
                       .pitch_alignment = 256,
                       .surface_alignment = 256,
-                      .numberOfUAVs = target < CAL_TARGET_CYPRESS ? 1U : 12U,
-                      .bUAVMemExport = CAL_TRUE,
+                      .numberOfUAVs = hasUavs ? 12U : 1U,
+                      .bUAVMemExport = hasUavs ? CAL_FALSE : CAL_TRUE,
                       .b3dProgramGrid = CAL_TRUE,
                       .numberOfShaderEngines = 1,
                       .targetRevision = 1,
@@ -105,5 +109,11 @@ void fillStatus(CALdevicestatus* status, const runtime::Device& device) {
                              .largestBlockCachedRemoteHeap = remote},
              offsetof(CALdevicestatus, availVisibleHeap));
 }
+
+void noteAttributesSize(CALuint size) {
+  if (size == offsetof(CALdeviceattribs, numberOfUAVs)) sawAttributesOf2009 = true;
+}
+
+bool hasHeadersOf2009() { return sawAttributesOf2009; }
 
 }  // namespace ilium::cal

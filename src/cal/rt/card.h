@@ -16,4 +16,9 @@ CALdeviceinfo deviceInfo(CALuint target);
 void fillAttributes(CALdeviceattribs* attributes, const runtime::Device& device, CALuint target);
 void fillStatus(CALdevicestatus* status, const runtime::Device& device);
 
+/// CALfuncInfo has no size field, so the age of a client's headers is told from the size that it
+/// gives for CALdeviceattribs. The answer lasts as long as the process.
+void noteAttributesSize(CALuint size);
+bool hasHeadersOf2009();
+
 }  // namespace ilium::cal

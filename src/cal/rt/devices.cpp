@@ -27,7 +27,12 @@ CALresult calInit() {
   });
 }
 
-CALresult calShutdown() { return call(__func__, {}, closeSession); }
+CALresult calShutdown() {
+  return call(__func__, {}, [] {
+    closeSession();
+    dropDeviceCode();
+  });
+}
 
 CALresult calGetVersion(CALuint* major, CALuint* minor, CALuint* imp) {
   return call(__func__, {major, minor, imp},
@@ -53,6 +58,7 @@ CALresult calDeviceGetInfo(CALdeviceinfo* info, CALuint ordinal) {
 
 CALresult calDeviceGetAttribs(CALdeviceattribs* attribs, CALuint ordinal) {
   return call(__func__, {attribs, ordinal}, [&] {
+    if (attribs != nullptr) noteAttributesSize(attribs->struct_size);
     const auto all = machine();
     const runtime::Device& device = *deviceAt(*all, ordinal);
     fillAttributes(required(attribs, "attribs"), device, all->target);

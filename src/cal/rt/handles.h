@@ -42,7 +42,11 @@ struct ResourceEntry : Entry {
     if (ownsUserMemory) resource->revoke();
   }
   std::shared_ptr<runtime::Resource> resource;
+  /// The same memory, with the padding of each row as further elements. Whatever takes the resource
+  /// as plain bytes sees this. It is `resource` itself where there is no padding.
+  std::shared_ptr<runtime::Resource> padded;
   CALuint format = 0;
+  bool is2D = false;            ///< As the client made it, even with a single row.
   bool ownsUserMemory = false;  ///< Freeing it gives the memory back to the client.
   std::atomic<bool> mapped = false;
 };
@@ -59,7 +63,7 @@ struct MemEntry : Entry {
   std::shared_ptr<ResourceEntry> of;
 };
 
-/// A sampler as the client set it, indexed by CALsamplerParameter.
+/// A sampler as the client set it, indexed by CALsamplerParameter. Each is an integer or a float.
 struct SamplerSettings {
   std::array<CALuint, CAL_SAMPLER_PARAM_BORDER_COLOR> values = {CAL_FALSE,
                                                                 CAL_SAMPLER_MIN_NEAREST,

@@ -1,5 +1,8 @@
 // Images, modules and their names.
+#include <cstring>
+
 #include "cal/common/image.h"
+#include "cal/rt/card.h"
 #include "cal/rt/handles.h"
 #include "il/facts.h"
 #include "il/limits.h"
@@ -65,6 +68,27 @@ CALfuncInfo describe(const il::Program& program) {
       .stackSizeAvailable = il::kMaxNesting};
 }
 
+/// Later headers put new fields in the middle.
+struct FuncInfoOf2009 {
+  explicit FuncInfoOf2009(const CALfuncInfo& info)
+      : maxScratchRegsNeeded(info.maxScratchRegsNeeded),
+        numSharedGPRUser(info.numSharedGPRUser),
+        numSharedGPRTotal(info.numSharedGPRTotal),
+        eCsSetupMode(info.eCsSetupMode),
+        numThreadPerGroup(info.numThreadPerGroup),
+        totalNumThreadGroup(info.totalNumThreadGroup),
+        wavefrontPerSIMD(info.numWavefrontPerSIMD),
+        numWavefrontPerSIMD(info.numWavefrontPerSIMD),
+        isMaxNumWavePerSIMD(info.isMaxNumWavePerSIMD),
+        setBufferForNumGroup(info.setBufferForNumGroup) {}
+
+  CALuint maxScratchRegsNeeded, numSharedGPRUser, numSharedGPRTotal;
+  CALboolean eCsSetupMode;
+  CALuint numThreadPerGroup, totalNumThreadGroup, wavefrontPerSIMD, numWavefrontPerSIMD;
+  CALboolean isMaxNumWavePerSIMD, setBufferForNumGroup;
+};
+static_assert(sizeof(FuncInfoOf2009) == 40);
+
 }  // namespace
 
 CALresult calImageRead(CALimage* image, const CALvoid* buffer, CALuint size) {
@@ -124,7 +148,14 @@ CALresult calModuleGetFuncInfo(CALfuncInfo* info, CALcontext context, CALmodule 
     if (find<FuncEntry>(func, context)->of != entry) {
       refuse(CAL_RESULT_BAD_HANDLE, "func {} is not of module {}", func, module);
     }
-    *required(info, "info") = describe(entry->module.program().parsed());
+    required(info, "info");
+    const CALfuncInfo described = describe(entry->module.program().parsed());
+    if (hasHeadersOf2009()) {
+      const FuncInfoOf2009 older(described);
+      std::memcpy(static_cast<void*>(info), &older, sizeof older);
+    } else {
+      *info = described;
+    }
   });
 }
 
@@ -134,7 +165,16 @@ CALresult calCtxSetMem(CALcontext context, CALname name, CALmem mem) {
     if (entry->sampler) {
       refuse(CAL_RESULT_BAD_NAME_TYPE, "'{}' is a sampler, which takes no memory", entry->text);
     }
-    auto resource = mem == 0 ? nullptr : find<MemEntry>(mem, context)->of->resource;
-    if (entry->slot) entry->of->module.bindSlot(*entry->slot, std::move(resource));
+    const auto bound = mem == 0 ? nullptr : find<MemEntry>(mem, context)->of;
+    if (bound && !bound->resource->isUsableOn(*find<ContextEntry>(context)->context.device())) {
+      refuse(CAL_RESULT_BAD_HANDLE,
+             "mem {} belongs to another device than context {}, which can only copy it", mem,
+             context);
+    }
+    if (!entry->slot) return;
+    runtime::Module& module = entry->of->module;
+    const runtime::Program& program = module.program();
+    const bool isFormatted = program.isFormatted(program.interface().slots[*entry->slot]);
+    module.bindSlot(*entry->slot, !bound ? nullptr : isFormatted ? bound->resource : bound->padded);
   });
 }

@@ -2,6 +2,7 @@
 #include "cal/rt/handles.h"
 #include "cal/rt/procedures.h"
 #include "runtime/formats.h"
+#include "support/numbers.h"
 
 using namespace ilium;
 using namespace ilium::cal;
@@ -12,9 +13,17 @@ namespace {
 /// From AMD's private header.
 constexpr CALuint kMapForReading = 1;
 
+/// A Radeon's rows are a multiple of this many elements apart, and programs count on it.
+constexpr uint32_t kPitchStep = 64;
+
 /// What the client asked for.
 struct Request {
+  static Request of1D(CALuint width, CALuint format, CALuint flags) {
+    return {width, 1, format, flags, false};
+  }
+
   CALuint width, height, format, flags;
+  bool is2D = true;
 
   runtime::Shape shape() const {
     if (format >= runtime::calFormats().size()) {
@@ -30,11 +39,24 @@ struct Request {
     return {width, height, runtime::calFormats()[format].format};
   }
 
-  CALresource add(std::shared_ptr<Resource> resource, CALdevice device, bool wraps = false) const {
+  /// What to allocate. The last row has its padding too.
+  runtime::Shape paddedShape() const {
+    runtime::Shape padded = shape();
+    padded.check();
+    if (is2D)
+      padded.width = std::min<uint64_t>(roundUp(width, kPitchStep), runtime::kMaxRowElements);
+    return padded;
+  }
+
+  /// `memory` has the shape that was asked for, or the padded one.
+  CALresource add(std::shared_ptr<Resource> memory, CALdevice device, bool wraps = false) const {
     auto entry = std::make_shared<ResourceEntry>();
     entry->ownsUserMemory = wraps;
-    entry->resource = std::move(resource);
+    entry->resource =
+        memory->shape().width == width ? memory : memory->view(shape(), 0, memory->pitch());
+    entry->padded = std::move(memory);
     entry->format = format;
+    entry->is2D = is2D;
     return cal::add(std::move(entry), device);
   }
 };
@@ -42,22 +64,7 @@ struct Request {
 void allocateLocal(CALresource* resource, CALdevice device, const Request& request) {
   CALresource& result = output(resource, "resource");
   const auto owner = find<DeviceEntry>(device);
-  result = request.add(Resource::local(*owner->device, request.shape()), device);
-}
-
-/// The pitch is the width, because programs assume so, with one exception. A Radeon padded rows to
-/// 64 elements, and its uncached memory was filled in whole cache lines. So a program that adds a
-/// border to a round width may write to the end of that line, and the row must have room for it.
-uint32_t remotePitch(const runtime::Shape& shape, CALuint flags) {
-  constexpr uint32_t kRadeonPitchStep = 64;
-  constexpr uint32_t kCacheLineBytes = 64;
-  constexpr uint32_t kMaxBorder = 2;
-  const uint32_t lineElements = kCacheLineBytes / shape.format.bytes();
-  const uint32_t border = shape.width % kRadeonPitchStep;
-  const bool hasBorder = shape.width > kRadeonPitchStep && border > 0 && border <= kMaxBorder;
-  const bool fits = shape.width < runtime::kMaxResourceExtent;
-  return flags == 0 && shape.height > 1 && hasBorder && fits ? shape.width - border + lineElements
-                                                             : shape.width;
+  result = request.add(Resource::local(*owner->device, request.paddedShape()), device);
 }
 
 void allocateRemote(CALresource* resource, const CALdevice* devices, CALuint count,
@@ -68,11 +75,8 @@ void allocateRemote(CALresource* resource, const CALdevice* devices, CALuint cou
   for (const CALdevice device : std::span(required(devices, "devices"), count)) {
     users.push_back(find<DeviceEntry>(device)->device);
   }
-  const runtime::Shape shape = request.shape();
-  const uint32_t pitch = remotePitch(shape, request.flags);
-  const auto padded = Resource::remote(users, {pitch, shape.height, shape.format});
   // One that several devices share outlasts the closing of any of them.
-  result = request.add(padded->view(shape, 0, pitch), count == 1 ? devices[0] : 0);
+  result = request.add(Resource::remote(users, request.paddedShape()), count == 1 ? devices[0] : 0);
 }
 
 void wrap(CALresource* resource, CALdevice device, void* memory, CALuint size, Request request) {
@@ -80,8 +84,8 @@ void wrap(CALresource* resource, CALdevice device, void* memory, CALuint size, R
   const auto owner = find<DeviceEntry>(device);
   request.flags |= CAL_RESALLOC_GLOBAL_BUFFER;
   const runtime::Shape shape = request.shape();
-  // 32 bits cannot give the size of the largest resources.
-  if (size < shape.bytes() && size != static_cast<CALuint>(shape.bytes())) {
+  // Programs pass 0 for a size, and 32 bits cannot give that of the largest resources.
+  if (size != 0 && size < shape.bytes() && size != static_cast<CALuint>(shape.bytes())) {
     refuse(CAL_RESULT_INVALID_PARAMETER, "{} x {} elements need {} bytes, and the size given is {}",
            shape.width, shape.height, shape.bytes(), size);
   }
@@ -89,12 +93,23 @@ void wrap(CALresource* resource, CALdevice device, void* memory, CALuint size, R
                        device, true);
 }
 
+/// A window into a 2D resource keeps its rows; any other view is packed.
+uint32_t pitchOfView(const Resource& whole, const runtime::Shape& shape, uint64_t columnBytes,
+                     uint64_t row) {
+  const bool isWindow = whole.shape().height > 1 && shape.height > 1 &&
+                        row + shape.height <= whole.shape().height &&
+                        columnBytes + shape.rowBytes() <= whole.shape().rowBytes() &&
+                        whole.pitchBytes() % shape.format.bytes() == 0;
+  return isWindow ? static_cast<uint32_t>(whole.pitchBytes() / shape.format.bytes()) : shape.width;
+}
+
 }  // namespace
 
 CALresult calResAllocLocal1D(CALresource* resource, CALdevice device, CALuint width,
                              CALformat format, CALuint flags) {
-  return call(__func__, {resource, device, width, valueOf(format), flags},
-              [&] { allocateLocal(resource, device, {width, 1, valueOf(format), flags}); });
+  return call(__func__, {resource, device, width, valueOf(format), flags}, [&] {
+    allocateLocal(resource, device, Request::of1D(width, valueOf(format), flags));
+  });
 }
 
 CALresult calResAllocLocal2D(CALresource* resource, CALdevice device, CALuint width, CALuint height,
@@ -106,7 +121,7 @@ CALresult calResAllocLocal2D(CALresource* resource, CALdevice device, CALuint wi
 CALresult calResAllocRemote1D(CALresource* resource, CALdevice* devices, CALuint deviceCount,
                               CALuint width, CALformat format, CALuint flags) {
   return call(__func__, {resource, devices, deviceCount, width, valueOf(format), flags}, [&] {
-    allocateRemote(resource, devices, deviceCount, {width, 1, valueOf(format), flags});
+    allocateRemote(resource, devices, deviceCount, Request::of1D(width, valueOf(format), flags));
   });
 }
 
@@ -121,7 +136,7 @@ CALresult calResAllocRemote2D(CALresource* resource, CALdevice* devices, CALuint
 CALresult cal::calResCreate1D(CALresource* resource, CALdevice device, CALvoid* memory,
                               CALuint width, CALuint format, CALuint size, CALuint flags) {
   return call(__func__, {resource, device, memory, width, format, size, flags},
-              [&] { wrap(resource, device, memory, size, {width, 1, format, flags}); });
+              [&] { wrap(resource, device, memory, size, Request::of1D(width, format, flags)); });
 }
 
 CALresult cal::calResCreate2D(CALresource* resource, CALdevice device, CALvoid* memory,
@@ -139,7 +154,7 @@ CALresult cal::calResAllocView(CALresource* view, CALresource resource, CALdevic
                channelOrder, dimension, flags},
               [&] {
                 CALresource& result = output(view, "view");
-                const auto whole = find<ResourceEntry>(resource)->resource;
+                const auto whole = find<ResourceEntry>(resource)->padded;
                 if (!whole->isUsableOn(*find<DeviceEntry>(device)->device)) {
                   refuse(CAL_RESULT_BAD_HANDLE, "resource {} belongs to another device than {}",
                          resource, device);
@@ -147,17 +162,11 @@ CALresult cal::calResAllocView(CALresource* view, CALresource resource, CALdevic
                 if (size.depth > 1)
                   refuse(CAL_RESULT_NOT_SUPPORTED, "a view has at most two dimensions");
                 const Request request{size.width, std::max(size.height, 1U), format,
-                                      CAL_RESALLOC_GLOBAL_BUFFER};
+                                      CAL_RESALLOC_GLOBAL_BUFFER,
+                                      size.height > 1 || dimension == CAL_DIM_2D};
                 const runtime::Shape shape = request.shape();
                 const uint64_t column = uint64_t{offset.x} * whole->shape().format.bytes();
-                // A window into a 2D resource keeps its rows; any other view is packed.
-                const bool isWindow = whole->shape().height > 1 && shape.height > 1 &&
-                                      uint64_t{offset.y} + shape.height <= whole->shape().height &&
-                                      column + shape.rowBytes() <= whole->shape().rowBytes() &&
-                                      whole->pitchBytes() % shape.format.bytes() == 0;
-                const auto pitch =
-                    isWindow ? static_cast<uint32_t>(whole->pitchBytes() / shape.format.bytes())
-                             : shape.width;
+                const uint32_t pitch = pitchOfView(*whole, shape, column, offset.y);
                 result = request.add(
                     whole->view(shape, offset.y * whole->pitchBytes() + column, pitch), device);
               });
@@ -199,13 +208,9 @@ CALresult calResUnmap(CALresource resource) {
 CALresult calCtxGetMem(CALmem* mem, CALcontext context, CALresource resource) {
   return call(__func__, {mem, context, resource}, [&] {
     CALmem& result = output(mem, "mem");
-    const auto user = find<ContextEntry>(context);
+    find<ContextEntry>(context);
     auto entry = std::make_shared<MemEntry>();
     entry->of = find<ResourceEntry>(resource);
-    if (!entry->of->resource->isUsableOn(*user->context.device())) {
-      refuse(CAL_RESULT_BAD_HANDLE, "resource {} belongs to another device than context {}",
-             resource, context);
-    }
     result = add(std::move(entry), context);
   });
 }

@@ -71,13 +71,48 @@ void issueCopy(CALevent* event, CALcontext context, CALmem source, CALmem destin
   });
 }
 
-void copyBytes(CALevent* event, CALcontext context, CALmem source, CALuint sourceOffset,
-               CALmem destination, CALuint destinationOffset, CALuint size, CALuint flags) {
-  issueCopy(event, context, source, destination, flags,
-            [&](runtime::Context& queue, const ResourceEntry& from, const ResourceEntry& to) {
-              return queue.copy(*from.resource, sourceOffset, *to.resource, destinationOffset,
-                                size);
-            });
+Event copyWhole(runtime::Context& queue, const ResourceEntry& from, const ResourceEntry& to) {
+  if (from.format != to.format) {
+    fail(ErrorKind::InvalidArgument, "the source is {} and the destination is {}",
+         runtime::calFormats()[from.format].name, runtime::calFormats()[to.format].name);
+  }
+  // Between like rows the padding goes too: it makes one run of bytes, and g[] may hold data there.
+  const runtime::Shape &source = from.resource->shape(), &target = to.resource->shape();
+  const bool rowsMatch = source.width == target.width && source.height <= target.height &&
+                         from.padded->shape().width == to.padded->shape().width;
+  return rowsMatch ? queue.copy(*from.padded, *to.padded)
+                   : queue.copy(*from.resource, *to.resource);
+}
+
+/// A 2D resource has an origin in pixels. A 1D one has an offset in bytes, and holds packed rows.
+runtime::CopySide sideOfRectangle(const ResourceEntry& entry, const CALuint* origin,
+                                  const CALuint* size, uint64_t rowBytes, const char* role) {
+  const runtime::Resource& resource = *entry.resource;
+  if (!entry.is2D) return {resource, origin[0], rowBytes};
+  const auto [width, height, format] = resource.shape();
+  if (uint64_t{origin[0]} + size[0] > width || uint64_t{origin[1]} + size[1] > height ||
+      origin[2] != 0 || size[2] > 1) {
+    fail(ErrorKind::InvalidArgument,
+         "{} x {} x {} pixels at ({}, {}, {}) do not fit the {}, which is {} x {} x 1", size[0],
+         size[1], size[2], origin[0], origin[1], origin[2], role, width, height);
+  }
+  return {resource, origin[1] * resource.pitchBytes() + uint64_t{origin[0]} * format.bytes()};
+}
+
+Event copyPart(runtime::Context& queue, const ResourceEntry& from, const CALuint* fromOrigin,
+               const ResourceEntry& to, const CALuint* toOrigin, const CALuint* size) {
+  if (!from.is2D && !to.is2D) {
+    return queue.copy({*from.resource, *fromOrigin}, {*to.resource, *toOrigin}, *size);
+  }
+  const uint64_t pixelBytes = (from.is2D ? from : to).resource->shape().format.bytes();
+  if (const uint64_t other = to.resource->shape().format.bytes(); to.is2D && other != pixelBytes) {
+    fail(ErrorKind::InvalidArgument, "cannot copy pixels of {} bytes to pixels of {}", pixelBytes,
+         other);
+  }
+  const uint64_t rowBytes = size[0] * pixelBytes;
+  return queue.copy(sideOfRectangle(from, fromOrigin, size, rowBytes, "source"),
+                    sideOfRectangle(to, toOrigin, size, rowBytes, "destination"), rowBytes,
+                    size[1]);
 }
 
 }  // namespace
@@ -124,42 +159,38 @@ CALresult calCtxRunProgramGridArray(CALevent* event, CALcontext context,
 
 CALresult calMemCopy(CALevent* event, CALcontext context, CALmem source, CALmem destination,
                      CALuint flags) {
-  return call(__func__, {event, context, source, destination, flags}, [&] {
-    issueCopy(event, context, source, destination, flags,
-              [](runtime::Context& queue, const ResourceEntry& from, const ResourceEntry& to) {
-                if (from.format != to.format) {
-                  fail(ErrorKind::InvalidArgument, "the source is {} and the destination is {}",
-                       runtime::calFormats()[from.format].name,
-                       runtime::calFormats()[to.format].name);
-                }
-                return queue.copy(*from.resource, *to.resource);
-              });
-  });
+  return call(__func__, {event, context, source, destination, flags},
+              [&] { issueCopy(event, context, source, destination, flags, copyWhole); });
 }
 
 CALresult cal::calMemCopyRaw(CALevent* event, CALcontext context, CALmem source,
                              CALuint sourceOffset, CALmem destination, CALuint destinationOffset,
                              CALuint size, CALuint flags) {
-  return call(__func__,
-              {event, context, source, sourceOffset, destination, destinationOffset, size, flags},
-              [&] {
-                copyBytes(event, context, source, sourceOffset, destination, destinationOffset,
-                          size, flags);
-              });
+  return call(
+      __func__, {event, context, source, sourceOffset, destination, destinationOffset, size, flags},
+      [&] {
+        issueCopy(event, context, source, destination, flags,
+                  [&](runtime::Context& queue, const ResourceEntry& from, const ResourceEntry& to) {
+                    return queue.copy({*from.padded, sourceOffset}, {*to.padded, destinationOffset},
+                                      size);
+                  });
+      });
 }
 
 CALresult cal::calMemCopyPartial(CALevent* event, CALcontext context, CALmem source,
                                  const CALuint* sourceOffset, CALmem destination,
                                  const CALuint* destinationOffset, const CALuint* size,
                                  CALuint flags) {
-  return call(__func__,
-              {event, context, source, sourceOffset, destination, destinationOffset, size, flags},
-              [&] {
-                output(event, "event");
-                copyBytes(event, context, source, *required(sourceOffset, "sourceOffset"),
-                          destination, *required(destinationOffset, "destinationOffset"),
-                          *required(size, "size"), flags);
-              });
+  return call(
+      __func__, {event, context, source, sourceOffset, destination, destinationOffset, size, flags},
+      [&] {
+        issueCopy(event, context, source, destination, flags,
+                  [&](runtime::Context& queue, const ResourceEntry& from, const ResourceEntry& to) {
+                    return copyPart(queue, from, required(sourceOffset, "sourceOffset"), to,
+                                    required(destinationOffset, "destinationOffset"),
+                                    required(size, "size"));
+                  });
+      });
 }
 
 CALresult calCtxIsEventDone(CALcontext context, CALevent event) {
