@@ -3,7 +3,15 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from bench.experiments import compiling, kernels, launching, package, translation, variations
+from bench.experiments import (
+    compiling,
+    extremes,
+    kernels,
+    launching,
+    package,
+    translation,
+    variations,
+)
 from bench.results import Row
 from bench.runners import peers_for
 from bench.settings import Settings
@@ -36,5 +44,6 @@ EXPERIMENTS = {
     "python": Experiment("Calls from Python", package.run),
     "compile": Experiment("Source to first result, nothing cached", compiling.uncached),
     "linearity": Experiment("Compiling long kernels", compiling.linearity, "per instruction"),
+    "extremes": Experiment("Compiling extreme kernels", extremes.run, "a quarter of it"),
     "cache": Experiment("A second process, cached", compiling.cached, "10 instructions"),
 }

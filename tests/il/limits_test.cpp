@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <chrono>
 #include <random>
 
 #include "il/parsing.h"
@@ -104,8 +103,8 @@ TEST(Limits, BoundStorage) {
               HasSubstr("GDS totals 4294967296 bytes"));
 }
 
-// Quadratic work on any of these would take minutes.
-TEST(Limits, KeepTimeLinearInTheText) {
+// The benchmark's `extremes` shows whether the time for these is linear.
+TEST(Limits, HugeTextsGetShortDiagnostics) {
   constexpr size_t kCount = 200'000;
   const std::string kernels[] = {
       compute(repeated("mad r0.x, r1.y_abs, g[r2.x + 1], r3 ", kCount)),
@@ -118,10 +117,7 @@ TEST(Limits, KeepTimeLinearInTheText) {
       compute("zzz " + repeated("/**/ z", kCount)),
   };
   for (const std::string& kernel : kernels) {
-    const auto start = std::chrono::steady_clock::now();
-    EXPECT_LT(diagnosticsOf(kernel).size(), 100'000);
-    EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds(20))
-        << kernel.substr(0, 40);
+    EXPECT_LT(diagnosticsOf(kernel).size(), 100'000) << kernel.substr(0, 40);
   }
 }
 
