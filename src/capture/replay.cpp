@@ -61,6 +61,35 @@ Resources run(const Record& record, const std::shared_ptr<runtime::Program>& pro
   return runtime::resolveBindings(module, *device).resources;
 }
 
+template <typename T>
+std::vector<T> packRows(std::span<const T> bytes, uint64_t pitchBytes, uint64_t rowBytes) {
+  std::vector<T> packed;
+  for (uint64_t start = 0; start < bytes.size(); start += pitchBytes) {
+    const std::span<const T> row = bytes.subspan(start, std::min(rowBytes, bytes.size() - start));
+    packed.insert(packed.end(), row.begin(), row.end());
+  }
+  return packed;
+}
+
+Output compareSlot(const runtime::Program& program, const il::Slot& slot,
+                   runtime::Resource& expected, const reference::ResultMarks& marks,
+                   runtime::Resource& found) {
+  const Mapping ours(expected, MapAccess::Read), theirs(found, MapAccess::Read);
+  const std::vector<reference::ByteMark> marked = marksOf(ours.bytes(), marks);
+  const uint64_t pitch = found.pitchBytes(), row = found.shape().rowBytes();
+  Output output{slot.name(), found.shape().format.bytes(), pitch};
+  // The padding between rows is part of a buffer, but not of an image.
+  if (row == pitch || !program.isFormatted(slot)) {
+    output.comparison = reference::compare(ours.bytes(), marked, theirs.bytes());
+    return output;
+  }
+  output.pitchBytes = row;
+  output.comparison = reference::compare(packRows<std::byte>(ours.bytes(), pitch, row),
+                                         packRows<reference::ByteMark>(marked, pitch, row),
+                                         packRows<std::byte>(theirs.bytes(), pitch, row));
+  return output;
+}
+
 }  // namespace
 
 Replay replay(const Record& record, const std::string& kernelName,
@@ -78,10 +107,8 @@ Replay replay(const Record& record, const std::string& kernelName,
   const std::vector<il::Slot>& slots = program->interface().slots;
   for (size_t slot = 0; slot < slots.size(); ++slot) {
     if (!slots[slot].written) continue;
-    const Mapping ours(*expected[slot], MapAccess::Read), theirs(*found[slot], MapAccess::Read);
     result.outputs.push_back(
-        {slots[slot].name(), found[slot]->shape().format.bytes(), found[slot]->pitchBytes(),
-         reference::compare(ours.bytes(), marksOf(ours.bytes(), *options.marks), theirs.bytes())});
+        compareSlot(*program, slots[slot], *expected[slot], *options.marks, *found[slot]));
   }
   return result;
 }
