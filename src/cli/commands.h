@@ -32,6 +32,7 @@ struct TranslateOptions {
   std::vector<std::string> samplers;  ///< [N=]WORD,WORD...
   std::optional<std::string> output, math, group;
   bool large = false, aliased = false, deviceFlushes = false, singleLoops = false;
+  bool hideOperands = false;
 };
 
 int translateKernel(const TranslateOptions& options);

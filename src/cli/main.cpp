@@ -116,6 +116,8 @@ Examples:
   command.add_flag("--single-loops", options->singleLoops, "Give no loop a second, faster copy");
   command.add_flag("--device-flushes", options->deviceFlushes,
                    "Leave denormals to OpenCL's -cl-denorms-are-zero, for speed");
+  command.add_flag("--hide-operands", options->hideOperands,
+                   "Keep an OpenCL compiler such as Mesa's from simplifying floats");
   return [options] { return translateKernel(*options); };
 }
 

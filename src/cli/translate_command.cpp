@@ -35,7 +35,8 @@ std::string translate(const TranslateOptions& options, const il::Program& progra
   const std::string_view path = options.kernel;
   const source::Options style{
       .dialect = language == "cuda" ? source::Dialect::Cuda : source::Dialect::OpenCl,
-      .arithmetic = {.exact = options.deviceFlushes ? source::kAllFlushing : uint8_t{}},
+      .arithmetic = {.exact = options.deviceFlushes ? source::kAllFlushing : uint8_t{},
+                     .hidesOperands = options.hideOperands},
       .commentary = {path.substr(path.rfind('/') + 1), text, assumptions.descriptions}};
   return source::emit(kernel, style).text;
 }
@@ -47,8 +48,9 @@ int translateKernel(const TranslateOptions& options) {
     fail(ErrorKind::InvalidArgument, "--to takes opencl, cuda, ir, llvm, ptx or asm, not '{}'",
          options.language);
   }
-  if (options.deviceFlushes && options.language != "opencl") {
-    fail(ErrorKind::InvalidArgument, "--device-flushes goes only with --to opencl");
+  if ((options.deviceFlushes || options.hideOperands) && options.language != "opencl") {
+    fail(ErrorKind::InvalidArgument, "{} goes only with --to opencl",
+         options.deviceFlushes ? "--device-flushes" : "--hide-operands");
   }
   if (options.math) setEnvironmentVariable("ILIUM_MATH", *options.math);
   std::string text;

@@ -92,6 +92,18 @@ def test_types_and_samplers_shape_the_code(ilium, cl):
     assert (run_opencl(cl, text, problem)["o0"].ravel() == expected).all()
 
 
+def test_opencl_is_guarded_against_drivers_faults(ilium):
+    Path("convert.il").write_text(
+        "il_cs_2_0\ndcl_num_thread_per_group 1\nftoi g[0], g[1]\nftou g[2], g[3]\nend\n"
+    )
+    text = ilium("translate convert.il --to opencl")
+    conversions = [line for line in text.splitlines() if "_sat(" in line]
+    assert len(conversions) == 2
+    assert all("a != a ? 0" in line for line in conversions)
+    assert "opaque_zero" not in text
+    assert "    uint opaque_zero) {" in ilium("translate convert.il --to opencl --hide-operands")
+
+
 def test_cuda_builds_with_nvcc(ilium):
     try:
         nvcc = find_nvcc()
@@ -172,6 +184,7 @@ def test_options_reach_the_code(ilium):
         ("copy.il --to cuda --sampler 0=cubic", "cannot use 'cubic'"),
         ("copy.il --to cuda --group 64", "pixel kernel"),
         ("copy.il --to cuda --device-flushes", "only with --to opencl"),
+        ("copy.il --to cuda --hide-operands", "only with --to opencl"),
         ("copy.il --to cuda -o ./copy.il", "would replace the kernel"),
         ("ids.il --to cuda -o ids.cu", "--group 64"),
         ("ids.il --to cuda --group 65", "1 to 64 threads"),

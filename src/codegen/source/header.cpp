@@ -39,6 +39,8 @@ std::string describeWord(const ir::Kernel& kernel, const ir::Argument& argument)
 
 std::string describe(const ir::Kernel& kernel, const Options& options, const Parameter& parameter) {
   if (parameter.kind == Parameter::Kind::Word) return describeWord(kernel, parameter.argument);
+  if (parameter.kind == Parameter::Kind::Zero) return "0, which the compiler must not know";
+  if (parameter.kind == Parameter::Kind::Scratch) return "room for each thread's arrays";
   if (parameter.kind == Parameter::Kind::BufferOffset) {
     return fmt::format("where it starts, in units of {} bytes", parameter.elementBytes);
   }

@@ -19,6 +19,37 @@ constexpr std::string_view kMaxDouble = R"(double max_double(double a, double b)
   return b != b || a > b || (a == b && signbit(b)) ? a : b;
 })";
 
+// These two correct the device's estimate of the result's first 25 bits by its remainder. No result
+// lies halfway between two floats, so the last of those bits decides the rounding.
+constexpr std::string_view kExactDivision = R"(float exact_div(float a, float b) {
+  const uint x = as_uint(a), y = as_uint(b), sign = (x ^ y) & 0x80000000u;
+  const bool a_is_normal = (x >> 23 & 255) - 1 < 254, b_is_normal = (y >> 23 & 255) - 1 < 254;
+  const uint d = (y & 0x7FFFFFu) | 0x800000u, scale = (x & 0x7FFFFFu) < (y & 0x7FFFFFu);
+  const uint n = ((x & 0x7FFFFFu) | 0x800000u) << scale;
+  uint q = (uint)((float)n / (float)d * 0x1p24f);
+  q += ((n << 24) - q * d + 32 * d) / d - 32;
+  const int exponent = (int)(x >> 23 & 255) - (int)(y >> 23 & 255) + 127 - (int)scale;
+  uint bits = ((uint)(exponent - 1) << 23) + ((q + 1) >> 1);
+  if (exponent < 1) bits = exponent == 0 && q >= 0x1FFFFFEu ? 0x800000u : 0;
+  if (exponent > 254) bits = 0x7F800000u;
+  if (!a_is_normal || !b_is_normal) {
+    const uint top = x & 0x7FFFFFFFu, bottom = y & 0x7FFFFFFFu;
+    bits = top > bottom ? 0x7F800000u : 0;
+    if (top == bottom || max(top, bottom) > 0x7F800000u) bits = 0x7FC00000u;
+  }
+  return as_float(sign | bits);
+})";
+constexpr std::string_view kExactRoot = R"(float exact_sqrt(float a) {
+  const uint x = as_uint(a);
+  if (x - 1 >= 0x7F7FFFFFu) return x > 0x80000000u ? as_float(0x7FC00000u) : a;
+  const uint n = ((x & 0x7FFFFFu) | 0x800000u) << (~x >> 23 & 1);
+  uint q = (uint)sqrt((float)n * 0x1p25f);
+  q += ((n << 25) - q * q + 32 * q) / (2 * q) - 16;
+  q -= ((n << 25) - q * q) >> 31;
+  return as_float((((x >> 23) + 125) >> 1 << 23) + ((q + 1) >> 1));
+})";
+
+constexpr std::string_view kSaturation = "A NaN gives 0, which many drivers forget.";
 constexpr std::string_view kOrdering = "A NaN gives the other operand, and -0 is below +0.";
 
 constexpr Helper kHelpers[] = {
@@ -64,6 +95,15 @@ constexpr Helper kHelpers[] = {
      ""},
     {"min_double", kOrdering, kMinDouble, kMinDouble},
     {"max_double", kOrdering, kMaxDouble, kMaxDouble},
+    {"fma_float", "Mesa's fma gives -0 for -0 + 0.", R"(float fma_float(float a, float b, float c) {
+  return a == 0.0f || b == 0.0f ? a * b + c : fma(a, b, c);
+})",
+     ""},
+    {"exact_div", "Correctly rounded, for operands that are not denormal.", kExactDivision, ""},
+    {"exact_sqrt", "Correctly rounded, for an operand that is not denormal.", kExactRoot, ""},
+    {"to_int", kSaturation, "int to_int(float a) { return a != a ? 0 : convert_int_sat(a); }", ""},
+    {"to_uint", kSaturation, "uint to_uint(float a) { return a != a ? 0u : convert_uint_sat(a); }",
+     ""},
     {"funnel_shift", "The low word of (high:low) >> count.",
      R"(uint funnel_shift(uint high, uint low, uint count) {
   return (uint)(upsample(high, low) >> (count & 31));

@@ -52,7 +52,8 @@ std::string MemoryWriter::qualified(uint16_t buffer, const std::string& type) co
   const ir::Buffer& memory = values_.kernel.buffers[buffer];
   const bool isVolatile = (usesLocks_ && memory.space == Space::Global) ||
                           (communicates_ && values_.options.avoidsPoclFaults);
-  return fmt::format("{}{}{}", language_.pick(kSpaces[static_cast<size_t>(memory.space)], ""),
+  const Space space = isInScratch(memory) ? Space::Global : memory.space;
+  return fmt::format("{}{}{}", language_.pick(kSpaces[static_cast<size_t>(space)], ""),
                      memory.readOnly ? "const " : language_.pick(isVolatile ? "volatile " : "", ""),
                      type);
 }
@@ -67,6 +68,7 @@ std::string MemoryWriter::declaration(uint16_t buffer) {
     return fmt::format("{}{} {}", pointerTo(buffer, type),
                        isSole ? language_.pick(" restrict", " __restrict__") : "", nameOf(memory));
   }
+  if (isInScratch(memory)) return fmt::format("{} {}", pointerTo(buffer, type), nameOf(memory));
   std::string array = fmt::format("{} {}[{}]", qualified(buffer, type), nameOf(memory),
                                   std::max((memory.bytes + elementBytes - 1) / elementBytes, 1U));
   if (memory.space == Space::Private) return array;

@@ -25,6 +25,9 @@ class MemoryWriter {
     Expression index;
   };
 
+  bool isInScratch(const ir::Buffer& memory) const {
+    return memory.space == ir::Space::Private && values_.options.usesScratch;
+  }
   std::string elementType(uint16_t buffer, unsigned bytes);
   std::string qualified(uint16_t buffer, const std::string& type) const;
   std::string pointerTo(uint16_t buffer, const std::string& type) const {

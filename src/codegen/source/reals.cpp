@@ -35,9 +35,9 @@ class RealWriter {
 
   Expression write() {
     switch (node_.op) {
-      case Op::Xor: return prefix("-", raw(operand(0)));
+      case Op::Xor: return prefix("-", visible(operand(0)));
       case Op::And:
-        return call(language_.pick("fabs", isFloat() ? "fabsf" : "fabs"), {raw(operand(0))});
+        return call(language_.pick("fabs", isFloat() ? "fabsf" : "fabs"), {visible(operand(0))});
       case Op::FEq: return compare("==");
       case Op::FNe: return compare("!=");
       case Op::FLt: return compare("<");
@@ -46,8 +46,8 @@ class RealWriter {
       case Op::FMul: return apply(kMultiply, inputs());
       case Op::PlainMul: return plainProduct();
       case Op::Fma: return apply(kFma, inputs());
-      case Op::FDiv: return correctlyRounded(kDivide);
-      case Op::Sqrt: return correctlyRounded(kSqrt);
+      case Op::FDiv: return correctlyRounded(kDivide, "exact_div");
+      case Op::Sqrt: return correctlyRounded(kSqrt, "exact_sqrt");
       case Op::FMin: return extreme({"fmin", "f_min"}, "min_float", "min_double");
       case Op::FMax: return extreme({"fmax", "f_max"}, "max_float", "max_double");
       case Op::Floor: return whole({"floor", "f_floor", "floor"}, libraryInput());
@@ -55,8 +55,8 @@ class RealWriter {
       case Op::Trunc: return whole({"trunc", "truncf", "trunc"}, raw(operand(0)));
       case Op::RoundEven: return whole({"rint", "rintf", "rint"}, raw(operand(0)));
       case Op::Flush: return flushed(operand(0));
-      case Op::FToS: return toInteger("convert_int_sat", "__float2int_rz");
-      case Op::FToU: return toInteger("convert_uint_sat", "__float2uint_rz");
+      case Op::FToS: return toInteger("to_int", "__float2int_rz");
+      case Op::FToU: return toInteger("to_uint", "__float2uint_rz");
       case Op::SToF: return prefix("(float)(int)", values_.asInteger(operand(0)));
       case Op::UToF: return prefix("(float)", values_.asInteger(operand(0)));
       case Op::Widen: return language_.convert(flushed(operand(0)), Scalar::Double);
@@ -89,7 +89,16 @@ class RealWriter {
   }
 
   Expression flush(const Expression& value) { return language_.invoke("ftz", {value}); }
-  Expression raw(Value value) { return values_.as(value, scalar_); }
+  Expression visible(Value value) { return values_.as(value, scalar_); }
+
+  // Operands take turns in how they are hidden, or the compiler would still see `a - a`.
+  Expression raw(Value value) {
+    if (!arithmetic_.hidesOperands) return visible(value);
+    const Expression bits =
+        infix(values_.asInteger(value), hiddenOperands_++ % 2 == 0 ? "^" : "|", {kZeroName});
+    return language_.reinterpret(bits, integerOf(value->type), scalar_);
+  }
+
   Expression flushed(Value value) {
     return isFloat() && !ir::isFlushed(value) ? flush(raw(value)) : raw(value);
   }
@@ -115,7 +124,9 @@ class RealWriter {
     if (language_.isCuda()) {
       return language_.invoke(isFloat() ? spelling.cudaFloat : spelling.cudaDouble, operands);
     }
-    const Expression result = inOpenCl(spelling, operands);
+    const bool guardsFma = &spelling == &kFma && isFloat() && arithmetic_.hidesOperands;
+    const Expression result =
+        guardsFma ? language_.invoke("fma_float", operands) : inOpenCl(spelling, operands);
     return spelling.mayUnderflow && flushesInSoftware() ? flush(result) : result;
   }
 
@@ -159,7 +170,9 @@ class RealWriter {
   Expression plainProduct() {
     Expressions factors = inputs();
     if (ir::isNormalConstant(operand(1))) {  // Adding +0 is all that a zero product needs.
-      factors.push_back(language_.constant(scalar_, 0));
+      factors.push_back(arithmetic_.hidesOperands
+                            ? language_.reinterpret({kZeroName}, Scalar::Uint, scalar_)
+                            : language_.constant(scalar_, 0));
       return apply(kFma, factors);
     }
     const Expression product = language_.invoke("plain_mul", factors);
@@ -167,9 +180,14 @@ class RealWriter {
   }
 
   // A double has so many more digits that rounding twice gives the correctly rounded float.
-  Expression correctlyRounded(const Spelling& spelling) {
-    if (!isFloat() || language_.isCuda() || arithmetic_.roundsDivision || !arithmetic_.hasDoubles) {
+  Expression correctlyRounded(const Spelling& spelling, std::string_view withIntegers) {
+    if (!isFloat() || language_.isCuda() || arithmetic_.roundsDivision) {
       return apply(spelling, inputs());
+    }
+    if (!arithmetic_.hasDoubles) {
+      Expressions narrow;
+      for (Value value : node_.operands) narrow.push_back(flushed(value));
+      return language_.invoke(withIntegers, narrow);
     }
     Expressions wide;
     for (Value value : node_.operands) {
@@ -188,7 +206,7 @@ class RealWriter {
   }
 
   Expression toInteger(std::string_view openCl, std::string_view cuda) {
-    const Expression integer = call(language_.pick(openCl, cuda), {raw(operand(0))});
+    const Expression integer = language_.invoke(language_.pick(openCl, cuda), {raw(operand(0))});
     return node_.op == Op::FToS ? language_.convert(integer, Scalar::Uint) : integer;
   }
 
@@ -221,6 +239,7 @@ class RealWriter {
   const Arithmetic& arithmetic_;
   const ir::Node& node_;
   Scalar scalar_;  ///< Of the operands.
+  unsigned hiddenOperands_ = 0;
 };
 
 }  // namespace

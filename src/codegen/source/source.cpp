@@ -34,6 +34,7 @@ class FileWriter {
     ir::walk(*kernel.body, [this](const ir::Node& node) {
       votes_ |= node.op == Op::Vote;
       readsClock_ |= node.op == Op::Clock;
+      loops_ |= node.op == Op::Loop;
       for (Value operand : node.operands) {
         if (operand->op == Op::Argument)
           arguments_[operand->immediate] = values_.typing.of(operand);
@@ -75,10 +76,17 @@ class FileWriter {
 
   std::string attributes() const {
     const uint32_t threads = source_.workGroup[0];
-    if (kernel_.isPixel) return std::string(language_.pick("__kernel", "extern \"C\" __global__"));
-    if (language_.isCuda())
-      return fmt::format("extern \"C\" __global__ __launch_bounds__({})", threads);
-    return fmt::format("__kernel __attribute__((reqd_work_group_size({}, 1, 1)))", threads);
+    if (language_.isCuda()) {
+      return "extern \"C\" __global__" +
+             (kernel_.isPixel ? "" : fmt::format(" __launch_bounds__({})", threads));
+    }
+    std::string text = "__kernel";
+    if (!kernel_.isPixel) {
+      text += fmt::format(" __attribute__((reqd_work_group_size({}, 1, 1)))", threads);
+    }
+    // This turns off the vectorizer of Intel's runtime for CPUs, which some loops crash.
+    if (loops_ && options_.avoidsPoclFaults) text += " __attribute__((vec_type_hint(uint4)))";
+    return text;
   }
 
   void addParameter(Parameter parameter, const std::string& declaration) {
@@ -110,6 +118,10 @@ class FileWriter {
     if (buffer.space == ir::Space::Table) {
       tables_ += memory_.declaration(number) + ";\n\n";
       source_.constantBytes += buffer.bytes;
+    } else if (buffer.space == ir::Space::Private && options_.usesScratch) {
+      scratchArrays_.push_back(fmt::format("{} = (__global void*)(own_scratch + {})",
+                                           memory_.declaration(number), source_.scratchBytes / 16));
+      source_.scratchBytes += (buffer.bytes + 15) / 16 * 16;
     } else {
       open("{};", memory_.declaration(number));
       if (buffer.space == ir::Space::Local) source_.localBytes += buffer.bytes;
@@ -132,6 +144,23 @@ class FileWriter {
       source_.localBytes += 4;
     }
     if (readsClock_) open("ulong {} = 0;", kClockTicks);
+    if (options_.arithmetic.hidesOperands) {
+      addParameter({Parameter::Kind::Zero, kZeroName}, fmt::format("uint {}", kZeroName));
+    }
+    if (!scratchArrays_.empty()) declareScratch();
+  }
+
+  void declareScratch() {
+    addParameter({Parameter::Kind::Scratch, "scratch"}, "__global uint4* scratch");
+    open("size_t in_batch = 0;");
+    for (int axis = 2; axis >= 0; --axis) {
+      open(
+          "in_batch = (in_batch * get_num_groups({0}) + get_group_id({0})) * get_local_size({0})"
+          " + get_local_id({0});",
+          axis);
+    }
+    open("__global uint4* own_scratch = scratch + in_batch * {};", source_.scratchBytes / 16);
+    for (const std::string& array : scratchArrays_) open("{};", array);
   }
 
   void define(std::string_view name, const Expression& value) {
@@ -166,6 +195,11 @@ class FileWriter {
     for (unsigned axis = 0; axis < 3; ++axis) {
       Expression group = builtIn("get_group_id", "blockIdx", axis);
       if (parts > 1 && axis == 0) group.text = fmt::format("(uint)(get_group_id(0) / {})", parts);
+      if (options_.usesScratch) {  // Only the global id counts a batch's offset.
+        group.text = axis == 0
+                         ? fmt::format("(uint)(get_global_id(0) / {})", kernel_.groupThreads())
+                         : fmt::format("(uint)get_global_id({})", axis);
+      }
       if ((groupAxes_ >> axis & 1) != 0) define(fmt::format("group_{}", "xyz"[axis]), group);
     }
   }
@@ -178,10 +212,11 @@ class FileWriter {
 
   std::map<uint64_t, Scalar> arguments_;  ///< By their encoding.
   unsigned groupAxes_ = 0;
-  bool readsLocalIndex_ = false, votes_ = false, readsClock_ = false;
+  bool readsLocalIndex_ = false, votes_ = false, readsClock_ = false, loops_ = false;
 
   Source source_;
   std::string tables_, signature_, opening_;
+  std::vector<std::string> scratchArrays_;
 };
 
 }  // namespace

@@ -30,6 +30,7 @@ constexpr ir::Target targetFor(Loops loops) {
 }
 
 constexpr const char* kEntryName = "ilium_kernel";
+constexpr const char* kZeroName = "opaque_zero";
 
 // What may be as the IR defines it, on floats, under -cl-denorms-are-zero.
 constexpr uint8_t kSumsAndProducts = 1 << 0;
@@ -49,6 +50,9 @@ struct Arithmetic {
   /// It accepts -cl-fp32-correctly-rounded-divide-sqrt.
   bool roundsDivision = true;
   bool hasDoubles = true;
+  /// For a compiler that simplifies floats as if they were real numbers: each operand is combined
+  /// with a Zero parameter, so that the compiler knows nothing of it.
+  bool hidesOperands = false;
 };
 
 /// Text for comments, which may hold anything.
@@ -63,8 +67,11 @@ struct Options {
   Arithmetic arithmetic;
   /// Every buffer comes with a BufferOffset parameter. OpenCL only.
   bool bufferOffsets = false;
-  /// Steers clear of what PoCL miscompiles, as listed in docs/opencl.md. OpenCL only.
+  /// Steers clear of what drivers for CPUs miscompile, as listed in docs/opencl.md. OpenCL only.
   bool avoidsPoclFaults = true;
+  /// Private arrays lie in a Scratch parameter, and a launch may be cut into batches by global
+  /// offsets, so that the buffer need hold only one batch. OpenCL only.
+  bool usesScratch = false;
   /// A larger group runs as several work-groups, which is right only if its threads never meet.
   uint32_t maxGroupThreads = UINT32_MAX;
   Commentary commentary;
@@ -75,6 +82,8 @@ struct Parameter {
     Buffer,        ///< A pointer to the memory of `slot`.
     BufferOffset,  ///< 64 bits: where that memory starts, in units of `elementBytes`.
     Word,          ///< The 32 bits of `argument`.
+    Zero,          ///< 32 bits that are 0.
+    Scratch,       ///< A pointer to Source::scratchBytes for each thread of a batch.
   };
 
   Kind kind = Kind::Buffer;
@@ -92,6 +101,7 @@ struct Source {
   std::array<uint32_t, 2> workGroup = {1, 1};
   uint32_t localBytes = 0;
   uint32_t constantBytes = 0;
+  uint32_t scratchBytes = 0;
 };
 
 /// What clBuildProgram needs for source that was written for this arithmetic.

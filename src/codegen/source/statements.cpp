@@ -142,7 +142,8 @@ class StatementWriter {
 
   void declare(Value member, Value initial, bool isVolatile = false) {
     const Scalar scalar = values_.typing.of(member);
-    const std::string value = initial != nullptr ? " = " + values_.as(initial, scalar).text : "";
+    std::string value = initial != nullptr ? " = " + values_.as(initial, scalar).text : "";
+    if (initial == nullptr && hasDecoyExits()) value = fmt::format(" = {}", kZeroName);
     variables_[member] = values_.freshName("var");
     line("{}{} {}{};", isVolatile ? "volatile " : "", language_.typeName(scalar),
          variables_[member], value);
@@ -156,7 +157,7 @@ class StatementWriter {
     if (construct.op == Op::If && hasEmptyElse(construct)) {
       return declare(result, construct.regions[1][0]->operands[result->immediate], isVolatile);
     }
-    if (isVolatile || first->op != Op::Parameter || first->owner != &construct ||
+    if (isVolatile || hasDecoyExits() || first->op != Op::Parameter || first->owner != &construct ||
         !std::ranges::all_of(construct.exits, givesFirst)) {
       return declare(result, nullptr, isVolatile);
     }
@@ -171,6 +172,10 @@ class StatementWriter {
       return node.op == Op::Loop && (&node == &construct || divergence_->isEscaped(node));
     });
   }
+
+  // Mesa's llvmpipe goes on computing in the SIMD lanes that have left a loop, and spoils their
+  // results. It keeps those safe if the loop has another way out, with other values.
+  bool hasDecoyExits() const { return values_.options.arithmetic.hidesOperands; }
 
   /// Assigns as if all at once: a value that reads an earlier target is worked out beforehand.
   void assign(const Members& members, const ir::Values& sources) {
@@ -239,7 +244,8 @@ class StatementWriter {
       line("// The same loop with every check, for what the fast copy left undone.");
       line("#pragma unroll 1");
     }
-    braced("for (;;) ", nested(node.regions[0], {.breaksTo = &node}));
+    const std::string test = hasDecoyExits() ? fmt::format(" {} == 0", kZeroName) : "";
+    braced(fmt::format("for (;{};) ", test), nested(node.regions[0], {.breaksTo = &node}));
   }
 
   void block(const ir::Node& node, const Surroundings& around) {
