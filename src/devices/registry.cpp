@@ -17,8 +17,8 @@ struct Kind {
   std::shared_ptr<Device> (*open)(unsigned ordinal);
   /// Set for GPUs, which are numbered. Throws, with the reason, if there are none.
   unsigned (*count)() = nullptr;
-  /// Set where not every one is a GPU, or drivers can be left out.
-  bool (*isGpu)(unsigned ordinal) = nullptr;
+  /// Set where some are used only when named, or drivers can be left out.
+  bool (*suitsAsDefault)(unsigned ordinal) = nullptr;
   std::vector<std::string> (*skipped)() = nullptr;
 };
 
@@ -28,7 +28,7 @@ const std::vector<Kind>& kinds() {
       {"cuda", makeCudaDevice, countCudaDevices},
       {"opencl", [](unsigned ordinal) { return OpenClDevices::ofSystem().open(ordinal); },
        [] { return OpenClDevices::ofSystem().count(); },
-       [](unsigned ordinal) { return OpenClDevices::ofSystem().isGpu(ordinal); },
+       [](unsigned ordinal) { return OpenClDevices::ofSystem().suitsAsDefault(ordinal); },
        [] { return OpenClDevices::ofSystem().skipped(); }},
       {"cpu", [](unsigned) -> std::shared_ptr<Device> { return makeCpuDevice(); }},
       {"reference", [](unsigned) { return makeReferenceDevice(); }},
@@ -61,7 +61,7 @@ std::vector<std::string> workingGpus(const Kind& kind) {
   std::vector<std::string> names;
   for (unsigned ordinal = 0, count = kind.count(); ordinal < count; ++ordinal) {
     try {
-      if (kind.isGpu && !kind.isGpu(ordinal)) continue;
+      if (kind.suitsAsDefault && !kind.suitsAsDefault(ordinal)) continue;
       kind.open(ordinal);
       names.push_back(numberedName(kind, ordinal));
     } catch (const Error& error) {

@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "codegen/source/source.h"
-#include "kernel_test/runner.h"
 #include "opencl/disguise.h"
 #include "runtime/context.h"
 
@@ -93,27 +92,6 @@ lanes min r0, r1, r2
 
 class OpenClDevice : public Disguised {
  protected:
-  static kernel_test::TestCase parse(const std::string& text) {
-    return kernel_test::parseTests(text, "test")[0];
-  }
-
-  /// Tests with literal operands show only constant folding, so they are left out.
-  void expectPasses(const std::string& text) const {
-    const auto device = open();
-    for (const auto& test : kernel_test::parseTests(text, "test")) {
-      if (test.name.find("literal") != std::string::npos) continue;
-      const auto outcome = kernel_test::run(test, device);
-      EXPECT_EQ(kernel_test::unmetExpectations(test, outcome), "") << test.name;
-      EXPECT_EQ(kernel_test::differences(kernel_test::runOnReference(test), outcome), "")
-          << test.name;
-    }
-  }
-
-  void expectRefused(const std::string& text, const std::string& message) const {
-    EXPECT_THAT([&] { kernel_test::run(parse(text), open()); },
-                ThrowsMessage<Error>(HasSubstr(message)));
-  }
-
   /// Refuses work-groups as a device with these limits would.
   void limitGroups(size_t threads, std::array<size_t, 3> edges) {
     static size_t maxThreads;
@@ -215,12 +193,18 @@ TEST_F(OpenClDevice, FlushesWhereTheDriverIgnoresTheHint) {
   expectPasses(kDenormals);
 }
 
-TEST_F(OpenClDevice, FlushesInSoftwareOnlyWhatFailsTheTrial) {
+TEST_F(OpenClDevice, FlushesInSoftwareOnlyWhatFailsTheProbe) {
   claims.set(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU});
-  // The trial sees a device that does everything but fma. The kernel is only looked at.
-  api.clEnqueueReadBuffer = [](auto, auto, auto, auto, auto, void* words, auto...) {
-    static_cast<uint32_t*>(words)[9] = codegen::source::kFusedSums;
-    return CL_SUCCESS;
+  // The probe, which alone blocks as it reads, sees a device that flushes only sums and products.
+  static constexpr uint32_t kFaults =
+      (codegen::source::kAllFlushing | codegen::source::kMinAndMax) &
+      ~codegen::source::kSumsAndProducts;
+  api.clEnqueueReadBuffer = [](auto queue, auto buffer, cl_bool blocks, auto offset, auto bytes,
+                               void* words, auto... events) {
+    const cl_int status =
+        real().clEnqueueReadBuffer(queue, buffer, blocks, offset, bytes, words, events...);
+    if (blocks != CL_FALSE) static_cast<uint32_t*>(words)[9] = kFaults;
+    return status;
   };
   const auto device = runtime::Device::open(open());
   const auto sourceOf = [&](const std::string& instruction) {
@@ -267,8 +251,11 @@ TEST_F(OpenClDevice, DoesNotOpenAGpuWhoseCompilerIsBroken) {
 }
 
 TEST_F(OpenClDevice, ReportsALaunchThatTheDriverRefuses) {
-  claims.set(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_CPU});  // So that there is no trial.
-  api.clEnqueueNDRangeKernel = [](auto...) { return CL_OUT_OF_RESOURCES; };
+  api.clEnqueueNDRangeKernel = [](auto queue, auto kernel, cl_uint axes, auto... rest) {
+    const bool isProbe = axes == 1;
+    return isProbe ? real().clEnqueueNDRangeKernel(queue, kernel, axes, rest...)
+                   : CL_OUT_OF_RESOURCES;
+  };
   expectRefused(kCopy, "cannot launch a kernel on the OpenCL device: CL_OUT_OF_RESOURCES");
 }
 

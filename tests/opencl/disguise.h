@@ -1,7 +1,7 @@
 // Stand-ins for drivers that this machine does not have.
 #pragma once
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <cstring>
 #include <map>
@@ -10,6 +10,7 @@
 
 #include "devices/opencl/api.h"
 #include "devices/opencl/opencl_device.h"
+#include "kernel_test/runner.h"
 #include "support/absence.h"
 
 namespace ilium::opencl_test {
@@ -62,6 +63,27 @@ class Disguised : public testing::Test {
 
   static const devices::opencl::Api& real() { return devices::opencl::systemApi(); }
   std::shared_ptr<devices::Device> open() const { return devices::OpenClDevices(api).open(0); }
+
+  static kernel_test::TestCase parse(const std::string& text) {
+    return kernel_test::parseTests(text, "test")[0];
+  }
+
+  /// Tests with literal operands show only constant folding, so they are left out.
+  void expectPasses(const std::string& text) const {
+    const auto device = open();
+    for (const auto& test : kernel_test::parseTests(text, "test")) {
+      if (test.name.find("literal") != std::string::npos) continue;
+      const auto outcome = kernel_test::run(test, device);
+      EXPECT_EQ(kernel_test::unmetExpectations(test, outcome), "") << test.name;
+      EXPECT_EQ(kernel_test::differences(kernel_test::runOnReference(test), outcome), "")
+          << test.name;
+    }
+  }
+
+  void expectRefused(const std::string& text, const std::string& message) const {
+    EXPECT_THAT([&] { kernel_test::run(parse(text), open()); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr(message)));
+  }
 
   static inline Answers claims;
   devices::opencl::Api api;

@@ -17,7 +17,7 @@ BuiltKernel::BuiltKernel(std::shared_ptr<Session> session, Variant variant)
   kernel_ = session_->build(text, variant_.source.buildOptions, codegen::source::kEntryName);
   const auto allowed = valueOf<size_t>(session_->api().clGetKernelWorkGroupInfo, kernel_.get(),
                                        session_->candidate().id, CL_KERNEL_WORK_GROUP_SIZE);
-  maxThreads_ = std::clamp<size_t>(allowed, 1, session_->limits().groupThreads);
+  maxThreads_ = std::clamp<size_t>(allowed, 1, variant_.maxThreads);
 }
 
 bool BuiltKernel::needsBuffer(size_t slot) const {
@@ -26,7 +26,7 @@ bool BuiltKernel::needsBuffer(size_t slot) const {
   });
 }
 
-void BuiltKernel::setArguments(const Launch& launch) const {
+void BuiltKernel::setArguments(const Launch& launch, cl_mem scratch) const {
   const Api& api = session_->api();
   cl_uint index = 0;
   const auto set = [&]<typename Value>(Value value) {
@@ -39,16 +39,19 @@ void BuiltKernel::setArguments(const Launch& launch) const {
       set(argumentValue(parameter.argument, launch));
     } else if (parameter.kind == Parameter::Kind::Buffer) {
       set(session_->bufferOf(*launch.bindings[parameter.slot].memory));
+    } else if (parameter.kind == Parameter::Kind::Scratch) {
+      set(scratch);
+    } else if (parameter.kind == Parameter::Kind::Zero) {
+      set(cl_uint{0});
     } else {
       set(cl_ulong{launch.bindings[parameter.slot].offset / parameter.elementBytes});
     }
   }
 }
 
-void BuiltKernel::enqueue(cl_command_queue queue, const Launch& launch, cl_event* event) const {
-  std::array<size_t, 3> local = {variant_.source.workGroup[0], 1, 1};
-  std::array<size_t, 3> global = {size_t{launch.size[0]} * variant_.groupThreads, launch.size[1],
-                                  launch.size[2]};
+BuiltKernel::Range BuiltKernel::rangeOf(const Launch& launch) const {
+  Sizes local = {variant_.source.workGroup[0], 1, 1};
+  Sizes global = {size_t{launch.size[0]} * variant_.groupThreads, launch.size[1], launch.size[2]};
   if (variant_.groupThreads == 0) {
     // Powers of two keep the shapes few, since a driver may compile again for each.
     const auto block =
@@ -59,11 +62,57 @@ void BuiltKernel::enqueue(cl_command_queue queue, const Launch& launch, cl_event
       global[axis] = (launch.size[axis] + local[axis] - 1) / local[axis] * local[axis];
     }
   }
+  return {local, global, batchOf(local, global)};
+}
 
+// As many whole work-groups as the scratch buffer holds, and at least one.
+BuiltKernel::Sizes BuiltKernel::batchOf(const Sizes& local, const Sizes& global) const {
+  constexpr uint64_t kMaxScratchBytes = 256 << 20;
+  const uint64_t groupBytes = variant_.source.scratchBytes * local[0] * local[1];
+  if (groupBytes == 0) return global;
+  const uint64_t room = std::min({kMaxScratchBytes, session_->limits().allocationBytes,
+                                  session_->candidate().info.memoryBytes / 16});
+  size_t groups = std::max<size_t>(room / groupBytes, 1);
+  Sizes batch{};
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const size_t taken = std::min(groups, global[axis] / local[axis]);
+    batch[axis] = taken * local[axis];
+    groups /= taken;
+  }
+  return batch;
+}
+
+uint64_t BuiltKernel::scratchBytes(const Launch& launch) const {
+  if (variant_.source.scratchBytes == 0) return 0;
+  const Sizes batch = rangeOf(launch).batch;
+  return variant_.source.scratchBytes * batch[0] * batch[1] * batch[2];
+}
+
+void BuiltKernel::enqueue(cl_command_queue queue, const Launch& launch, cl_mem scratch,
+                          cl_event* event) const {
+  const auto [local, global, batch] = rangeOf(launch);
   const std::lock_guard lock(mutex_);
-  setArguments(launch);
+  setArguments(launch, scratch);
+  if (batch == global) return enqueueBatch(queue, nullptr, global, local, event);
+  for (Sizes offset = {};;) {
+    const Sizes start = offset;
+    Sizes size{};
+    bool isLast = true;  // So far, and so the next axis must step.
+    for (size_t axis = 0; axis < 3; ++axis) {
+      size[axis] = std::min(batch[axis], global[axis] - start[axis]);
+      if (!isLast) continue;
+      offset[axis] = (start[axis] + size[axis]) % global[axis];
+      isLast = offset[axis] == 0;
+    }
+    enqueueBatch(queue, start.data(), size, local, isLast ? event : nullptr);
+    if (isLast) return;
+  }
+}
+
+void BuiltKernel::enqueueBatch(cl_command_queue queue, const size_t* offset, const Sizes& size,
+                               const Sizes& local, cl_event* event) const {
   const cl_int status = session_->api().clEnqueueNDRangeKernel(
-      queue, kernel_.get(), 3, nullptr, global.data(), local.data(), 0, nullptr, event);
+      queue, kernel_.get(), 3, offset, size.data(), local.data(), 0, nullptr, event);
   // Some drivers understate this limit, so it only explains a refusal.
   if (status != CL_SUCCESS && local[0] > maxThreads_) {
     fail(ErrorKind::NotSupported,

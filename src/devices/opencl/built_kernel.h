@@ -15,11 +15,26 @@ class BuiltKernel final : public Kernel {
   /// False if the kernel never touches the slot's memory.
   bool needsBuffer(size_t slot) const;
 
-  /// Every binding that it needs lies in one of the session's buffers.
-  void enqueue(cl_command_queue queue, const Launch& launch, cl_event* event) const;
+  /// The room that a launch needs for its threads' arrays; usually none.
+  uint64_t scratchBytes(const Launch& launch) const;
+
+  /// Every binding that it needs lies in one of the session's buffers. No other queue may be using
+  /// `scratch`.
+  void enqueue(cl_command_queue queue, const Launch& launch, cl_mem scratch, cl_event* event) const;
 
  private:
-  void setArguments(const Launch& launch) const;
+  using Sizes = std::array<size_t, 3>;
+
+  /// In threads. Batches run one after another, and share the scratch buffer.
+  struct Range {
+    Sizes local, global, batch;
+  };
+
+  Range rangeOf(const Launch& launch) const;
+  Sizes batchOf(const Sizes& local, const Sizes& global) const;
+  void setArguments(const Launch& launch, cl_mem scratch) const;
+  void enqueueBatch(cl_command_queue queue, const size_t* offset, const Sizes& size,
+                    const Sizes& local, cl_event* event) const;
 
   std::shared_ptr<Session> session_;
   Variant variant_;

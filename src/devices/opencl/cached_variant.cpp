@@ -5,23 +5,23 @@
 namespace ilium {
 
 ILIUM_FIELDS(devices::opencl::Limits, groupThreads, groupEdges, localBytes, allocationBytes,
-             constantBytes, parameterBytes, hasDoubles, roundsDivision);
+             constantBytes, parameterBytes, stackBytes, hasDoubles, roundsDivision);
 ILIUM_FIELDS(ir::Argument, kind, slot, detail);
 ILIUM_FIELDS(codegen::source::Parameter, kind, name, slot, elementBytes, argument);
 ILIUM_FIELDS(codegen::source::Source, text, buildOptions, parameters, workGroup, localBytes,
-             constantBytes);
-ILIUM_FIELDS(devices::opencl::Variant, source, workload, groupThreads);
+             constantBytes, scratchBytes);
+ILIUM_FIELDS(devices::opencl::Variant, source, workload, groupThreads, maxThreads);
 
 }  // namespace ilium
 
 namespace ilium::devices::opencl {
 
 Variant cachedVariant(const il::Program& program, const il::Specialization& specialization,
-                      const Candidate& device, const FlushingTrial& trial) {
+                      const Candidate& device, const Behaviour& behaviour) {
   return cache::cached(
       program, specialization,
-      std::tuple("opencl", device.info.description, device.isGpu, device.limits, trial),
-      [&] { return writeVariant(program, specialization, device, trial); });
+      std::tuple("opencl", device.info.description, device.kind, device.limits, behaviour),
+      [&] { return writeVariant(program, specialization, device, behaviour); });
 }
 
 }  // namespace ilium::devices::opencl

@@ -6,6 +6,6 @@ namespace ilium::devices::opencl {
 
 /// As writeVariant, through the disk cache.
 Variant cachedVariant(const il::Program& program, const il::Specialization& specialization,
-                      const Candidate& device, const FlushingTrial& trial);
+                      const Candidate& device, const Behaviour& behaviour);
 
 }  // namespace ilium::devices::opencl

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "support/stack.h"
+
 namespace ilium::devices::opencl {
 namespace {
 
@@ -59,6 +61,12 @@ class DeviceQuery {
     require(get<cl_bool>(CL_DEVICE_ENDIAN_LITTLE) != 0, "it is big-endian");
   }
 
+  DeviceKind kind() const {
+    const auto type = get<cl_device_type>(CL_DEVICE_TYPE);
+    if ((type & CL_DEVICE_TYPE_GPU) == 0) return DeviceKind::Cpu;
+    return (type & CL_DEVICE_TYPE_CPU) != 0 ? DeviceKind::Simulator : DeviceKind::Gpu;
+  }
+
   Limits limits() const {
     std::vector<size_t> edges(std::max(get<cl_uint>(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS), 3U));
     check(api_.clGetDeviceInfo(id_, CL_DEVICE_MAX_WORK_ITEM_SIZES, edges.size() * sizeof(size_t),
@@ -73,6 +81,7 @@ class DeviceQuery {
             .allocationBytes = get<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
             .constantBytes = get<cl_ulong>(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
             .parameterBytes = get<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE),
+            .stackBytes = defaultStackBytes(),
             .hasDoubles = hasExtension("cl_khr_fp64"),
             .roundsDivision = (get<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
                                CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0};
@@ -129,7 +138,7 @@ class Discoverer {
     try {
       info.description = fmt::format("{}, through {}", device.text(CL_DEVICE_NAME), driver);
       device.requireBasics();
-      candidate.isGpu = (device.get<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
+      candidate.kind = device.kind();
       candidate.sharesHostMemory = device.get<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
       candidate.limits = device.limits();
       info.simdCount = std::max(device.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS), 1U);
@@ -137,7 +146,7 @@ class Discoverer {
         info.clockMHz = clock;
       info.memoryBytes = device.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
       info.discrete = true;  // A buffer has no address, so the host always needs its own copy.
-      if (candidate.isGpu) claimCard(device.identity(platform));
+      if (candidate.isGpu()) claimCard(device.identity(platform));
       inventory_.candidates.push_back(std::move(candidate));
     } catch (const Error& error) {
       inventory_.skipped.push_back(fmt::format("{}: {}", info.description, error.what()));

@@ -18,18 +18,27 @@ struct Limits {
   uint64_t allocationBytes = 0;
   uint64_t constantBytes = 0;
   uint64_t parameterBytes = 0;
+  uint64_t stackBytes = 0;  ///< Of the thread that runs a work-group, on a CPU.
   bool hasDoubles = false;
   bool roundsDivision = false;
+};
+
+enum class DeviceKind : uint8_t {
+  Gpu,
+  Simulator,  ///< It claims to be a GPU and a CPU at once, as Oclgrind does.
+  Cpu,        ///< Or anything else.
 };
 
 /// A device that says it has what Ilium needs.
 struct Candidate {
   cl_platform_id platform = nullptr;
   cl_device_id id = nullptr;
-  bool isGpu = false;
+  DeviceKind kind = DeviceKind::Cpu;
   bool sharesHostMemory = false;
   DeviceInfo info;  ///< Without its name.
   Limits limits;
+
+  bool isGpu() const { return kind == DeviceKind::Gpu; }
 };
 
 struct Inventory {

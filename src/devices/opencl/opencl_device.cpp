@@ -5,6 +5,7 @@
 #include "devices/opencl/built_kernel.h"
 #include "devices/opencl/cached_variant.h"
 #include "devices/opencl/opencl_stream.h"
+#include "devices/opencl/trial.h"
 #include "support/log.h"
 #include "support/pages.h"
 #include "support/settings.h"
@@ -18,16 +19,23 @@ using namespace opencl;
 
 class OpenClDevice final : public Device {
  public:
-  // A CPU has one switch for floats and doubles, and its compiler is slow: it gets no trial.
   explicit OpenClDevice(std::shared_ptr<Session> session)
       : session_(std::move(session)),
-        trial_(session_->candidate().isGpu ? tryFlushing(*session_) : FlushingTrial()) {
+        info_(session_->candidate().info),
+        behaviour_(probe(*session_)),
+        fault_(findFault()) {
+    if (fault_) {
+      info_.description += fmt::format(" (gives wrong results: {})", *fault_);
+      log(LogLevel::Warning, "{} gives wrong results: {}", info_.name, *fault_);
+    }
     if (timeLimitSetting())
       log(LogLevel::Warning, "ILIUM_TIMEOUT does not apply to {}: OpenCL cannot end a kernel",
-          session_->candidate().info.name);
+          info_.name);
   }
 
-  const DeviceInfo& info() const override { return session_->candidate().info; }
+  bool givesWrongResults() const { return fault_.has_value(); }
+
+  const DeviceInfo& info() const override { return info_; }
   /// In shared memory, a resource that is mapped takes its size twice.
   uint64_t freeMemoryBytes() override {
     const bool isShared = session_->candidate().sharesHostMemory;
@@ -64,15 +72,27 @@ class OpenClDevice final : public Device {
   std::shared_ptr<const Kernel> compile(std::shared_ptr<const il::Program> program,
                                         const il::Specialization& specialization) override {
     return std::make_shared<BuiltKernel>(
-        session_, cachedVariant(*program, specialization, session_->candidate(), trial_));
+        session_, cachedVariant(*program, specialization, session_->candidate(), behaviour_));
   }
 
   std::string disassemble(const il::Program& program,
                           const il::Specialization& specialization) override {
-    return writeVariant(program, specialization, session_->candidate(), trial_).source.text;
+    return writeVariant(program, specialization, session_->candidate(), behaviour_).source.text;
   }
 
  private:
+  /// Only a GPU is chosen without being named, so only a GPU is worth the trial's compile time.
+  /// One that fails gets a second chance, with every remedy that the source has.
+  std::optional<std::string> findFault() {
+    if (behaviour_.cutsLoopsShort) return "it cuts long loops short";
+    if (!session_->candidate().isGpu()) return std::nullopt;
+    const auto fault = faultInTrial(session_, behaviour_);
+    if (!fault) return std::nullopt;
+    log(LogLevel::Info, "{} gets slower, safer arithmetic: {}", info_.name, *fault);
+    behaviour_ = {.rewritesFloats = true, .misroundsDivision = true};
+    return faultInTrial(session_, behaviour_);
+  }
+
   void waitForStreams() {
     std::unique_lock lock(mutex_);
     const auto streams = streams_;
@@ -83,7 +103,9 @@ class OpenClDevice final : public Device {
   }
 
   std::shared_ptr<Session> session_;
-  FlushingTrial trial_;
+  DeviceInfo info_;
+  Behaviour behaviour_;
+  std::optional<std::string> fault_;
   std::mutex mutex_;
   std::vector<std::weak_ptr<DriverStream>> streams_;
 };
@@ -114,7 +136,11 @@ unsigned OpenClDevices::count() const {
 }
 
 bool OpenClDevices::isGpu(unsigned ordinal) const {
-  return inventory_->candidates.at(ordinal).isGpu;
+  return inventory_->candidates.at(ordinal).isGpu();
+}
+
+bool OpenClDevices::suitsAsDefault(unsigned ordinal) {
+  return isGpu(ordinal) && !static_cast<const OpenClDevice&>(*open(ordinal)).givesWrongResults();
 }
 
 const std::vector<std::string>& OpenClDevices::skipped() const { return inventory_->skipped; }

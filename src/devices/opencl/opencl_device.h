@@ -27,6 +27,8 @@ class OpenClDevices {
   /// Throws, with the reasons, if there are none.
   unsigned count() const;
   bool isGpu(unsigned ordinal) const;
+  /// Whether it is a GPU that gets the trial right. Throws as `open` does.
+  bool suitsAsDefault(unsigned ordinal);
   /// Why each driver or device that has no number was left out.
   const std::vector<std::string>& skipped() const;
 

@@ -105,7 +105,8 @@ class OpenClStream final : public DriverStream {
     return onDevice(true, std::move(holdings),
                     [this, &code, launch = std::move(launch)](cl_event* event) mutable {
                       uploadConstants(code, launch);
-                      code.enqueue(queue_.get(), launch, event);
+                      code.enqueue(queue_.get(), launch, scratchOf(code.scratchBytes(launch)),
+                                   event);
                     });
   }
 
@@ -216,14 +217,31 @@ class OpenClStream final : public DriverStream {
     }
   }
 
+  /// Likewise one buffer serves for their threads' arrays. The driver keeps a smaller one alive
+  /// until the launches that use it have ended.
+  cl_mem scratchOf(uint64_t bytes) {
+    if (bytes == 0) return nullptr;
+    if (!scratch_ || scratch_->bytes() < bytes) {
+      scratch_.reset();
+      try {
+        scratch_ = session_->allocate(bytes);
+      } catch (const Error& error) {
+        fail(error.kind(), "no room for the private arrays of the kernel's threads: {}",
+             error.what());
+      }
+    }
+    return session_->bufferOf(*scratch_);
+  }
+
   std::shared_ptr<Session> session_;
   QueueLease queue_;
   InFlight inFlight_;
   std::atomic<Ticket> started_ = 0;
   Ticket reportedInChild_ = 0;
-  // Only the command that the line is running touches these two.
+  // Only the command that the line is running touches these three.
   Ticket lastDownload_ = 0;
   std::vector<std::shared_ptr<Memory>> constantBuffers_;
+  std::shared_ptr<Memory> scratch_;
   std::unique_ptr<CommandLine> line_ = std::make_unique<CommandLine>(nullptr);
 };
 

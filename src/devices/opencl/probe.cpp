@@ -7,14 +7,14 @@ namespace ilium::devices::opencl {
 namespace {
 
 // Its operands come from memory, so that the compiler cannot work anything out beforehand. The
-// faults have the bits of Arithmetic::exact.
+// faults have the bits of Arithmetic::exact, and two more.
 constexpr const char* kText = R"(
 #pragma OPENCL FP_CONTRACT OFF
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 #define CHECK(kind, result, bits) if (as_uint(result) != (bits)) faults |= 1 << (kind)
-__kernel void trial(__global uint* words) {
+__kernel void probe(__global uint* words) {
   const float tiny = as_float(words[0]), least = as_float(words[1]), next = as_float(words[2]);
   const float one = as_float(words[3]), large = as_float(words[4]), zero = as_float(words[5]);
   const float minus_zero = as_float(words[6]), signalling = as_float(words[7]);
@@ -42,6 +42,20 @@ __kernel void trial(__global uint* words) {
   CHECK(5, fmax(large, signalling), 0x4E800000u);
   CHECK(5, fmin(tiny, large), 0u);
   CHECK(5, fmax(tiny, minus_zero), 0u);
+
+  const float infinite = as_float(words[12]);
+  CHECK(6, (uint)isnan(infinite * 0.0f), 1u);
+  CHECK(6, (uint)isnan(infinite - infinite), 1u);
+  CHECK(6, (uint)isnan(0.0f / zero), 1u);
+  CHECK(6, minus_zero + 0.0f, 0u);
+  CHECK(6, fma(minus_zero, one, 0.0f), 0u);
+  CHECK(6, (one + 0x1p24f) - 0x1p24f, 0u);
+
+  uint count = 0;
+  for (uint state = words[13]; state != words[14] && count <= words[15]; ++count) {
+    state = state * 5 + 1;
+  }
+  CHECK(7, count, words[15]);
   words[9] = faults;
 
 #ifdef cl_khr_fp64
@@ -55,17 +69,29 @@ struct Words {
                           0,          0x80000000, 0x7F800001, 0x3E800000};
   uint32_t floatFaults = ~0U, doubleFaults = ~0U;
   uint32_t secondMinusZero = 0x80000000;  ///< So that the compiler sees two different calls.
+  uint32_t infinite = 0x7F800000;
+  uint32_t firstState = 1, lastState = 1, iterations = 0;
 };
+
+constexpr uint32_t kRewritesFloats = 1 << 6, kCutsLoopsShort = 1 << 7;
+
+/// Mesa's llvmpipe leaves a loop after 65,535.
+constexpr uint32_t kLongLoopIterations = 70'000;
 
 }  // namespace
 
-FlushingTrial tryFlushing(Session& session) {
+Behaviour probe(Session& session) {
   constexpr std::string_view kAction = "run a trial kernel";
   const Api& api = session.api();
   const std::string options = codegen::source::buildOptionsFor(
       {.exact = codegen::source::kAllFlushing, .roundsDivision = session.limits().roundsDivision});
-  const Owned<cl_kernel> kernel = session.build(kText, options, "trial");
+  const Owned<cl_kernel> kernel = session.build(kText, options, "probe");
   Words words;
+  if (session.candidate().kind != DeviceKind::Simulator) {  // One would take too long.
+    for (; words.iterations < kLongLoopIterations; ++words.iterations) {
+      words.lastState = words.lastState * 5 + 1;
+    }
+  }
   const auto memory = session.allocate(sizeof(words));
   cl_mem buffer = session.bufferOf(*memory);
   const QueueLease queue(session);
@@ -81,12 +107,17 @@ FlushingTrial tryFlushing(Session& session) {
   check(api.clEnqueueReadBuffer(queue.get(), buffer, CL_TRUE, 0, sizeof(words), &words, 0, nullptr,
                                 nullptr),
         kAction);
-  log(LogLevel::Info, "{}: the flushing trial found faults {:#x} in floats and {:#x} in doubles",
+  log(LogLevel::Info, "{}: the probe found faults {:#x} in floats and {:#x} in doubles",
       session.candidate().info.description, words.floatFaults, words.doubleFaults);
   const unsigned exact =
       ~words.floatFaults & (codegen::source::kAllFlushing | codegen::source::kMinAndMax);
-  const bool isHonoured = (exact & codegen::source::kSumsAndProducts) != 0;
-  return {static_cast<uint8_t>(isHonoured ? exact : 0), words.doubleFaults == 0};
+  // A CPU has one switch for floats and doubles, so it always flushes in software.
+  const bool isHonoured =
+      session.candidate().isGpu() && (exact & codegen::source::kSumsAndProducts) != 0;
+  return {.exact = static_cast<uint8_t>(isHonoured ? exact : 0),
+          .keepsDoubles = words.doubleFaults == 0,
+          .rewritesFloats = (words.floatFaults & kRewritesFloats) != 0,
+          .cutsLoopsShort = (words.floatFaults & kCutsLoopsShort) != 0};
 }
 
 }  // namespace ilium::devices::opencl

@@ -136,9 +136,11 @@ Owned<cl_kernel> Session::build(const std::string& text, const std::string& opti
       create("load a kernel's source", api_.clReleaseProgram, api().clCreateProgramWithSource,
              context_.get(), 1, &letters, nullptr);
   // Some drivers print warnings to the host's standard error.
-  const std::string quiet = options + " -w";
+  std::string allOptions = options + " -w";
+  // Oclgrind misreads some of what its own optimizer makes, such as integers of odd widths.
+  if (candidate_.kind == DeviceKind::Simulator) allOptions += " -cl-opt-disable";
   const cl_int status =
-      api_.clBuildProgram(program.get(), 1, &candidate_.id, quiet.c_str(), nullptr, nullptr);
+      api_.clBuildProgram(program.get(), 1, &candidate_.id, allOptions.c_str(), nullptr, nullptr);
   if (status == CL_BUILD_PROGRAM_FAILURE) {
     constexpr size_t kMaxLogBytes = 2000;
     std::string report =
