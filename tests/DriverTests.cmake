@@ -11,5 +11,24 @@ function(ilium_add_driver_test driver name)
   endif()
 endfunction()
 
-ilium_add_driver_test(pocl7 kernels ${kernels})
+foreach(driver oclgrind mesa intel pocl7)
+  ilium_add_driver_test(${driver} kernels ${kernels})
+endforeach()
+foreach(driver mesa intel pocl7)
+  ilium_add_driver_test(${driver} private
+    $<TARGET_FILE:opencl_tests> --gtest_filter=OpenClPrivateMemory.*)
+endforeach()
+
+ilium_add_driver_test(oclgrind differential ${random} --seed 5000 --count 20)
+ilium_add_driver_test(mesa differential ${random} --seed 3000000 --count 100 --allow-refusals)
+ilium_add_driver_test(intel differential ${random} --seed 4000000 --count 100)
 ilium_add_driver_test(pocl7 differential ${random} --seed 2000000 --count 500 --jobs 2)
+
+# Oclgrind checks every access, and only prints what it finds.
+set_tests_properties(kernels.opencl.oclgrind differential.opencl.oclgrind PROPERTIES
+  FAIL_REGULAR_EXPRESSION "Invalid (read|write);Unaligned address;divergence detected")
+
+# Even as a GPU, llvmpipe is not the default device.
+ilium_add_driver_test(mesa default env RUSTICL_DEVICE_TYPE=gpu $<TARGET_FILE:ilium_cli> devices)
+set_tests_properties(default.opencl.mesa PROPERTIES
+  PASS_REGULAR_EXPRESSION "\n  opencl:0 +llvmpipe[^\n]*gives wrong results")

@@ -50,7 +50,11 @@ std::string faultsOf(const TestCase& test, const Check& check) {
 void checkEach(const Tests& tests, const Check& check) {
   for (const TestCase& test : tests) {
     const std::string faults = faultsOf(test, check);
-    if (!faults.empty()) ADD_FAILURE() << test.name << "\n" << faults;
+    if (faults.find("cl_khr_fp64") != std::string::npos && absence::isExcused("doubles")) {
+      fmt::print("Skipped {}: the device has no doubles\n", test.name);
+    } else if (!faults.empty()) {
+      ADD_FAILURE() << test.name << "\n" << faults;
+    }
   }
 }
 
