@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <set>
 
+#include "devices/opencl/opencl_device.h"
 #include "il/opcodes.h"
 #include "il/parser.h"
 #include "kernel_test/runner.h"
@@ -72,14 +73,18 @@ void addDevice(const std::map<std::string, Tests>& files, const std::string& nam
   const auto device = std::make_shared<std::shared_ptr<devices::Device>>();
   const std::string suite = isa.empty() ? name : name + "/" + isa;
   for (const auto& file : files) {
-    add(suite, file.first, [=, &tests = file.second] {
+    add(suite, file.first, [=, &file] {
       try {
         setEnvironmentVariable("ILIUM_CPU_ISA", isa);
         if (!*device) *device = translation::openDevice(name);
       } catch (const Error& error) {
         SKIP_OR_FAIL(isa.empty() ? name : isa, error.what());
       }
-      Tests portable = tests;
+      if (name == "opencl" && file.first == "waiting_groups" &&
+          !devices::OpenClDevices::ofSystem().suitsAsDefault(0)) {
+        GTEST_SKIP() << "this driver starts a group only when another has ended";
+      }
+      Tests portable = file.second;
       std::erase_if(portable, [](const TestCase& test) { return test.referenceOnly; });
       checkEach(portable,
                 [&](const TestCase& test) { return unmetExpectations(test, run(test, *device)); });

@@ -69,6 +69,8 @@ struct Options {
   bool bufferOffsets = false;
   /// Steers clear of what drivers for CPUs miscompile, as listed in docs/opencl.md. OpenCL only.
   bool avoidsPoclFaults = true;
+  /// For a driver that takes a fence for a barrier, on a processor that keeps accesses in order.
+  bool omitsFences = false;
   /// Private arrays lie in a Scratch parameter, and a launch may be cut into batches by global
   /// offsets, so that the buffer need hold only one batch. OpenCL only.
   bool usesScratch = false;

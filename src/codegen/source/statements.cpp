@@ -120,6 +120,7 @@ class StatementWriter {
   void effect(const ir::Node& node) {
     switch (node.op) {
       case Op::Fence:
+        if (values_.options.omitsFences) return;
         return line("{};",
                     language_.pick("mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
                                    node.immediate == ir::kWithinGroup ? "__threadfence_block()"

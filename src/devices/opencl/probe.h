@@ -14,7 +14,8 @@ struct Behaviour {
   bool rewritesFloats = false;
   /// Neither its correctly rounded division nor its doubles are to be relied on.
   bool misroundsDivision = false;
-  /// It leaves a loop after some number of iterations, for which there is no remedy.
+  /// It leaves a loop after some number of iterations, for which there is no remedy. This marks
+  /// Mesa's llvmpipe, which also takes every fence for a barrier.
   bool cutsLoopsShort = false;
 };
 

@@ -96,6 +96,7 @@ Variant write(const il::Program& program, const il::Specialization& specializati
   const source::Options options{.arithmetic = arithmeticFor(limits, behaviour, usesDoubles),
                                 .bufferOffsets = true,
                                 .avoidsPoclFaults = device.kind == DeviceKind::Cpu,
+                                .omitsFences = behaviour.cutsLoopsShort,
                                 .usesScratch = needsScratch(kernel, device),
                                 .maxGroupThreads = maxThreadsFor(kernel, device)};
   return {source::emit(kernel, options), ir::workloadOf(kernel),
