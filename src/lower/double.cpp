@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "lower/families.h"
 #include "lower/numbers.h"
 
@@ -8,6 +10,8 @@ using il::Opcode;
 
 constexpr uint32_t kSign = 0x80000000;
 constexpr uint32_t kSpecialExponent = 0x7FF;
+/// 2 to this power makes any denormal normal.
+constexpr int kLift = 64;
 
 Value exponentField(Builder& build, Value number) {
   return build.with(Op::And, build.with(Op::LShr, build(Op::High, number), 20), kSpecialExponent);
@@ -28,41 +32,48 @@ Value withExponentField(Builder& build, Value number, Value field) {
                build(Op::Or, rest, build.with(Op::Shl, field, 20)));
 }
 
+/// A number as `normal` x 2^-`lift`, where `normal` is no denormal.
+struct Lifted {
+  Value normal, lift;
+};
+
+Lifted lifted(Builder& build, Value a) {
+  Value isTiny = build.with(Op::IEq, exponentField(build, a), 0);
+  Value raised = build(Op::FMul, a, build.real(a->type, std::ldexp(1.0, kLift)));
+  return {build.select(isTiny, raised, a), build.select(isTiny, build.u32(kLift), build.u32(0))};
+}
+
 Lanes splitExponent(Builder& build, Value a) {
-  Value field = exponentField(build, a);
-  Value isTiny = build.with(Op::IEq, field, 0);
+  const auto [normal, lift] = lifted(build, a);
+  Value field = exponentField(build, normal);
+  Value isZero = build.with(Op::IEq, field, 0);
   Value isSpecial = build.with(Op::IEq, field, kSpecialExponent);
   Value notANumber = build.select(build(Op::FNe, a, a), build.with(Op::Or, a, uint64_t{1} << 51),
                                   build.constant(a->type, 0xFFF8000000000000));
-  Value mantissa =
-      build.select(isTiny, signedZero(build, a), withExponentField(build, a, build.u32(1022)));
+  Value mantissa = build.select(isZero, a, withExponentField(build, normal, build.u32(1022)));
   mantissa = build.select(isSpecial, notANumber, mantissa);
-  Value exponent = build.select(isTiny, build.u32(0), build.with(Op::ISub, field, 1022));
+  Value exponent =
+      build.select(isZero, build.u32(0), build(Op::ISub, build.with(Op::ISub, field, 1022), lift));
   return {build.u32(0), build.select(isSpecial, build.u32(~0U), exponent), build(Op::Low, mantissa),
           build(Op::High, mantissa)};
 }
 
 // Works on the exponent field, since no one power of two covers the whole range.
 Value scaleByPowerOfTwo(Builder& build, Value a, Value power) {
-  constexpr int kLift = 64;  // Makes a denormal normal.
-  Value isTiny = build.with(Op::IEq, exponentField(build, a), 0);
-  Value normal = build.select(isTiny, build(Op::FMul, a, build.real(a->type, 0x1p64)), a);
+  const auto [normal, lift] = lifted(build, a);
   Value field = exponentField(build, normal);
   Value step =
       build.with(Op::SMin, build.with(Op::SMax, power, static_cast<uint32_t>(-4096)), 4096);
-  Value target = build(Op::ISub, build(Op::IAdd, field, step),
-                       build.select(isTiny, build.u32(kLift), build.u32(0)));
+  Value target = build(Op::ISub, build(Op::IAdd, field, step), lift);
 
-  Value zero = signedZero(build, a);
-  Value infinity = withExponentField(build, zero, build.u32(kSpecialExponent));
-  // Just below the normal range, a product may still round up into it.
-  Value nearlyNormal = flushDouble(
-      build,
-      build(Op::FMul, withExponentField(build, normal, build.u32(1)), build.real(a->type, 0.5)));
+  Value infinity = withExponentField(build, signedZero(build, a), build.u32(kSpecialExponent));
+  // Below the normal range, one product does all the rounding.
+  Value raisedField = build.with(Op::SMax, build.with(Op::IAdd, target, kLift), 1);
+  Value denormal = build(Op::FMul, withExponentField(build, normal, raisedField),
+                         build.real(a->type, std::ldexp(1.0, -kLift)));
   Value result = withExponentField(build, normal, target);
   result = build.select(build.with(Op::SGe, target, kSpecialExponent), infinity, result);
-  result = build.select(build.with(Op::IEq, target, 0), nearlyNormal, result);
-  result = build.select(build.with(Op::SLt, target, 0), zero, result);
+  result = build.select(build.with(Op::SLt, target, 1), denormal, result);
   Value isUnchanged =
       build(Op::Or, build.with(Op::IEq, field, 0), build.with(Op::IEq, field, kSpecialExponent));
   return build.select(isUnchanged, a, result);

@@ -14,7 +14,7 @@ Vector exponentAndMantissa(Double a) {
   if (std::isinf(a.value)) {
     mantissa = pairOf(kMantissaOfInfinity, a.mark);
   } else if (!std::isnan(a.value)) {
-    mantissa = toVector({std::frexp(flushed(a.value), &exponent), a.mark});
+    mantissa = toVector({std::frexp(a.value, &exponent), a.mark});
   }
   return {Word{}, Word{static_cast<uint32_t>(exponent), a.mark}, mantissa[0], mantissa[1]};
 }
@@ -50,7 +50,7 @@ Vector computeDouble(const il::Instruction& instruction, const Sources& sources)
     case DLdexp: {
       const Word exponent = sources[1][0];
       const double result = std::ldexp(a.value, signExtend(exponent.bits, 32));
-      return toVector({flushed(result), a.mark | exponent.mark});
+      return toVector({result, a.mark | exponent.mark});
     }
     case DToF: return broadcast(toWord(rounded(a.value, all)));
     case FToD: {
