@@ -77,6 +77,22 @@ Array loadRaw(InputFile& file, const ArrayRequest& request) {
   return array;
 }
 
+/// One channel would fill w too, and so make the picture translucent.
+Array opaqueGreyArray(const Image& image, const ArrayRequest& request) {
+  Layout wide = image.layout;
+  wide.type.channels = 4;
+  Array array = {image.layout, allocateArray(wide, request).resource};
+  const Mapping mapping(*array.resource, MapAccess::Overwrite);
+  std::ranges::fill(mapping.bytes(), std::byte{0xFF});
+  const size_t sampleBytes = wide.type.scalar.bytes();
+  for (size_t at = 0; at < image.pixels.size(); at += sampleBytes) {
+    for (size_t channel = 0; channel < 3; ++channel) {
+      std::memcpy(&mapping.bytes()[4 * at + channel * sampleBytes], &image.pixels[at], sampleBytes);
+    }
+  }
+  return array;
+}
+
 Array loadPng(InputFile& file, const ArrayRequest& request) {
   Image image = decodePng(file.readRest(kMaxFileBytes));
   ElementType& type = image.layout.type;
@@ -89,6 +105,11 @@ Array loadPng(InputFile& file, const ArrayRequest& request) {
     type.scalar = given->scalar;
   }
   applySize(image.layout, request);
+  const bool channelsGiven = request.type && request.type->channels;
+  if (type.channels == 1 && !channelsGiven && request.form != SlotForm::Memory &&
+      !request.isWritten) {
+    return opaqueGreyArray(image, request);
+  }
   return arrayOf(image.layout, image.pixels, request);
 }
 

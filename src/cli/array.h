@@ -14,7 +14,7 @@ namespace ilium::cli {
 
 struct Array {
   Layout layout;
-  std::shared_ptr<runtime::Resource> resource;
+  std::shared_ptr<runtime::Resource> resource;  ///< For a grey PNG input, wider than `layout`.
 };
 
 /// Where an array is going, and what the user has said about it.
@@ -26,6 +26,7 @@ struct ArrayRequest {
   bool isConstantBuffer = false;
   std::optional<Size> size;
   std::optional<TypeOption> type;
+  bool isWritten = false;
 };
 
 enum class FileKind { Npy, Png, Raw, Unknown };

@@ -137,6 +137,7 @@ std::vector<Binding> bindArrays(const runtime::Program& program, const runtime::
     if (form == SlotForm::Internal || !needed) continue;
     const Route route = routeOf(slot, data.find(slot));
     ArrayRequest request = {device, facts, slot.name(), form, slot.kind == SlotKind::Constant};
+    request.isWritten = slot.written;
     if (const auto shape = shapes.find(slot, route.source.empty())) {
       const auto extent = parseExtent(*shape, "--shape", 2, 1);
       request.size = {extent[0], extent[1]};
