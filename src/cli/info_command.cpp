@@ -8,7 +8,9 @@
 namespace ilium::cli {
 namespace {
 
-const char* useOf(const il::Slot& slot) {
+const char* useOf(const il::Program& program, const il::Slot& slot) {
+  if (slot.kind == il::SlotKind::Uav && program.declarations.isPrivateUav(slot.number))
+    return "private";
   if (slot.written) return slot.read ? "read and written" : "written";
   return slot.read ? "read" : "unused";
 }
@@ -45,7 +47,7 @@ int describeKernel(const std::string& path, bool json) {
   for (const il::Slot& slot : il::interfaceOf(*program).slots) {
     const bool internal = formOf(*program, slot) == SlotForm::Internal;
     rows.push_back(
-        {internal ? "" : slot.name(), useOf(slot),
+        {internal ? "" : slot.name(), useOf(*program, slot),
          describeSlot(*program, slot) + (internal ? ", which the device supplies" : "")});
   }
   printColumns(rows);

@@ -26,6 +26,10 @@ std::string describeSlot(const il::Program& program, const il::Slot& slot) {
   const il::BufferDeclaration& buffer = bufferOf(program, slot);
   const char* view = slot.kind == SlotKind::Uav ? "UAV" : "SRV";
   if (buffer.kind == il::BufferKind::Typed) return fmt::format("typed {} {}", dimensions, view);
+  if (buffer.kind == il::BufferKind::Private) {
+    return fmt::format("private UAV of {} for each thread; nothing is bound to it",
+                       counted(buffer.bytes, "byte"));
+  }
   if (buffer.kind == il::BufferKind::Structured) {
     return fmt::format("structured {} with a stride of {} bytes", view, buffer.stride);
   }

@@ -3,28 +3,38 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "il/declaration_suffixes.h"
 #include "il/interface.h"
 #include "il/limits.h"
-#include "il/suggestions.h"
 
 namespace ilium::il {
 namespace {
 
 using Buffers = std::map<uint32_t, BufferDeclaration>;
 
-constexpr std::string_view kFormats[] = {"float", "sint", "uint",  "unorm",
-                                         "snorm", "srgb", "mixed", "unknown"};
+/// Those from "pos" on are the position. The guide's other usages are values of a rasteriser.
+constexpr std::string_view kInputUsages[] = {"generic", "color", "backcolor", "texcoord",
+                                             "fog",     "pos",   "position",  "wincoord"};
+constexpr std::string_view kOutputUsages[] = {"generic", "color", "pos", "position"};
+constexpr std::string_view kInterpolations[] = {
+    "constant", "linear", "centroid", "noperspective", "noper_centroid", "noper_sample", "sample",
+    "notused",
+    // As the guide names them where it declares inputs, and as real kernels do.
+    "linear_noperspective", "linear_centroid", "linear_sample", "linear_noperspective_centroid",
+    "linear_noperspective_sample"};
 
 class DeclarationParser {
  public:
   DeclarationParser(Lexer& lexer, OperandParser& operands, const Keyword& keyword, Location start,
-                    Program& program)
+                    Program& program, DeclarationHistory& history)
       : lexer_(lexer),
         operands_(operands),
         keyword_(keyword),
         start_(start),
         kind_(program.kind),
-        declared_(program.declarations) {}
+        declared_(program.declarations),
+        history_(history),
+        suffixes_(lexer, keyword.spelling, start) {}
 
   void parse() {
     using enum BufferKind;
@@ -33,6 +43,7 @@ class DeclarationParser {
       case Directive::ConstantBuffer: return constantBuffer();
       case Directive::IndexedTemp: return indexedTemp();
       case Directive::Input: return input();
+      case Directive::Interpolator: return interpolator();
       case Directive::Output: return output();
       case Directive::Resource: return resource();
       case Directive::GroupSize: return groupSize();
@@ -52,8 +63,7 @@ class DeclarationParser {
       case Directive::TypedUav:
         return buffer(declared_.uavs, Typed, {"id", "type", "fmtx", "fmty", "fmtz", "fmtw"});
       case Directive::ArenaUav: return buffer(declared_.uavs, Arena, {"id"});
-      case Directive::TypelessUav:
-        return buffer(declared_.uavs, Raw, {"id", "stride", "length", "access"});
+      case Directive::TypelessUav: return typelessUav();
       case Directive::RawSrv: return buffer(declared_.srvs, Raw, {"id"});
       case Directive::StructSrv: return buffer(declared_.srvs, Structured, {"id"});
       default: return globalFlags();
@@ -61,28 +71,11 @@ class DeclarationParser {
   }
 
  private:
-  using Names = std::initializer_list<std::string_view>;
-
-  void readSuffixes(Names allowed) {
-    while (const std::optional<SuffixToken> suffix = lexer_.suffix()) {
-      if (std::ranges::count(allowed, suffix->name) == 0) {
-        lexer_.fail(suffix->location, "unknown suffix '_{}' on '{}'{}", suffix->name,
-                    keyword_.spelling, didYouMean(closest(suffix->name, allowed), "_"));
-      }
-      if (suffix->name.starts_with("fmt"))
-        lexer_.choice(lexer_.argument(*suffix), "format", kFormats);
-      suffixes_[suffix->name] = *suffix;
-    }
-  }
-
-  const SuffixToken& required(std::string_view name, std::string_view example) {
-    const auto found = suffixes_.find(name);
-    if (found == suffixes_.end()) lexer_.fail(start_, "'{}' needs {}", keyword_.spelling, example);
-    return found->second;
-  }
+  using Names = DeclarationSuffixes::Names;
 
   uint32_t id() {
-    return lexer_.integer(lexer_.argument(required("id", "_id(n)")), "an id", 0, kMaxIds - 1);
+    return lexer_.integer(lexer_.argument(suffixes_.required("id", "_id(n)")), "an id", 0,
+                          kMaxIds - 1);
   }
 
   bool atNextNumber() {
@@ -110,7 +103,7 @@ class DeclarationParser {
   }
 
   Register registerOf(std::initializer_list<RegisterFile> files, std::string_view example) {
-    readSuffixes({});
+    suffixes_.read({});
     const Register reg = operands_.declared();
     if (std::ranges::count(files, reg.file) == 0) {
       lexer_.fail(reg.location, "'{}' declares a register such as {}", keyword_.spelling, example);
@@ -122,6 +115,13 @@ class DeclarationParser {
     lexer_.fail(start_, "this '{}' disagrees with an earlier declaration", keyword_.spelling);
   }
 
+  /// `value`, unless an earlier declaration gave another.
+  template <typename T>
+  T agreed(std::optional<T>& earlier, const T& value) {
+    if (earlier.value_or(value) != value) conflict();
+    return *(earlier = value);
+  }
+
   /// For the declarations that shape a compute kernel's launch.
   template <typename T>
   void setOnce(std::optional<T>& field, const T& value) {
@@ -129,8 +129,7 @@ class DeclarationParser {
       lexer_.reporter().warning(start_, "'{}' has no effect in a pixel kernel", keyword_.spelling);
       return;
     }
-    if (field && *field != value) conflict();
-    field = value;
+    agreed(field, value);
     if (declared_.groupSize && declared_.maxGroupThreads) conflict();
   }
 
@@ -180,32 +179,74 @@ class DeclarationParser {
     }
     uint32_t& size = declared_.indexedTemps[reg.number];
     size = std::max(size, reg.offset);
-    uint64_t total = 0;
-    for (const auto& [number, elements] : declared_.indexedTemps) total += elements;
-    if (total > kMaxIndexedElements) {
-      lexer_.fail(reg.location, "indexed temporaries total {} elements; the limit is {}", total,
+    checkPrivateMemory(reg.location);
+  }
+
+  void checkPrivateMemory(Location at) {
+    uint64_t arrays = 0, uavs = 0;
+    for (const auto& [number, elements] : declared_.indexedTemps) arrays += elements;
+    for (const auto& [number, uav] : declared_.uavs) uavs += (uav.bytes + 15) / 16;
+    if (arrays + uavs > kMaxIndexedElements) {
+      lexer_.fail(at, "indexed temporaries{} total {} elements; the limit is {}",
+                  uavs > 0 ? " and private UAVs, at 16 bytes each," : "", arrays + uavs,
                   kMaxIndexedElements);
     }
   }
 
-  // Every input is the position, so neither its usage nor its declaration is kept.
   void input() {
-    readSuffixes({"usage", "interp", "generic", "position", "pos", "color", "texcoord"});
+    suffixes_.read({"usage", "interp"}, {"generic", "position", "pos", "wincoord", "color",
+                                         "texcoord", "center", "centered", "invert", "bias"});
+    const std::string_view usage = suffixes_.chosen("usage", "usage", kInputUsages);
+    const bool isFlat = suffixes_.chosen("interp", "interpolation", kInterpolations) == "constant";
     const Register reg = operands_.declared();
     if (!spellingOf(reg.file).name.starts_with('v')) {
       lexer_.fail(reg.location, "'dcl_input' declares a register such as v0");
     }
+    const bool saysPosition = std::ranges::any_of(Choices(kInputUsages).last(3), [&](auto name) {
+      return name == usage || suffixes_.has(name);
+    });
+    if (reg.file == RegisterFile::WindowCoord ||
+        (reg.file == RegisterFile::Input && saysPosition)) {
+      return position(reg);
+    }
+    if (reg.file == RegisterFile::Input && isFlat) {
+      lexer_.fail(suffixes_["interp"].location,
+                  "flat shading is graphics-only; for the position, write _interp(linear)");
+    }
+  }
+
+  void interpolator() {
+    suffixes_.read({"x", "y", "z", "w"}, {"center", "centered", "invert", "bias"});
+    // These give defaults for lanes that nothing supplies, and here every lane is supplied.
+    constexpr std::string_view kDefaults[] = {"*", "-", "0", "1"};
+    for (const std::string_view lane : kLaneNames) suffixes_.chosen(lane, "default", kDefaults);
+    const Register reg = registerOf({RegisterFile::WindowCoord, RegisterFile::Input}, "vWinCoord0");
+    if (reg.file == RegisterFile::WindowCoord) position(reg);
+  }
+
+  void position(const Register& reg) {
+    if (suffixes_.has("bias")) {
+      lexer_.fail(suffixes_["bias"].location,
+                  "'_bias' adds a viewport's origin, which is graphics-only");
+    }
+    const PositionMode mode = {suffixes_.has("centered"), suffixes_.has("invert")};
+    if (reg.file == RegisterFile::WindowCoord) {
+      declared_.windowCoord = agreed(history_.windowCoord, mode);
+    } else if (declared_.positionInputs.try_emplace(reg.number, mode).first->second != mode) {
+      conflict();
+    }
   }
 
   void output() {
-    readSuffixes({"usage", "generic", "position", "pos", "color"});
+    suffixes_.read({"usage"}, {"generic", "position", "pos", "color"});
+    suffixes_.chosen("usage", "usage", kOutputUsages);
     const Register reg = registerOf({RegisterFile::Output}, "o0");
     if (kind_ == KernelKind::Pixel) declared_.outputs |= 1U << reg.number;
   }
 
   /// Also gives whether coordinates are normalised.
   ResourceDeclaration type() {
-    const SuffixToken& suffix = required("type", "_type(t)");
+    const SuffixToken& suffix = suffixes_.required("type", "_type(t)");
     const Token& name = suffix.argumentCount == 2 ? suffix.arguments[0] : lexer_.argument(suffix);
     if (name.text.starts_with("cube") || name.text.find("msaa") != std::string_view::npos) {
       lexer_.fail(name.location, "the type '{}' is graphics-only", lexer_.written(name));
@@ -217,7 +258,7 @@ class DeclarationParser {
   }
 
   void resource() {
-    readSuffixes({"id", "type", "fmtx", "fmty", "fmtz", "fmtw"});
+    suffixes_.read({"id", "type", "fmtx", "fmty", "fmtz", "fmtw"});
     const uint32_t number = id();
     const ResourceDeclaration declaration = type();
     if (declared_.resources.try_emplace(number, declaration).first->second != declaration)
@@ -249,12 +290,13 @@ class DeclarationParser {
   }
 
   void ldsSharingMode() {
-    readSuffixes({"wavefrontrel", "wavefrontabs"});
-    if (suffixes_.size() != 1) {
+    suffixes_.read({}, {"wavefrontrel", "wavefrontabs"});
+    if (suffixes_.has("wavefrontrel") == suffixes_.has("wavefrontabs")) {
       lexer_.fail(start_, "'dcl_lds_sharing_mode' needs _wavefrontRel or _wavefrontAbs");
     }
+    const bool overlaid = suffixes_.has("wavefrontabs");
     declared_.ldsSharing =
-        suffixes_.contains("wavefrontabs") ? LdsSharing::Absolute : LdsSharing::Relative;
+        agreed(history_.ldsSharing, overlaid ? LdsSharing::Absolute : LdsSharing::Relative);
   }
 
   void record(Buffers& buffers, uint32_t number, const BufferDeclaration& declaration) {
@@ -266,7 +308,7 @@ class DeclarationParser {
   }
 
   void buffer(Buffers& buffers, BufferKind kind, Names suffixes) {
-    readSuffixes(suffixes);
+    suffixes_.read(suffixes);
     const uint32_t number = id();
     BufferDeclaration declaration{kind};
     if (kind == BufferKind::Structured)
@@ -275,8 +317,28 @@ class DeclarationParser {
     record(buffers, number, declaration);
   }
 
+  void typelessUav() {
+    suffixes_.read({"id", "stride", "length", "access"});
+    constexpr std::string_view kAccesses[] = {"read_write", "read_only", "write_only", "private"};
+    const uint32_t number = id();
+    for (const std::string_view name : {"stride", "length"}) {
+      if (suffixes_.has(name)) lexer_.wrappedInteger(lexer_.argument(suffixes_[name]));
+    }
+    if (suffixes_.chosen("access", "access", kAccesses) != "private") {
+      return record(declared_.uavs, number, {BufferKind::Raw});
+    }
+    const uint32_t bytes =
+        lexer_.integer(lexer_.argument(suffixes_.required("length", "_length(bytes)")),
+                       "a private UAV's length", 0, kMaxIndexedElements * 16);
+    BufferDeclaration& known =
+        declared_.uavs.try_emplace(number, BufferDeclaration{BufferKind::Private}).first->second;
+    if (known.kind != BufferKind::Private) conflict();
+    known.bytes = std::max(known.bytes, (bytes + 3) / 4 * 4);
+    checkPrivateMemory(start_);
+  }
+
   void allocation(Buffers& buffers, BufferKind kind, std::string_view memory, uint32_t limit) {
-    readSuffixes({"id"});
+    suffixes_.read({"id"});
     const uint32_t number = id();
     BufferDeclaration declaration{kind};
     uint64_t bytes = 0;
@@ -294,11 +356,18 @@ class DeclarationParser {
       lexer_.fail(start_, "{} totals {} bytes; the limit is {}", memory, bytes, limit);
   }
 
-  // No flag changes a result.
+  // Each flag permits something, and none changes a result.
   void globalFlags() {
+    constexpr std::string_view kFlags[] = {"refactoringallowed", "forceearlydepthstencil",
+                                           "enablerawstructuredbuffers",
+                                           "enabledoubleprecisionfloatops"};
     do {
       lexer_.skipBlanks();
-      if (operands_.atOperand()) lexer_.takeWhile(isWordCharacter);
+      if (!operands_.atOperand()) continue;
+      const Token word = lexer_.takeWhile(isWordCharacter);
+      std::string flag(word.text);
+      std::erase(flag, '_');
+      if (std::ranges::count(kFlags, flag) == 0) lexer_.choice(word, "flag", kFlags);
     } while (lexer_.accept('|') || lexer_.accept(','));
   }
 
@@ -308,14 +377,15 @@ class DeclarationParser {
   Location start_;
   KernelKind kind_;
   Declarations& declared_;
-  std::map<std::string_view, SuffixToken> suffixes_;
+  DeclarationHistory& history_;
+  DeclarationSuffixes suffixes_;
 };
 
 }  // namespace
 
 void parseDeclaration(Lexer& lexer, OperandParser& operands, const Keyword& keyword, Location start,
-                      Program& program) {
-  DeclarationParser(lexer, operands, keyword, start, program).parse();
+                      Program& program, DeclarationHistory& history) {
+  DeclarationParser(lexer, operands, keyword, start, program, history).parse();
 }
 
 }  // namespace ilium::il

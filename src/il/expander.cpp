@@ -1,10 +1,12 @@
 #include "il/expander.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "il/interface.h"
 #include "il/limits.h"
 #include "il/opcodes.h"
+#include "il/spelling.h"
 #include "il/validator.h"
 
 namespace ilium::il {
@@ -12,7 +14,9 @@ namespace {
 
 void rebase(Register& reg, uint32_t base) {
   if (reg.file == RegisterFile::Temp) reg.number += base;
-  if (reg.index && reg.index->file == RegisterFile::Temp) reg.index->number += base;
+  for (std::optional<IndexRegister>* index : {&reg.index, &reg.bufferIndex}) {
+    if (*index && (*index)->file == RegisterFile::Temp) (*index)->number += base;
+  }
 }
 
 Instruction move(const Destination& to, const Source& from, Location at) {
@@ -57,7 +61,11 @@ void Expander::append(Draft draft, uint32_t base) {
     if (position == draft.instructions.size()) return;
     Instruction& instruction = draft.instructions[position];
     if (instruction.destination) rebase(instruction.destination->reg, base);
-    for (Source& source : instruction.sources) rebase(source.reg, base);
+    for (Source& source : instruction.sources) {
+      rebase(source.reg, base);
+      chooseConstantBuffer(source);
+    }
+    checkResourceType(instruction);
     if (instruction.sources.size() > infoOf(instruction.opcode).sourceCount()) {
       appendIndexed(std::move(instruction));
     } else {
@@ -66,16 +74,20 @@ void Expander::append(Draft draft, uint32_t base) {
   }
 }
 
-void Expander::appendCall(MacroCall call, uint32_t base) {
+/// Null, after reporting it, if the call fits none.
+const Macro* Expander::definitionOf(const MacroCall& call) {
+  if (call.builtIn) return call.builtIn.get();
   const Location at = call.location;
-  spend(at);  // Calls of empty macros can multiply too.
   const auto found = macros_.find(call.macro);
-  if (found == macros_.end()) return reporter_.error(at, "macro {} is not defined", call.macro);
+  if (found == macros_.end()) {
+    reporter_.error(at, "macro {} is not defined", call.macro);
+    return nullptr;
+  }
   const Macro& macro = found->second;
   if (call.outputs.size() != macro.outputs || call.inputs.size() != macro.inputs) {
-    return reporter_.error(at, "macro {} has _out({})_in({}), but this call gives {} and {}",
-                           call.macro, macro.outputs, macro.inputs, call.outputs.size(),
-                           call.inputs.size());
+    reporter_.error(at, "macro {} has _out({})_in({}), but this call gives {} and {}", call.macro,
+                    macro.outputs, macro.inputs, call.outputs.size(), call.inputs.size());
+    return nullptr;
   }
   if (std::ranges::count(active_, call.macro) > 0) {
     reporter_.fatal(at, "macro {} calls itself, so it has no end", call.macro);
@@ -83,20 +95,33 @@ void Expander::appendCall(MacroCall call, uint32_t base) {
   if (active_.size() == kMaxMacroDepth) {
     reporter_.fatal(at, "macro calls nest deeper than the limit of {}", kMaxMacroDepth);
   }
-  const uint32_t first = nextTemporary_;
-  nextTemporary_ += macro.temporaries;
+  return &macro;
+}
+
+uint32_t Expander::takeTemporaries(uint32_t count, Location at) {
+  nextTemporary_ += count;
   if (nextTemporary_ > kMaxTemporaries) {
     reporter_.fatal(at, "with its macros expanded, the kernel exceeds the limit of {} temporaries",
                     kMaxTemporaries);
   }
+  return nextTemporary_ - count;
+}
 
+void Expander::appendCall(MacroCall call, uint32_t base) {
+  const Location at = call.location;
+  spend(at);  // Calls of empty macros can multiply too.
+  const Macro* macro = definitionOf(call);
+  if (macro == nullptr) return;
+
+  const uint32_t first = takeTemporaries(macro->temporaries, at);
   uint32_t formal = first;
   for (Source& input : call.inputs) {
     rebase(input.reg, base);
+    chooseConstantBuffer(input);
     emit(move({{.number = formal++, .location = at}}, input, at));
   }
   active_.push_back(call.macro);
-  append(macro.body, first);
+  append(macro->body, first);
   active_.pop_back();
   for (Destination& output : call.outputs) {
     rebase(output.reg, base);
@@ -129,6 +154,44 @@ void Expander::appendChoice(const Instruction& instruction, const Source& index,
   appendControl(Opcode::Default, at);
   appendZero();
   appendControl(Opcode::EndSwitch, at);
+}
+
+/// Copies the element that `cb[i][j]` names to a new temporary, and makes the source read that.
+void Expander::chooseConstantBuffer(Source& source) {
+  if (!source.reg.bufferIndex) return;
+  const Location at = source.reg.location;
+  const auto [file, number, lane] = *source.reg.bufferIndex;
+  Source index = {{.file = file, .number = number, .location = at}};
+  index.swizzle.fill(static_cast<Selector>(lane));
+  Register element = source.reg;
+  element.bufferIndex.reset();
+  source.reg = {.number = takeTemporaries(1, at), .location = at};
+
+  std::vector<uint32_t> steps;
+  for (const auto& [buffer, size] : program_.declarations.constantBuffers) {
+    steps.push_back(buffer - element.number);
+  }
+  if (steps.empty()) reporter_.error(at, "no constant buffer is declared; add 'dcl_cb cb0[size]'");
+  const Instruction copy = move({source.reg}, {element}, at);
+  appendChoice(copy, index, steps, [&](uint32_t step) {
+    Instruction plain = copy;
+    plain.sources[0].reg.number += step;
+    emit(std::move(plain));
+  });
+}
+
+void Expander::checkResourceType(Instruction& instruction) {
+  const std::optional<Dimensions> written = std::exchange(instruction.suffixes.resourceType, {});
+  if (!written) return;
+  const auto check = [&](const auto& declarations) {
+    const auto found = declarations.find(instruction.suffixes.id);
+    if (found == declarations.end() || found->second.dimensions == *written) return;
+    reporter_.error(instruction.location, "'_resourcetype' disagrees with the declared type, {}",
+                    kDimensionNames[static_cast<size_t>(found->second.dimensions)]);
+  };
+  const Space space = infoOf(instruction.opcode).space;
+  if (instruction.suffixes.uav || space == Space::Uav) return check(program_.declarations.uavs);
+  space == Space::Srv ? check(program_.declarations.srvs) : check(program_.declarations.resources);
 }
 
 void Expander::appendIndexed(Instruction instruction) {

@@ -1,7 +1,9 @@
-// Rewrites what the text allows and a Program does not: macro calls and `_ext` instructions.
+// Rewrites what the text allows and a Program does not: macro calls, `_ext` instructions and
+// `cb[i][j]`.
 #pragma once
 
 #include <map>
+#include <memory>
 #include <vector>
 
 #include "il/program.h"
@@ -9,9 +11,12 @@
 
 namespace ilium::il {
 
+struct Macro;
+
 struct MacroCall {
   size_t position = 0;  ///< The number of instructions before it.
   uint32_t macro = 0;
+  std::shared_ptr<const Macro> builtIn;  ///< If set, it is called instead.
   std::vector<Destination> outputs;
   std::vector<Source> inputs;
   Location location;
@@ -46,6 +51,10 @@ class Expander {
  private:
   void append(Draft draft, uint32_t base);
   void appendCall(MacroCall call, uint32_t base);
+  const Macro* definitionOf(const MacroCall& call);
+  uint32_t takeTemporaries(uint32_t count, Location at);
+  void chooseConstantBuffer(Source& source);
+  void checkResourceType(Instruction& instruction);
   void appendIndexed(Instruction instruction);
   void appendControl(Opcode opcode, Location at, uint32_t label = 0);
   template <typename AppendArm>

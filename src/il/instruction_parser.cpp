@@ -28,6 +28,7 @@ constexpr SuffixRule kSuffixRules[] = {
     {"relop", kRelation, "(eq|ne|lt|le|gt|ge)"},
     {"cmpval", kCompareValue, "(0.0|0.5|1.0|-0.5|-1.0)"},
     {"nrm3 nrm4", kNormalizedLanes},
+    {"normalize", kNormalize},
     {"coordtype", kCoordinateType, "(normalized|unnormalized)"},
     {"aoffimmi addroffimmi", kTexelOffset, "(u,v,w)"},
     {"compselect", kChannel, "(x|y|z|w)"},
@@ -41,7 +42,7 @@ constexpr SuffixRule kSuffixRules[] = {
     {"neighborexch", kNeighborExchange},
     {"threads lds memory mem_read_only mem_write_only sr gds", kFenceScope},
     {"ext", kIndexedId},
-    {"resourcetype", kIndexedId, "(type)"},
+    {"resourcetype", kResourceType, "(type)"},
 };
 
 bool hasWord(std::string_view words, std::string_view word) {
@@ -59,9 +60,7 @@ const SuffixRule& ruleFor(Lexer& lexer, const SuffixToken& suffix, const OpcodeI
     if (!info.allows(rule.kind)) {
       lexer.fail(suffix.location, "'{}' takes no '_{}'", info.mnemonic(), suffix.name);
     }
-    if (rule.arguments.empty() && suffix.argumentCount > 0) {
-      lexer.fail(suffix.location, "'_{}' takes no argument", suffix.name);
-    }
+    if (rule.arguments.empty()) lexer.requireNoArgument(suffix);
     return rule;
   }
   std::vector<std::string_view> allowed;
@@ -97,6 +96,14 @@ void readFenceScope(std::string_view name, Fence& fence) {
   fence.gds |= name == "gds";
 }
 
+void readPreciseLanes(Lexer& lexer, const SuffixToken& suffix) {
+  if (suffix.argumentCount == 0) return;
+  const Token& lanes = lexer.argument(suffix);
+  if (lanes.text.find_first_not_of("xyzwrgba_") != std::string_view::npos) {
+    lexer.fail(lanes.location, "'_{0}' takes lanes, as in _{0}(xyzw)", suffix.name);
+  }
+}
+
 void readSuffix(Lexer& lexer, const SuffixToken& suffix, Suffix kind, Suffixes& out) {
   auto choice = [&](std::string_view what, Choices choices) {
     return lexer.choice(lexer.argument(suffix), what, choices);
@@ -115,7 +122,15 @@ void readSuffix(Lexer& lexer, const SuffixToken& suffix, Suffix kind, Suffixes& 
       break;
     case kSaturate: out.saturate = true; break;
     case kIeee: out.ieee = true; break;
-    case kPrecise: out.precise = true; break;
+    case kPrecise:
+      readPreciseLanes(lexer, suffix);
+      out.precise = true;
+      break;
+    case kNormalize: out.normalize = true; break;
+    case kResourceType:
+      if (lexer.argument(suffix).text == "unknown") break;
+      out.resourceType = static_cast<Dimensions>(choice("type", kDimensionNames));
+      break;
     case kZeroOp:
       out.zeroOp = static_cast<ZeroOp>(std::min(choice("_zeroop value", kZeroOpNames), 2U));
       break;
@@ -161,15 +176,12 @@ void readSuffix(Lexer& lexer, const SuffixToken& suffix, Suffix kind, Suffixes& 
 /// Returns whether one of them is `_ext`.
 bool readSuffixes(Lexer& lexer, const OpcodeInfo& info, Instruction& instruction) {
   instruction.suffixes = defaultSuffixes(info.opcode);
-  uint32_t missing = info.requiredSuffixes;
-  bool indexed = false;
+  uint32_t seen = 0;
   while (const std::optional<SuffixToken> suffix = lexer.suffix()) {
-    const Suffix kind = ruleFor(lexer, *suffix, info).kind;
-    readSuffix(lexer, *suffix, kind, instruction.suffixes);
-    missing &= ~kind;
-    indexed |= suffix->name == "ext";
+    applySuffix(lexer, *suffix, info, instruction.suffixes, seen);
   }
-  if (missing == 0) return indexed;
+  const uint32_t missing = info.requiredSuffixes & ~seen;
+  if (missing == 0) return (seen & kIndexedId) != 0;
   const auto first = static_cast<Suffix>(missing & -missing);
   lexer.fail(instruction.location, "'{}' needs {}", info.mnemonic(), suffixSyntax(first));
 }
@@ -222,6 +234,31 @@ const Keyword* takeKeyword(Lexer& lexer) {
   return keyword;
 }
 
+void applySuffix(Lexer& lexer, const SuffixToken& suffix, const OpcodeInfo& info,
+                 Suffixes& suffixes, uint32_t& seen) {
+  const Suffix kind = ruleFor(lexer, suffix, info).kind;
+  const Suffixes before = suffixes;
+  readSuffix(lexer, suffix, kind, suffixes);
+  if ((seen & kind) != 0 && kind != kFenceScope && suffixes != before) lexer.failRepeated(suffix);
+  seen |= kind;
+}
+
+void OperandCounter::next() {
+  if (given_ > 0) lexer_.accept(',');
+  if (!operands_.atOperand()) lexer_.fail(start_, "{}, but has {}", describeWanted(), given_);
+  ++given_;
+}
+
+void OperandCounter::finish() {
+  if (lexer_.accept(',') && operands_.atOperand()) {
+    lexer_.fail(lexer_.location(), "{}, but has more", describeWanted());
+  }
+}
+
+std::string OperandCounter::describeWanted() const {
+  return fmt::format("'{}' takes {} operand{}", mnemonic_, wanted_, wanted_ == 1 ? "" : "s");
+}
+
 std::string suffixSyntax(Suffix kind) {
   const SuffixRule& rule = *std::ranges::find(kSuffixRules, kind, &SuffixRule::kind);
   std::string syntax;
@@ -235,22 +272,10 @@ void parseInstruction(Lexer& lexer, OperandParser& operands, Instruction& instru
   const OpcodeInfo& info = infoOf(instruction.opcode);
   const bool indexed = readSuffixes(lexer, info, instruction);
   const unsigned sourceCount = info.sourceCount();
-  const unsigned wanted = info.hasDestination() + sourceCount + info.hasLabel;
-  auto describeWanted = [&] {
-    return fmt::format("'{}' takes {} operand{}", info.mnemonic(), wanted, wanted == 1 ? "" : "s");
-  };
-
-  unsigned given = 0;
-  auto nextOperand = [&] {
-    if (given > 0) lexer.accept(',');
-    if (!operands.atOperand()) {
-      lexer.fail(instruction.location, "{}, but has {}", describeWanted(), given);
-    }
-    ++given;
-  };
-
+  OperandCounter counter(lexer, operands, info.mnemonic(), instruction.location,
+                         info.hasDestination() + sourceCount + info.hasLabel);
   if (info.hasDestination()) {
-    nextOperand();
+    counter.next();
     instruction.destination = operands.destination();
   }
   instruction.sources.reserve(sourceCount);
@@ -260,23 +285,21 @@ void parseInstruction(Lexer& lexer, OperandParser& operands, Instruction& instru
       instruction.sources.push_back(zeroSource());
       break;
     }
-    nextOperand();
+    counter.next();
     unsigned swizzleLength = 0;
     instruction.sources.push_back(operands.source(&swizzleLength));
     if (info.sources[i].isLaneWise())
       warnOfFilledSelector(lexer.reporter(), instruction, swizzleLength);
   }
   for (unsigned extra = 0; indexed && extra < 2 && operands.atOperand(); ++extra) {
-    nextOperand();
+    counter.next();
     instruction.sources.push_back(operands.source());
   }
   if (info.hasLabel) {
-    nextOperand();
+    counter.next();
     instruction.label = lexer.wrappedInteger(lexer.number());
   }
-  if (lexer.accept(',') && operands.atOperand()) {
-    lexer.fail(lexer.location(), "{}, but has more", describeWanted());
-  }
+  counter.finish();
 }
 
 }  // namespace ilium::il

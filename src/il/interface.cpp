@@ -27,7 +27,7 @@ std::set<uint32_t> calledFunctions(const Program& program) {
 
 class InterfaceBuilder {
  public:
-  explicit InterfaceBuilder(const Declarations& declared) {
+  explicit InterfaceBuilder(const Declarations& declared) : declared_(declared) {
     for (const auto& entry : declared.resources) slot(SlotKind::Input, entry.first);
     for (uint32_t bits = declared.outputs; bits != 0; bits &= bits - 1) {
       slot(SlotKind::Output, std::countr_zero(bits));
@@ -58,6 +58,7 @@ class InterfaceBuilder {
   }
 
   void use(SlotKind kind, uint32_t number, Access access) {
+    if (kind == SlotKind::Uav && declared_.isPrivateUav(number)) return;
     Slot& used = slot(kind, number);
     used.read |= runs_ && access != Access::Store;
     used.written |= runs_ && (access == Access::Store || access == Access::Update);
@@ -67,7 +68,10 @@ class InterfaceBuilder {
     switch (reg.file) {
       case RegisterFile::Constant: return use(SlotKind::Constant, reg.number, access);
       case RegisterFile::Global: return use(SlotKind::Global, 0, access);
-      case RegisterFile::Output: return use(SlotKind::Output, reg.number, access);
+      case RegisterFile::Output:
+        // A read gives what the thread has written, not what the memory holds.
+        if (access == Access::Store) use(SlotKind::Output, reg.number, access);
+        return;
       case RegisterFile::Shared: return use(SlotKind::SharedRegisters, 0, Access::Update);
       default: return;
     }
@@ -85,10 +89,14 @@ class InterfaceBuilder {
       case Space::Srv: return use(SlotKind::Srv, suffixes.id, info.access);
       case Space::Gds: return use(SlotKind::Gds, 0, info.access);
       case Space::AppendCounter: return use(SlotKind::AppendCounters, 0, info.access);
+      case Space::SharedRegisters:
+        use(SlotKind::Constant, 0, Access::Load);
+        return use(SlotKind::SharedRegisters, 0, Access::Update);
       default: return;
     }
   }
 
+  const Declarations& declared_;
   std::map<std::pair<SlotKind, uint32_t>, Slot> slots_;
   Interface interface_;
   bool runs_ = true;

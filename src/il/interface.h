@@ -18,7 +18,7 @@ enum class SlotKind : uint8_t {
   Output,    ///< o#
   Constant,  ///< cb#
   Global,    ///< g[]
-  Uav,       ///< uav#
+  Uav,       ///< uav#. A private one is neither read nor written, as far as the host can see.
   Srv,       ///< srv#
   // The device owns the rest. They start as zeros and keep their contents between launches.
   Gds,              ///< kGdsBytes, in which the declarations lie end to end in order of id

@@ -8,7 +8,7 @@
 
 namespace ilium::il {
 
-/// A statement that is not an instruction.
+/// A statement that has no opcode.
 enum class Directive : uint8_t {
   PixelVersion,
   ComputeVersion,
@@ -20,11 +20,16 @@ enum class Directive : uint8_t {
   MacroDefinition,
   MacroEnd,
   MacroCall,
+  // Instructions on several registers, which act as macros.
+  Transpose,
+  Determinant,
+  MatrixProduct,
   // Declarations, from here on.
   Literal,
   ConstantBuffer,
   IndexedTemp,
   Input,
+  Interpolator,
   Output,
   Resource,
   GroupSize,

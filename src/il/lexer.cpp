@@ -14,7 +14,9 @@ constexpr size_t kLongestWord = 64;
 
 bool isHexDigit(char c) { return isDigit(c) || (c >= 'a' && c <= 'f'); }
 bool isLetterOrDigit(char c) { return isLetter(c) || isDigit(c); }
-bool isArgumentCharacter(char c) { return isWordCharacter(c) || c == '.' || c == '-' || c == '+'; }
+bool isArgumentCharacter(char c) {
+  return isWordCharacter(c) || c == '.' || c == '-' || c == '+' || c == '*';
+}
 
 std::string_view withoutSign(std::string_view number) {
   return number.substr(number.starts_with('-') || number.starts_with('+'));
@@ -33,6 +35,21 @@ void Lexer::step() {
   lineStart_ = position_;
 }
 
+// AMD's OpenCL compiler puts assembler directives between two comments, and they count as one.
+void Lexer::skipLineComment() {
+  constexpr std::string_view kStart = ";debugstart", kEnd = ";debugend";
+  const auto restOfLine = [&] {
+    return text_.substr(position_, text_.find('\n', position_) - position_);
+  };
+  const std::string_view line = restOfLine();
+  if (line.substr(0, line.find_last_not_of(' ') + 1) == kStart) {
+    const size_t end = text_.find(kEnd, position_);
+    if (end == std::string_view::npos) reporter_.fatal(here(), "this block has no ';DEBUGEND'");
+    while (position_ < end) step();
+  }
+  position_ += restOfLine().size();
+}
+
 void Lexer::skipBlanks() {
   if (position_ == skippedTo_) return;
   lastPieceEnd_ = here();
@@ -41,7 +58,7 @@ void Lexer::skipBlanks() {
     if (c == ' ' || c == '\n') {
       step();
     } else if (c == ';' || (c == '/' && peek(1) == '/')) {
-      position_ = std::min(text_.find('\n', position_), text_.size());
+      skipLineComment();
     } else if (c == '/' && peek(1) == '*') {
       const size_t end = text_.find("*/", position_ + 2);
       if (end == std::string_view::npos) reporter_.fatal(here(), "this comment has no '*/'");

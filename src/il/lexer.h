@@ -72,6 +72,10 @@ class Lexer {
   /// The one argument of a suffix.
   const Token& argument(const SuffixToken& suffix);
 
+  void requireNoArgument(const SuffixToken& suffix) {
+    if (suffix.argumentCount > 0) fail(suffix.location, "'_{}' takes no argument", suffix.name);
+  }
+
   /// The token as it was written.
   std::string_view written(const Token& token) const;
   /// What comes next, for "expected ..., not ...".
@@ -83,6 +87,11 @@ class Lexer {
     throw BadStatement{};
   }
 
+  /// For a suffix that would undo what an earlier one said.
+  [[noreturn]] void failRepeated(const SuffixToken& suffix) {
+    fail(suffix.location, "this '_{}' disagrees with an earlier suffix", suffix.name);
+  }
+
   /// Moves past a bad statement that began at `start`: to a keyword, or else to the next line.
   void recover(Location start);
 
@@ -92,6 +101,7 @@ class Lexer {
   Location here() const { return {line_, static_cast<uint32_t>(position_ - lineStart_ + 1)}; }
   Token take(size_t length);
   void step();
+  void skipLineComment();
   int64_t wholeNumber(const Token& token);
 
   Reporter& reporter_;

@@ -18,7 +18,7 @@ constexpr uint32_t kMaxLiterals = 250'000;
 
 /// The numbers of r# lie below this, including those that macros add after the highest written.
 constexpr uint32_t kMaxTemporaries = 1U << 20;
-/// Over all x# together.
+/// Over all x# and private UAVs together, in elements of 16 bytes.
 constexpr uint32_t kMaxIndexedElements = 8192;
 constexpr uint32_t kMaxConstantBuffers = 16;
 constexpr uint32_t kMaxConstantElements = 4096;

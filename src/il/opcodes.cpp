@@ -8,7 +8,8 @@ namespace {
 // The words of opcodes.def.
 
 constexpr SourceInfo F{Type::Float}, Fx{Type::Float, 0x1}, Fz{Type::Float, 0x4},
-    Fw{Type::Float, 0x8}, Fxy{Type::Float, 0x3}, Fxyz{Type::Float, 0x7}, F4{Type::Float, 0xF};
+    Fw{Type::Float, 0x8}, Fxy{Type::Float, 0x3}, Fyz{Type::Float, 0x6}, Fyw{Type::Float, 0xA},
+    Fxyz{Type::Float, 0x7}, Fxyw{Type::Float, 0xB}, F4{Type::Float, 0xF};
 constexpr SourceInfo D{Type::Data}, Dx{Type::Data, 0x1}, D4{Type::Data, 0xF};
 constexpr SourceInfo I{Type::Int}, Ix{Type::Int, 0x1}, Ixy{Type::Int, 0x3}, Ixyz{Type::Int, 0x7};
 constexpr SourceInfo B{Type::Bits}, Bx{Type::Bits, 0x1}, B4{Type::Bits, 0xF};
@@ -69,6 +70,7 @@ constexpr Trait atomic(Space space, AtomicOp op) {
 constexpr Trait approximate{.approximate = true}, label{.hasLabel = true};
 constexpr Trait queries = accesses(Resource, Access::Query, Declared, kIndexedId);
 constexpr Trait counts = accesses(Space::AppendCounter, Access::Update, Declared, 0);
+constexpr Trait fillsSharedRegisters{.space = Space::SharedRegisters, .access = Store};
 constexpr Trait sampled{.suffixes = kId | kSampler | kCoordinateType | kTexelOffset | kIndexedId,
                         .requiredSuffixes = kId | kSampler,
                         .space = Resource,
@@ -94,7 +96,8 @@ constexpr OpcodeInfo withTraits(OpcodeInfo row, std::initializer_list<Trait> tra
   if (type == Type::Float || type == Type::Double || type == Type::Data) {
     row.suffixes |= kScale | kSaturate;
   }
-  if (type != Type::None) row.suffixes |= kPrecise;
+  if (type != Type::None || row.sourceCount() > 0) row.suffixes |= kPrecise;
+  if (row.allows(kIndexedId)) row.suffixes |= kResourceType;
   return row;
 }
 
@@ -119,10 +122,9 @@ constexpr RefusedGroup kRefused[] = {
      "sample_c_l sample_c_lz fetch4c fetch4poc sampleinfo samplepos load_fptr lod colorclamp "
      "dcl_odepth"},
     {"a graphics-only instruction (the Direct3D 9 model)",
-     "texld texldb texldd texldms texweight project def defb dcldef dclarray dclpi dclpin dclpp "
-     "dclpt dclv dclvout initv memexport memimport scatter dcl_persistent loop ifnz callnz mova"},
-    {"a graphics-only instruction (lighting and transforms)",
-     "lit dst faceforward reflect noise det mmul transpose dxsincos"},
+     "texld texldb texldd texldms texweight project def defb dcldef dclarray dclpin dclpp dclpt "
+     "dclv dclvout initv memexport memimport scatter dcl_persistent loop ifnz callnz mova"},
+    {"a graphics-only instruction (a noise function that AMD did not publish)", "noise"},
     {"a graphics-only instruction (virtual calls)",
      "dcl_function_body dcl_function_table dcl_interface_ptr fcall"},
     {"an instruction of later cards, whose meaning AMD did not publish",

@@ -87,12 +87,24 @@ enum Suffix : uint32_t {
   kLdsSharing = 1U << 19,
   kNeighborExchange = 1U << 20,
   kFenceScope = 1U << 21,
+  kNormalize = 1U << 22,
+  kResourceType = 1U << 23,
   /// _ext. The parser turns it into a choice among plain instructions, so no Program holds it.
-  kIndexedId = 1U << 22,
+  kIndexedId = 1U << 24,
 };
 
-/// The memory that an instruction's `_id(n)` names.
-enum class Space : uint8_t { None, Resource, Uav, Srv, Lds, Gds, ThreadLds, AppendCounter };
+/// The memory that an instruction works on, besides its operands. `_id(n)` picks a part of it.
+enum class Space : uint8_t {
+  None,
+  Resource,
+  Uav,
+  Srv,
+  Lds,
+  Gds,
+  ThreadLds,
+  AppendCounter,
+  SharedRegisters,
+};
 
 enum class Access : uint8_t { None, Load, Store, Update, Query };
 

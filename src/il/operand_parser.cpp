@@ -73,7 +73,28 @@ Register OperandParser::formal(const Token& letters, const Token& digits) {
           .location = letters.location};
 }
 
-Register OperandParser::name() {
+void OperandParser::checkNumber(const Register& reg) {
+  const RegisterSpelling& spelling = spellingOf(reg.file);
+  if (reg.number <= highestNumber(spelling)) return;
+  lexer_.fail(reg.location, "there is no register '{}{}'; the highest is '{}'", spelling.name,
+              reg.number, registerName(reg.file, highestNumber(spelling)));
+}
+
+/// As in `o[0]` and `cb[r0.x + 1][2]`.
+void OperandParser::takeNumberInBrackets(Register& reg) {
+  const Subscript number = subscript();
+  const std::string_view name = spellingOf(reg.file).name;
+  if (number.index && reg.file != RegisterFile::Constant) {
+    lexer_.fail(reg.location, "the number of '{}' must be a constant", name);
+  }
+  if (spellingOf(reg.file).indexed && lexer_.peek() != '[') {
+    lexer_.fail(reg.location, "register '{0}' needs a number, as in {0}0[i] or {0}[0][i]", name);
+  }
+  reg.number = number.offset;
+  reg.bufferIndex = number.index;
+}
+
+Register OperandParser::name(bool inIndex) {
   const Location at = lexer_.location();
   if (lexer_.atNumber()) {
     lexer_.fail(at, "expected a register; a constant must be declared with dcl_literal");
@@ -95,13 +116,12 @@ Register OperandParser::name() {
   Register reg{.file = spelling->file, .location = at};
   if (!digits.text.empty()) {
     reg.number = lexer_.integer(digits, "a register's number", 0, UINT32_MAX);
-    if (reg.number > highestNumber(*spelling)) {
-      lexer_.fail(at, "there is no register '{}{}'; the highest is '{}'", spelling->name,
-                  reg.number, registerName(reg.file, highestNumber(*spelling)));
-    }
   } else if (spelling->numbered) {
-    lexer_.fail(at, "register '{}' needs a number", spelling->name);
+    if (inIndex || !lexer_.accept('['))
+      lexer_.fail(at, "register '{}' needs a number", spelling->name);
+    takeNumberInBrackets(reg);
   }
+  if (!reg.bufferIndex) checkNumber(reg);
   return reg;
 }
 
@@ -129,6 +149,30 @@ Register OperandParser::resolved(Register reg) {
   return reg;
 }
 
+/// What follows an opening bracket, and the closing one.
+OperandParser::Subscript OperandParser::subscript() {
+  Subscript sum;
+  for (bool more = true, subtracts = false; more;) {
+    if (lexer_.atNumber()) {
+      const uint32_t value = lexer_.wrappedInteger(lexer_.number());
+      sum.offset += subtracts ? -value : value;
+    } else {
+      const Register base = resolved(name(true));
+      if (sum.index || subtracts || spellingOf(base.file).indexed) {
+        lexer_.fail(base.location, "an index is one lane of a plain register, plus a constant");
+      }
+      const std::string_view letters = laneLetters(true);
+      const size_t lane = letters.empty() ? 0 : selectorOf(letters[0]);
+      if (lane > 3) lexer_.fail(base.location, "an index needs one of the lanes x, y, z and w");
+      sum.index = {base.file, base.number, static_cast<uint8_t>(lane)};
+    }
+    subtracts = lexer_.accept('-');
+    more = subtracts || lexer_.accept('+');
+  }
+  lexer_.expect(']');
+  return sum;
+}
+
 void OperandParser::index(Register& reg) {
   const bool indexed = spellingOf(reg.file).indexed;
   if (!indexed && lexer_.peek() != '[') return;
@@ -136,24 +180,9 @@ void OperandParser::index(Register& reg) {
     lexer_.fail(reg.location, "'{}' {}", registerName(reg.file, reg.number),
                 indexed ? "needs an index in brackets" : "cannot be indexed");
   }
-  for (bool more = true, subtracts = false; more;) {
-    if (lexer_.atNumber()) {
-      const uint32_t value = lexer_.wrappedInteger(lexer_.number());
-      reg.offset += subtracts ? -value : value;
-    } else {
-      const Register base = resolved(name());
-      if (reg.index || subtracts || spellingOf(base.file).indexed) {
-        lexer_.fail(base.location, "an index is one lane of a plain register, plus a constant");
-      }
-      const std::string_view letters = laneLetters(true);
-      const size_t lane = letters.empty() ? 0 : selectorOf(letters[0]);
-      if (lane > 3) lexer_.fail(base.location, "an index needs one of the lanes x, y, z and w");
-      reg.index = {base.file, base.number, static_cast<uint8_t>(lane)};
-    }
-    subtracts = lexer_.accept('-');
-    more = subtracts || lexer_.accept('+');
-  }
-  lexer_.expect(']');
+  const Subscript element = subscript();
+  reg.index = element.index;
+  reg.offset = element.offset;
 }
 
 /// The letters after a dot, or nothing if there is no dot.
@@ -198,13 +227,15 @@ void OperandParser::modifiers(Source& source) {
         source.negate |= 1U << lane;
       }
     } else if (name == "divcomp") {
-      source.divideByLane =
-          1 + lexer_.choice(lexer_.argument(modifier), "divisor", Choices(kLaneNames).subspan(1));
+      constexpr std::string_view kDivisors[] = {"none", "y", "z", "w"};
+      const unsigned lane = lexer_.choice(lexer_.argument(modifier), "divisor", kDivisors);
+      if (source.divideByLane != 0 && source.divideByLane != lane) lexer_.failRepeated(modifier);
+      source.divideByLane = lane;
     } else if (std::ranges::count(kModifiers, name) == 0) {
       lexer_.fail(modifier.location, "unknown modifier '_{}'{}", name,
                   didYouMean(closest(name, kModifiers), "_"));
-    } else if (modifier.argumentCount > 0) {
-      lexer_.fail(modifier.location, "'_{}' takes no argument", name);
+    } else {
+      lexer_.requireNoArgument(modifier);
     }
     source.absolute |= name == "abs";
     source.invert |= name == "invert";
@@ -214,8 +245,10 @@ void OperandParser::modifiers(Source& source) {
   }
 }
 
-Source OperandParser::source(unsigned* swizzleLength) {
-  Source source{resolved(name())};
+Source OperandParser::source(unsigned* swizzleLength) { return sourceNamed(name(), swizzleLength); }
+
+Source OperandParser::sourceNamed(const Register& written, unsigned* swizzleLength) {
+  Source source{resolved(written)};
   index(source.reg);
   modifiers(source);
   const std::string_view letters = laneLetters(true);
@@ -224,17 +257,14 @@ Source OperandParser::source(unsigned* swizzleLength) {
     if (letter != '_') source.swizzle[lane] = static_cast<Selector>(selectorOf(letter));
   }
   modifiers(source);
-  // Kernels name any register to get constants from it, even one that cannot be read.
-  if (source.reg.file == RegisterFile::Output &&
-      std::ranges::min(source.swizzle) >= Selector::Zero) {
-    source.reg = resolved({.location = source.reg.location});
-  }
   if (swizzleLength) *swizzleLength = letters.size();
   return source;
 }
 
-Destination OperandParser::destination() {
-  Destination destination{resolved(name())};
+Destination OperandParser::destination() { return destinationNamed(name()); }
+
+Destination OperandParser::destinationNamed(const Register& written) {
+  Destination destination{resolved(written)};
   index(destination.reg);
   const Location at = destination.reg.location;
   if (lexer_.peek() == '_') {
@@ -256,10 +286,46 @@ Destination OperandParser::destination() {
   return destination;
 }
 
+// Rows follow the numbers in the text, which literals and a macro's temporaries do not keep.
+template <typename Operand>
+std::vector<Operand> OperandParser::rowsFrom(const Operand& first, const Register& written,
+                                             unsigned count) {
+  const RegisterSpelling& spelling = spellingOf(written.file);
+  const bool isFormal = written.file == RegisterFile::Temp && written.number >= kFormalBase;
+  std::vector<Operand> rows(count, first);
+  for (unsigned row = 1; row < count; ++row) {
+    if (spelling.indexed) {
+      rows[row].reg.offset += row;
+      continue;
+    }
+    Register next = written;
+    next.number += row;
+    if (!isFormal) {
+      checkNumber(next);
+    } else if (const uint32_t formal = next.number - kFormalBase;
+               formal == macro_->inputs || formal == macro_->inputs + macro_->outputs) {
+      lexer_.fail(written.location, "this macro has too few operands for {} rows from here", count);
+    }
+    rows[row].reg = resolved(next);
+  }
+  return rows;
+}
+
+std::vector<Destination> OperandParser::destinationRows(unsigned count) {
+  const Register written = name();
+  return rowsFrom(destinationNamed(written), written, count);
+}
+
+std::vector<Source> OperandParser::sourceRows(unsigned count) {
+  const Register written = name();
+  return rowsFrom(sourceNamed(written, nullptr), written, count);
+}
+
 Register OperandParser::declared() {
   Register reg = name();
   index(reg);
   if (reg.index) lexer_.fail(reg.location, "a declared size must be a number");
+  if (reg.bufferIndex) lexer_.fail(reg.location, "a declared buffer's number must be a constant");
   laneLetters(false);
   return reg;
 }

@@ -19,6 +19,9 @@ class OperandParser {
   Destination destination();
   /// `swizzleLength` receives the number of selectors that were written.
   Source source(unsigned* swizzleLength = nullptr);
+  /// These read the first row of a matrix, and give it and the rows that follow.
+  std::vector<Destination> destinationRows(unsigned count);
+  std::vector<Source> sourceRows(unsigned count);
   /// A register in a declaration, where the index is a size. A mask is read and dropped.
   Register declared();
 
@@ -51,7 +54,20 @@ class OperandParser {
     LiteralScope literals;
   };
 
-  Register name();
+  /// An index in brackets.
+  struct Subscript {
+    std::optional<IndexRegister> index;
+    uint32_t offset = 0;
+  };
+
+  Register name(bool inIndex = false);
+  void checkNumber(const Register& reg);
+  void takeNumberInBrackets(Register& reg);
+  Subscript subscript();
+  Destination destinationNamed(const Register& written);
+  Source sourceNamed(const Register& written, unsigned* swizzleLength);
+  template <typename Operand>
+  std::vector<Operand> rowsFrom(const Operand& first, const Register& written, unsigned count);
   Register formal(const Token& letters, const Token& digits);
   Register resolved(Register reg);
   void index(Register& reg);

@@ -4,6 +4,7 @@
 #include "il/expander.h"
 #include "il/instruction_parser.h"
 #include "il/limits.h"
+#include "il/matrix_parser.h"
 #include "il/suggestions.h"
 #include "il/validator.h"
 
@@ -33,7 +34,10 @@ class Parser {
     }
     closeUnfinishedMacro();
     needVersion(last);
-    if (!ended_) reporter_.error(last, "the text stops after this, with no 'end'");
+    if (!ended_) {
+      reporter_.error(
+          last, "the text stops after this, with no 'end'; if none of it is missing, add 'end'");
+    }
     skipAfterEnd();
     operands_.finish();
 
@@ -41,22 +45,22 @@ class Parser {
     program_.main = expander.expand(std::move(main_));
     for (auto& [label, draft] : functions_)
       program_.functions[label] = expander.expand(std::move(draft));
-    declareWrittenOutputs(program_.main);
-    for (const auto& [label, body] : program_.functions) declareWrittenOutputs(body);
+    forEachInstruction(program_, [&](const Instruction& each) { declareImplied(each); });
   }
 
  private:
-  // The guide demands a declaration, but real kernels leave it out.
-  void declareWrittenOutputs(const Body& body) {
-    for (const Instruction& instruction : body) {
-      if (!instruction.destination || program_.kind != KernelKind::Pixel) continue;
-      const Register& reg = instruction.destination->reg;
-      uint32_t& declared = program_.declarations.outputs;
-      if (reg.file != RegisterFile::Output || (declared >> reg.number & 1) != 0) continue;
-      declared |= 1U << reg.number;
-      reporter_.warning(reg.location, "'o{0}' is not declared; add 'dcl_output_generic o{0}'",
-                        reg.number);
+  void declareImplied(const Instruction& instruction) {
+    if (instruction.opcode == Opcode::InitSharedRegisters) {
+      program_.declarations.constantBuffers.try_emplace(0, 1);
     }
+    // The guide demands that an output be declared, but real kernels leave that out.
+    if (!instruction.destination || program_.kind != KernelKind::Pixel) return;
+    const Register& reg = instruction.destination->reg;
+    uint32_t& declared = program_.declarations.outputs;
+    if (reg.file != RegisterFile::Output || (declared >> reg.number & 1) != 0) return;
+    declared |= 1U << reg.number;
+    reporter_.warning(reg.location, "'o{0}' is not declared; add 'dcl_output_generic o{0}'",
+                      reg.number);
   }
 
   void statement(Location at) {
@@ -89,7 +93,12 @@ class Parser {
         if (!macro_) lexer_.fail(at, "'mend' has no 'mdef'");
         return closeMacro();
       case Directive::MacroCall: return macroCall(at);
-      default: needVersion(at); parseDeclaration(lexer_, operands_, *keyword, at, program_);
+      case Directive::Transpose:
+      case Directive::Determinant:
+      case Directive::MatrixProduct: return matrixInstruction(*keyword, at);
+      default:
+        needVersion(at);
+        parseDeclaration(lexer_, operands_, *keyword, at, program_, history_);
     }
   }
 
@@ -185,7 +194,10 @@ class Parser {
     const uint32_t number = macroNumber();
     Macro macro;
     while (const std::optional<SuffixToken> suffix = lexer_.suffix()) {
-      if (suffix->name == "outline") continue;
+      if (suffix->name == "outline") {
+        lexer_.requireNoArgument(*suffix);
+        continue;
+      }
       if (suffix->name != "in" && suffix->name != "out") {
         lexer_.fail(suffix->location, "'mdef' takes _out(m), _in(n) and _outline, not '_{}'",
                     suffix->name);
@@ -226,11 +238,23 @@ class Parser {
 
   void macroCall(Location at) {
     Draft& draft = draftFor(at);
-    MacroCall call{.position = draft.instructions.size(), .macro = macroNumber(), .location = at};
+    MacroCall call{.macro = macroNumber(), .location = at};
     operandList([&] { call.outputs.push_back(operands_.destination()); });
     operandList([&] { call.inputs.push_back(operands_.source()); });
+    addCall(draft, std::move(call));
+  }
+
+  void matrixInstruction(const Keyword& keyword, Location at) {
+    Draft& draft = draftFor(at);
+    MacroCall call = parseMatrixInstruction(lexer_, operands_, keyword, at);
+    statements_ += call.builtIn->body.instructions.size();
+    addCall(draft, std::move(call));
+  }
+
+  void addCall(Draft& draft, MacroCall call) {
     // Each operand will be a mov.
     statements_ += call.outputs.size() + call.inputs.size();
+    call.position = draft.instructions.size();
     draft.calls.push_back(std::move(call));
   }
 
@@ -243,6 +267,7 @@ class Parser {
   Program& program_;
   Lexer lexer_;
   OperandParser operands_;
+  DeclarationHistory history_;
 
   Draft main_;
   std::map<uint32_t, Draft> functions_;

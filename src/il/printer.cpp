@@ -79,6 +79,7 @@ std::string text(const Suffixes& s, const OpcodeInfo& info) {
   value(info.allows(kRelation), "relop", nameOf(kRelationNames, s.relation));
   if (info.allows(kCompareValue)) out += fmt::format("_cmpval({:.1f})", s.compareValue);
   flag(s.normalizedLanes == 4, "nrm4");
+  flag(s.normalize, "normalize");
   value(s.normalized.has_value(), "coordtype",
         s.normalized == true ? "normalized" : "unnormalized");
   value(s.channel != 0, "compselect", kLaneNames[s.channel]);
@@ -114,6 +115,11 @@ std::string text(const Extent& size) {
 std::string text(const std::map<uint32_t, BufferDeclaration>& buffers, std::string_view space) {
   std::string out;
   for (const auto& [id, buffer] : buffers) {
+    if (buffer.kind == BufferKind::Private) {
+      out += fmt::format("dcl_typeless_uav_id({})_stride(4)_length({})_access(private)\n", id,
+                         buffer.bytes);
+      continue;
+    }
     const bool sized = buffer.bytes != 0;
     const std::string_view prefixes[] = {sized ? "" : "raw_", "struct_", "", "arena_"};
     out += fmt::format("dcl_{}{}_id({})", nameOf(prefixes, buffer.kind), space, id);
@@ -130,8 +136,16 @@ std::string text(const std::map<uint32_t, BufferDeclaration>& buffers, std::stri
   return out;
 }
 
+std::string text(PositionMode mode, const std::string& name) {
+  return fmt::format("dcl_input_position_interp(linear_noperspective){}{} {}\n",
+                     mode.inverted ? "_invert" : "", mode.centered ? "_centered" : "", name);
+}
+
 std::string text(const Declarations& declared) {
   std::string out;
+  if (declared.windowCoord != PositionMode{}) out += text(declared.windowCoord, "vWinCoord0");
+  for (const auto& [number, mode] : declared.positionInputs)
+    out += text(mode, registerName(RegisterFile::Input, number));
   if (declared.groupSize)
     out += fmt::format("dcl_num_thread_per_group {}\n", text(*declared.groupSize));
   if (declared.maxGroupThreads)

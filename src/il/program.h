@@ -60,9 +60,11 @@ struct Register {
   std::optional<IndexRegister> index;
   uint32_t offset = 0;
   Location location;
+  /// What `cb[i][j]` adds to the number. It becomes a choice among buffers, so no Program holds it.
+  std::optional<IndexRegister> bufferIndex;
   bool operator==(const Register& other) const {
     return file == other.file && number == other.number && index == other.index &&
-           offset == other.offset;
+           offset == other.offset && bufferIndex == other.bufferIndex;
   }
 };
 
@@ -99,6 +101,7 @@ struct Destination {
 enum class ZeroOp : uint8_t { FloatMax, Zero, Infinity };
 enum class Relation : uint8_t { Eq, Ne, Lt, Le, Gt, Ge };
 enum class LdsSharing : uint8_t { Relative, Absolute };
+enum class Dimensions : uint8_t { Buffer, OneD, TwoD, ThreeD, OneDArray, TwoDArray };
 
 struct Fence {
   bool threads = false;
@@ -119,6 +122,7 @@ struct Suffixes {
   Relation relation = Relation::Eq;
   float compareValue = 0;
   uint8_t normalizedLanes = 3;  ///< _nrm3, _nrm4
+  bool normalize = false;       ///< reflect's _normalize
 
   uint32_t id = 0;  ///< _id(n) or _resource(n)
   uint32_t sampler = 0;
@@ -129,6 +133,8 @@ struct Suffixes {
   bool uav = false;            ///< bufinfo's _uav
   bool arena = false;
   uint8_t accessBytes = 4;  ///< _size
+  /// _resourcetype. It only repeats the declaration, so no Program holds it.
+  std::optional<Dimensions> resourceType;
 
   uint8_t ldsOffset = 0;  ///< _lOffset
   std::optional<LdsSharing> ldsSharing;
@@ -156,8 +162,6 @@ using Body = std::vector<Instruction>;
 
 enum class KernelKind : uint8_t { Pixel, Compute };
 
-enum class Dimensions : uint8_t { Buffer, OneD, TwoD, ThreeD, OneDArray, TwoDArray };
-
 /// Whether elements are found by x alone.
 constexpr bool isRow(Dimensions dimensions) {
   return dimensions == Dimensions::Buffer || dimensions == Dimensions::OneD ||
@@ -170,15 +174,23 @@ struct ResourceDeclaration {
   bool operator==(const ResourceDeclaration&) const = default;
 };
 
-enum class BufferKind : uint8_t { Raw, Structured, Typed, Arena };
+/// A Private UAV is raw, but each thread has its own and the host binds nothing.
+enum class BufferKind : uint8_t { Raw, Structured, Typed, Arena, Private };
 
 /// A UAV, an SRV, or an allocation in LDS or GDS.
 struct BufferDeclaration {
   BufferKind kind = BufferKind::Raw;
   uint32_t stride = 0;                         ///< In bytes; structured only.
-  uint32_t bytes = 0;                          ///< LDS and GDS only.
+  uint32_t bytes = 0;                          ///< LDS, GDS and private UAVs only.
   Dimensions dimensions = Dimensions::Buffer;  ///< Typed only.
   bool operator==(const BufferDeclaration&) const = default;
+};
+
+/// How a register gives the pixel's position.
+struct PositionMode {
+  bool centered = false;  ///< Pixels lie at whole numbers, not at halves.
+  bool inverted = false;  ///< y is negated.
+  bool operator==(const PositionMode&) const = default;
 };
 
 using Extent = std::array<uint32_t, 3>;
@@ -197,7 +209,19 @@ struct Declarations {
   std::optional<Extent> gridSize;
   uint32_t ldsWordsPerThread = 0;
   LdsSharing ldsSharing = LdsSharing::Relative;
+  PositionMode windowCoord;
+  std::map<uint32_t, PositionMode> positionInputs;  ///< The v# whose usage is the position.
 
+  bool isPrivateUav(uint32_t id) const {
+    const auto uav = uavs.find(id);
+    return uav != uavs.end() && uav->second.kind == BufferKind::Private;
+  }
+  /// For v# or vWinCoord0. Nothing for a v# that takes the launch's corners, if it has any.
+  std::optional<PositionMode> positionMode(RegisterFile file, uint32_t number) const {
+    if (file == RegisterFile::WindowCoord) return windowCoord;
+    const auto input = positionInputs.find(number);
+    return input != positionInputs.end() ? std::optional(input->second) : std::nullopt;
+  }
   /// Empty if the kernel declares neither a size nor a maximum.
   Extent largestGroup() const {
     return groupSize.value_or(Extent{maxGroupThreads.value_or(0), 1, 1});

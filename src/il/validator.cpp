@@ -66,7 +66,10 @@ std::optional<KernelKind> kindNeededBy(RegisterFile file) {
 }
 
 std::string_view doubtAbout(const OpcodeInfo& info) {
-  if (info.opcode == Opcode::Len || info.opcode == Opcode::Dist) return "uses all four lanes";
+  if (info.opcode == Opcode::Len || info.opcode == Opcode::Dist ||
+      info.opcode == Opcode::FaceForward) {
+    return "uses all four lanes";
+  }
   if (info.opcode == Opcode::DMovc) return "picks the second source if the first is not zero";
   if (info.opcode == Opcode::AppendConsume) return "returns the counter's old value";
   if (info.space == Space::Gds && info.atomic == AtomicOp::CompareExchange) {
@@ -138,7 +141,7 @@ class Validator {
     checkName(reg.file, reg.number, reg.location);
     if (reg.index) {
       const RegisterFile file = reg.index->file;
-      if (file == Output || file == Memory || file == Shared || file == Timer) {
+      if (file == Memory || file == Shared || file == Timer) {
         reporter_.error(reg.location, "'{}' cannot be an index",
                         registerName(file, reg.index->number));
       } else {
@@ -178,11 +181,9 @@ class Validator {
 
   void checkSource(const Source& source, const OpcodeInfo& info, SourceInfo operand) {
     const Register& reg = source.reg;
-    if (reg.file == Output || reg.file == Memory) {
-      return reporter_.error(reg.location, "'{}' cannot be read",
-                             registerName(reg.file, reg.number));
-    }
-    checkRegister(reg);
+    if (reg.file == Memory) return reporter_.error(reg.location, "'mem' cannot be read");
+    // Kernels name any register to get constants from it, even an output in a compute kernel.
+    if (reg.file != Output || std::ranges::min(source.swizzle) < Selector::Zero) checkRegister(reg);
     if (reg.file == Timer && info.opcode != Opcode::Mov) {
       reporter_.error(reg.location, "'Tmr' can be read only by 'mov'");
     }
@@ -225,6 +226,12 @@ class Validator {
 
   void checkMemory(const Instruction& instruction, const OpcodeInfo& info) {
     const Location at = instruction.location;
+    if (info.space == Space::SharedRegisters) {
+      if (program_.main.size() > 1) {
+        reporter_.warning(at, "on a Radeon, '{}' must be the only instruction", info.mnemonic());
+      }
+      return needKind(KernelKind::Compute, info.mnemonic(), at);
+    }
     if (info.space == Space::Lds || info.space == Space::ThreadLds) {
       if (program_.kind != KernelKind::Compute)
         return needKind(KernelKind::Compute, info.mnemonic(), at);
@@ -264,7 +271,7 @@ bool hasFittingDeclaration(const Instruction& instruction, const Declarations& d
   if (!buffer) return false;
   switch (addressingOf(instruction)) {
     case Addressing::Raw:
-      return buffer->kind == BufferKind::Raw || buffer->kind == BufferKind::Arena;
+      return buffer->kind != BufferKind::Structured && buffer->kind != BufferKind::Typed;
     case Addressing::Structured: return buffer->kind == BufferKind::Structured;
     case Addressing::Typed: return buffer->kind == BufferKind::Typed;
     default: return true;

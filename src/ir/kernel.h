@@ -83,7 +83,7 @@ struct Argument {
 enum class Space : uint8_t {
   Global,   ///< Bound by the host.
   Local,    ///< One for each group, with undefined contents at first.
-  Private,  ///< One for each thread, likewise; accessed in 16-byte elements.
+  Private,  ///< One for each thread, likewise; accessed in whole words.
   Table,    ///< Constants that are part of the kernel.
 };
 

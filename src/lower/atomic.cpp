@@ -6,22 +6,39 @@ namespace {
 
 using il::AtomicOp;
 
-/// The new value, for the operations that not every device has.
-Value updated(Builder& build, AtomicOp op, Value old, Value b, Value c) {
-  switch (op) {
+/// The value that replaces `old`.
+Value updated(Builder& build, const Operation& operation, Value old) {
+  const auto source = [&](unsigned number) { return operation.sources[number][0]; };
+  Value b = source(1);
+  switch (operation.info.atomic) {
+    case AtomicOp::Add: return build(Op::IAdd, old, b);
+    case AtomicOp::Sub: return build(Op::ISub, old, b);
     case AtomicOp::ReverseSub: return build(Op::ISub, b, old);
+    case AtomicOp::Min: return build(Op::SMin, old, b);
+    case AtomicOp::Max: return build(Op::SMax, old, b);
+    case AtomicOp::UnsignedMin: return build(Op::UMin, old, b);
+    case AtomicOp::UnsignedMax: return build(Op::UMax, old, b);
+    case AtomicOp::And: return build(Op::And, old, b);
+    case AtomicOp::Or: return build(Op::Or, old, b);
+    case AtomicOp::Xor: return build(Op::Xor, old, b);
+    case AtomicOp::Exchange: return b;
     case AtomicOp::Increment:
       return build.select(build(Op::UGe, old, b), build.u32(0), build.with(Op::IAdd, old, 1));
     case AtomicOp::Decrement: return build(Op::UMin, build.with(Op::ISub, old, 1), b);
-    default: return build(Op::Or, build(Op::And, old, build.invert(b)), c);
+    case AtomicOp::MaskOr: return build(Op::Or, build(Op::And, old, build.invert(b)), source(2));
+    case AtomicOp::CompareExchange:
+      return build.select(build(Op::IEq, old, source(operation.info.comparandSource)),
+                          source(operation.info.replacementSource), old);
+    default: operation.unhandled();
   }
 }
 
-Value retryUntilUnchanged(Builder& build, const Place& place, AtomicOp op, Value b, Value c) {
+/// For the operations that not every device has.
+Value retryUntilUnchanged(Builder& build, const Operation& operation, const Place& place) {
   ir::Node* loop = build.beginLoop({build.u32(0)}, ir::kOneInstruction);
   Value guess = loop->parameters[0];
   Value old = place.memory.atomic(ir::AtomicOp::CompareExchange, place.index,
-                                  std::array{updated(build, op, guess, b, c), guess});
+                                  std::array{updated(build, operation, guess), guess});
   build.when(build(Op::IEq, old, guess), [&] { build.exit(loop, {old}); });
   build.repeat({old});
   return build.end()[0];
@@ -50,15 +67,18 @@ Value update(Builder& build, const Operation& operation, const Place& place) {
     case AtomicOp::Increment:
       if (b->isConstant(UINT32_MAX)) return direct(ir::AtomicOp::Add, build.u32(1));
       [[fallthrough]];
-    default: return retryUntilUnchanged(build, place, operation.info.atomic, b, source(2));
+    default: return retryUntilUnchanged(build, operation, place);
   }
 }
 
 }  // namespace
 
 Lanes lowerAtomic(Context& context, const Operation& operation) {
-  return broadcast(
-      update(context.build, operation, locate(context, operation, operation.sources[0][1])));
+  const Place place = locate(context, operation, operation.sources[0][1]);
+  if (!place.memory.isPrivate()) return broadcast(update(context.build, operation, place));
+  Value old = place.memory.load(place.index);
+  place.memory.store(place.index, updated(context.build, operation, old));
+  return broadcast(old);
 }
 
 }  // namespace ilium::lower

@@ -47,7 +47,12 @@ uint16_t Context::slotOf(il::SlotKind kind, uint32_t number) const {
 }
 
 LinearMemory Context::memoryOf(il::SlotKind kind, uint32_t number) {
-  return {build, slotOf(kind, number)};
+  if (kind != il::SlotKind::Uav || !declarations.isPrivateUav(number)) {
+    return {build, slotOf(kind, number)};
+  }
+  return ownMemory({.name = fmt::format("private{}", number),
+                    .space = ir::Space::Private,
+                    .bytes = declarations.uavs.at(number).bytes});
 }
 
 Image Context::imageOf(il::SlotKind kind, uint32_t number) {

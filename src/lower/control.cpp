@@ -187,7 +187,7 @@ class BodyLowerer {
 }  // namespace
 
 void lowerMain(Context& context) {
-  prepareIndexedTemps(context);
+  preparePrivateMemory(context);
   BodyLowerer(context, context.program.main).lower();
   storeOutputs(context);
 }

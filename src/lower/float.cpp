@@ -35,6 +35,11 @@ class FloatLowerer {
           return subtract(multiply(a[first], b[second]), multiply(a[second], b[first]));
         });
       case Opcode::Nrm: return normalize(a);
+      case Opcode::Dst:
+        return {build_.f32(1), multiply(a[1], b[1]), build_(Op::Flush, a[2]),
+                build_(Op::Flush, b[3])};
+      case Opcode::FaceForward: return times(operation_.sources[2], signOf(build_, dot(a, b, 4)));
+      case Opcode::Reflect: return reflect(a, b);
       default:
         return operation_.eachLane(
             [this](Value x, Value y, Value z, Value) { return lane(x, y, z); });
@@ -61,7 +66,19 @@ class FloatLowerer {
     Value square = dot(a, a, operation_.suffixes().normalizedLanes);
     Value scale = applyZeroOp(build_, operation_.suffixes().zeroOp, square,
                               build_(Op::Rsqrt, square), build_.boolean(false));
-    return forLanes(operation_.wanted, [&](unsigned lane) { return multiply(a[lane], scale); });
+    return times(a, scale);
+  }
+
+  Lanes times(const Lanes& a, Value factor) {
+    return forLanes(operation_.wanted, [&](unsigned lane) { return multiply(a[lane], factor); });
+  }
+
+  Lanes reflect(const Lanes& a, const Lanes& b) {
+    Value along = dot(a, b, 4);
+    const Lanes start = operation_.suffixes().normalize ? times(a, dot(b, b, 4)) : a;
+    const Lanes step = times(b, add(along, along));
+    return forLanes(operation_.wanted,
+                    [&](unsigned lane) { return subtract(start[lane], step[lane]); });
   }
 
   Value modulo(Value a, Value b) {

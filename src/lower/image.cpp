@@ -45,14 +45,8 @@ ir::Access Image::access(ir::Bounds bounds) const {
   return {.buffer = slot_, .elementBytes = static_cast<uint8_t>(format_.bytes()), .bounds = bounds};
 }
 
-unsigned Image::firstBitOf(unsigned channel) const {
-  unsigned bit = 0;
-  for (unsigned before = 0; before < channel; ++before) bit += format_.bits[before];
-  return bit;
-}
-
 Value Image::fieldIn(const ir::Values& words, unsigned channel) const {
-  const unsigned first = firstBitOf(channel);
+  const unsigned first = format_.firstBitOf(channel);
   return build_.with(Op::And, build_.with(Op::LShr, words[first / 32], first % 32),
                      (uint64_t{1} << format_.bits[channel]) - 1);
 }
@@ -61,7 +55,7 @@ template <typename FieldOf>
 ir::Values Image::pack(const FieldOf& fieldOf) const {
   ir::Values words((format_.bytes() + 3) / 4, build_.u32(0));
   for (unsigned channel = 0; channel < format_.channels; ++channel) {
-    const unsigned first = firstBitOf(channel);
+    const unsigned first = format_.firstBitOf(channel);
     Value& word = words[first / 32];
     word = build_(Op::Or, word, build_.with(Op::Shl, fieldOf(channel), first % 32));
   }
@@ -108,6 +102,7 @@ Value Image::encode(Value value, unsigned bits) const {
 
 Lanes Image::load(const ir::Address& address, ir::Bounds bounds) const {
   const ir::Values words = build_.load(access(bounds), address);
+  if (format_.channels == 1) return broadcast(decode(fieldIn(words, 0), format_.bits[0]));
   return forLanes(kAllLanes, [&](unsigned channel) {
     if (channel < format_.channels) return decode(fieldIn(words, channel), format_.bits[channel]);
     if (channel < 3) return build_.u32(0);

@@ -21,7 +21,7 @@ class Image {
   ir::Address at(const Lanes& coordinates, il::Dimensions dimensions) const;
   Value contains(const ir::Address& address) const;
 
-  /// The four channels. If `bounds` is Checked, all are 0 out of range.
+  /// Four lanes, which one channel fills by itself. If `bounds` is Checked, all are 0 out of range.
   Lanes load(const ir::Address& address, ir::Bounds bounds) const;
   void store(const ir::Address& address, const Lanes& channels) const;
   /// Writes the channels whose condition holds and keeps the others.
@@ -32,7 +32,6 @@ class Image {
  private:
   Value size(ir::Argument::Kind kind) const { return build_.argument({kind, slot_}); }
   ir::Access access(ir::Bounds bounds = ir::Bounds::Checked) const;
-  unsigned firstBitOf(unsigned channel) const;
   Value decode(Value field, unsigned bits) const;
   Value encode(Value value, unsigned bits) const;
   /// The element's words, with `fieldOf(channel)` in each channel's place.

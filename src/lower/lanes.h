@@ -44,6 +44,17 @@ inline Lanes spread(Builder& build, Value value) {
   return {low, high, low, high};
 }
 
+/// `for (i = first; i < end; i += step) emit(i);` on unsigned numbers.
+template <typename Emit>
+void countedLoop(Builder& build, Value first, Value end, Value step, const Emit& emit) {
+  ir::Node* loop = build.beginLoop({first});
+  Value index = loop->parameters[0];
+  build.when(build(Op::UGe, index, end), [&] { build.exit(loop); });
+  emit(index);
+  build.repeat({build(Op::IAdd, index, step)});
+  build.end();
+}
+
 /// IL's truth values: all ones or zero.
 inline Value asMask(Builder& build, Value condition) {
   return build.select(condition, build.u32(~0U), build.u32(0));

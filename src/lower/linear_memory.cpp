@@ -3,27 +3,55 @@
 namespace ilium::lower {
 
 Value LinearMemory::count(unsigned elementBytes) const {
-  const ir::Buffer& buffer = build_.signature().buffers[buffer_];
-  if (buffer.space != ir::Space::Global) return build_.u32(buffer.bytes / elementBytes);
-  return build_.argument({ir::Argument::Kind::Elements, buffer.slot, elementBytes});
+  if (buffer().space != ir::Space::Global) return build_.u32(buffer().bytes / elementBytes);
+  return build_.argument({ir::Argument::Kind::Elements, buffer().slot, elementBytes});
+}
+
+// A count stops at 2^32 - 1, one short of the bytes in 4 GiB. The last of them is therefore reached
+// through a second row, which starts one byte later and exists only in a buffer of that size.
+ir::Address LinearMemory::addressOf(Value index, unsigned bytes) const {
+  if (bytes > 1 || !buffer().large) return build_.linear(index, count(bytes));
+  const auto oneIf = [&](Value test) { return build_.select(test, build_.u32(1), build_.u32(0)); };
+  Value row = oneIf(build_.with(Op::IEq, index, UINT32_MAX));
+  Value rows = build_.with(Op::IAdd, oneIf(build_.with(Op::UGe, count(2), 1U << 31)), 1);
+  return {build_(Op::ISub, index, row), row, count(1), rows, build_.u32(1)};
 }
 
 ir::Values LinearMemory::loadWide(Value index, unsigned bytes) const {
   return build_.load({.buffer = buffer_, .elementBytes = static_cast<uint8_t>(bytes)},
-                     build_.linear(index, count(bytes)));
+                     addressOf(index, bytes));
 }
 
 void LinearMemory::storeWide(Value index, std::span<const Value> words) const {
   const auto bytes = static_cast<uint8_t>(words.size() * 4);
-  build_.store({.buffer = buffer_, .elementBytes = bytes}, build_.linear(index, count(bytes)),
-               words);
+  build_.store({.buffer = buffer_, .elementBytes = bytes}, addressOf(index, bytes), words);
 }
 
-Value LinearMemory::load(Value index, unsigned bytes) const { return loadWide(index, bytes)[0]; }
+LinearMemory::Field LinearMemory::fieldOf(Value index, unsigned bytes) const {
+  return {build_.with(Op::UDiv, index, 4 / bytes),
+          build_.with(Op::IMul, build_.with(Op::URem, index, 4 / bytes), bytes * 8),
+          (1U << bytes * 8) - 1};
+}
+
+Value LinearMemory::load(Value index, unsigned bytes) const {
+  if (bytes == 4 || !isPrivate()) return loadWide(index, bytes)[0];
+  const auto [word, shift, mask] = fieldOf(index, bytes);
+  return build_.with(Op::And, build_(Op::LShr, load(word), shift), mask);
+}
 
 void LinearMemory::store(Value index, Value value, unsigned bytes) const {
-  build_.store({.buffer = buffer_, .elementBytes = static_cast<uint8_t>(bytes)},
-               build_.linear(index, count(bytes)), {&value, 1});
+  if (bytes == 4 || !isPrivate()) {
+    return build_.store({.buffer = buffer_, .elementBytes = static_cast<uint8_t>(bytes)},
+                        addressOf(index, bytes), {&value, 1});
+  }
+  const auto [word, shift, mask] = fieldOf(index, bytes);
+  Value rest = build_(Op::And, load(word), build_.invert(build_(Op::Shl, build_.u32(mask), shift)));
+  store(word, build_(Op::Or, rest, build_(Op::Shl, build_.with(Op::And, value, mask), shift)));
+}
+
+void LinearMemory::clear() const {
+  countedLoop(build_, build_.u32(0), build_.u32((buffer().bytes + 15) / 16), build_.u32(1),
+              [&](Value index) { storeElement(index, broadcast(build_.u32(0))); });
 }
 
 Value LinearMemory::atomic(ir::AtomicOp op, Value word, std::span<const Value> data) const {

@@ -26,12 +26,25 @@ class LinearMemory {
   /// One byte, short or word; `index` counts those.
   Value load(Value index, unsigned bytes = 4) const;
   void store(Value index, Value value, unsigned bytes = 4) const;
+  /// Not for a thread's own memory, which needs none.
   Value atomic(ir::AtomicOp op, Value word, std::span<const Value> data) const;
+  /// Sets all of a thread's own memory to 0.
+  void clear() const;
+
+  bool isPrivate() const { return buffer().space == ir::Space::Private; }
 
   /// How many elements of this size it holds.
   Value count(unsigned elementBytes) const;
 
  private:
+  const ir::Buffer& buffer() const { return build_.signature().buffers[buffer_]; }
+  ir::Address addressOf(Value index, unsigned bytes) const;
+  /// Where a byte or a short lies in a thread's own memory, which holds only whole words.
+  struct Field {
+    Value word, shift;
+    uint32_t mask = 0;
+  };
+  Field fieldOf(Value index, unsigned bytes) const;
   ir::Values loadWide(Value index, unsigned bytes) const;
   void storeWide(Value index, std::span<const Value> words) const;
   Lanes loadSingly(Value first, unsigned mask) const;

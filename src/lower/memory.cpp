@@ -2,6 +2,7 @@
 #include "lower/addressing.h"
 #include "lower/families.h"
 #include "lower/numbers.h"
+#include "lower/registers.h"
 
 namespace ilium::lower {
 namespace {
@@ -105,6 +106,7 @@ Lanes lowerMemory(Context& context, const Operation& operation) {
   if (operation.opcode() == Opcode::Fence) lowerFence(context, operation.suffixes().fence);
   switch (operation.info.space) {
     case il::Space::None: return {};
+    case il::Space::SharedRegisters: initSharedRegisters(context); return {};
     case il::Space::ThreadLds: return lowerThreadLds(context, operation);
     case il::Space::AppendCounter: return broadcast(lowerAppend(context, operation));
     default:

@@ -86,6 +86,11 @@ Lanes readImmediateConstant(Context& context, Value index, unsigned mask) {
   return context.ownMemory(std::move(table)).loadElement(index, mask);
 }
 
+Value sharedElement(Builder& build, Value bank, Value row, Value lane) {
+  return build(Op::IAdd, build.with(Op::IMul, bank, il::kSharedBankBytes / 16),
+               build(Op::IAdd, lane, build.with(Op::IMul, row, il::kWavefrontSize)));
+}
+
 /// The element that holds this thread's lane of a row of its group's bank.
 Value sharedElement(Context& context, uint32_t row) {
   Builder& build = context.build;
@@ -93,8 +98,7 @@ Value sharedElement(Context& context, uint32_t row) {
   Value bank = build(Op::URem, readThreadId(context, RegisterFile::GroupIdFlat, 0, 0),
                      build.with(Op::UMax, banks, 1));
   Value lane = build.with(Op::URem, build.leaf(Op::LocalIndex), il::kWavefrontSize);
-  return build(Op::IAdd, build.with(Op::IMul, bank, il::kSharedBankBytes / 16),
-               build.with(Op::IAdd, lane, row * il::kWavefrontSize));
+  return sharedElement(build, bank, build.u32(row), lane);
 }
 
 void writeVariable(Context& context, uint64_t key, Value value, Value condition) {
@@ -201,7 +205,32 @@ void withSharedRegistersLocked(Context& context, const std::function<void()>& em
   build.end();
 }
 
-void prepareIndexedTemps(Context& context) {
+// Each thread fills its own lane of its own bank, and a share of those that no thread has.
+void initSharedRegisters(Context& context) {
+  Builder& build = context.build;
+  const Lanes request = readConstant(context, 0, build.u32(0), 0x7);
+  Value ones = build.u32(~0U);
+  const LinearMemory memory = context.memoryOf(SlotKind::SharedRegisters);
+  Value banks = build.with(Op::UMax, memory.count(il::kSharedBankBytes), 1);
+  Value groups = build.u32(1);  // Or any number that is at least `banks`.
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    Value size = build.argument({ir::Argument::Kind::Size, 0, axis});
+    groups = build(Op::IMul, groups, build(Op::UMin, size, banks));
+  }
+  Value ownBank = build(Op::URem, readThreadId(context, RegisterFile::GroupIdFlat, 0, 0), banks);
+  Value ownLane = build.with(Op::URem, build.leaf(Op::LocalIndex), il::kWavefrontSize);
+  Value endRow = build.with(Op::UMin, request[1], il::kMaxSharedRegisters);
+  Value threads = build.u32(build.signature().groupThreads());
+  countedLoop(build, ownBank, banks, groups, [&](Value bank) {
+    countedLoop(build, ownLane, build.u32(il::kWavefrontSize), threads, [&](Value lane) {
+      countedLoop(build, request[0], endRow, build.u32(1), [&](Value row) {
+        memory.storeElement(sharedElement(build, bank, row, lane), {ones, request[2], ones, ones});
+      });
+    });
+  });
+}
+
+void preparePrivateMemory(Context& context) {
   const auto note = [&](const il::Register& reg) {
     if (reg.file == RegisterFile::Indexed && reg.index &&
         reg.index->file != RegisterFile::Literal) {
@@ -213,15 +242,9 @@ void prepareIndexedTemps(Context& context) {
     for (const il::Source& source : instruction.sources) note(source.reg);
   });
 
-  Builder& build = context.build;
-  for (const uint32_t array : context.arraysInMemory) {
-    const LinearMemory memory = arrayMemory(context, array);
-    ir::Node* loop = build.beginLoop({build.u32(0)});
-    Value index = loop->parameters[0];
-    build.when(build(Op::UGe, index, memory.count(16)), [&] { build.exit(loop); });
-    memory.storeElement(index, broadcast(build.u32(0)));
-    build.repeat({build.with(Op::IAdd, index, 1)});
-    build.end();
+  for (const uint32_t array : context.arraysInMemory) arrayMemory(context, array).clear();
+  for (const auto& [id, uav] : context.declarations.uavs) {
+    if (uav.kind == il::BufferKind::Private) context.memoryOf(SlotKind::Uav, id).clear();
   }
 }
 

@@ -17,8 +17,10 @@ void writeRegister(Context& context, const il::Register& reg, const Lanes& value
 /// Runs `emit` while no other thread may do so on this thread's lane of the shared registers.
 void withSharedRegistersLocked(Context& context, const std::function<void()>& emit);
 
-/// For the start of a thread.
-void prepareIndexedTemps(Context& context);
+void initSharedRegisters(Context& context);
+
+/// For the start of a thread: its x# and private UAVs.
+void preparePrivateMemory(Context& context);
 /// For its end.
 void storeOutputs(Context& context);
 

@@ -136,7 +136,8 @@ Lanes lowerLoad(Context& context, const Operation& operation) {
   const il::Suffixes& suffixes = operation.suffixes();
   const Dimensions dimensions = context.declarations.resources.at(suffixes.id).dimensions;
   Lanes coordinates = operation.sources[0];
-  for (unsigned axis = 0; axis < axesOf(dimensions); ++axis) {
+  const unsigned axes = dimensions == Dimensions::ThreeD ? 3 : axesOf(dimensions);
+  for (unsigned axis = 0; axis < axes; ++axis) {
     const auto offset = static_cast<int32_t>(std::floor(suffixes.texelOffset[axis]));
     coordinates[axis] =
         context.build.with(Op::IAdd, coordinates[axis], static_cast<uint32_t>(offset));

@@ -16,9 +16,11 @@ Value centreOf(Builder& build, Value pixel) {
   return build(Op::FAdd, build(Op::SToF, pixel), build.f32(0.5F));
 }
 
-Value position(Builder& build, unsigned lane) {
+Value position(Builder& build, il::PositionMode mode, unsigned lane) {
   if (lane >= 2) return build.f32(lane == 3 ? 1 : 0);
-  return centreOf(build, build.leaf(Op::Position, lane));
+  Value pixel = build.leaf(Op::Position, lane);
+  Value coordinate = mode.centered ? build(Op::SToF, pixel) : centreOf(build, pixel);
+  return mode.inverted && lane == 1 ? build.negateFloat(coordinate) : coordinate;
 }
 
 Value interpolate(Builder& build, uint32_t input, unsigned lane) {
@@ -63,11 +65,13 @@ Value readThreadId(Context& context, RegisterFile file, uint32_t number, unsigne
   const ir::Signature& signature = build.signature();
   switch (file) {
     case RegisterFile::Input:
-      if (context.specialization.interpolatedInputs) {
+    case RegisterFile::WindowCoord: {
+      const auto mode = context.declarations.positionMode(file, number);
+      if (!mode && context.specialization.interpolatedInputs) {
         return interpolate(build, number, lane);
       }
-      [[fallthrough]];
-    case RegisterFile::WindowCoord: return position(build, lane);
+      return position(build, mode.value_or(il::PositionMode{}), lane);
+    }
     case RegisterFile::ObjectIndex:
       if (lane > 0) return build.u32(0);
       return mulAdd(build, offsetInDomain(build, 1), sizeOfLaunch(build, 0),

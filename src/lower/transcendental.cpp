@@ -18,6 +18,22 @@ Lanes splitLogarithm(Builder& build, Value a, Value logarithm) {
           build.select(isNormal, mantissa, otherMantissa), logarithm, build.f32(1)};
 }
 
+Value power(Builder& build, Value base, Value exponent) {
+  return build(Op::Exp2, build(Op::PlainMul, exponent, build(Op::Log2, base)));
+}
+
+Lanes lighting(Builder& build, const Lanes& a) {
+  Value zero = build.f32(0);
+  Value low = build.f32(-128);
+  Value high = build.f32(128);
+  Value exponent = build.select(build(Op::FLt, a[3], low), low,
+                                build.select(build(Op::FLt, high, a[3]), high, a[3]));
+  Value isLit = build(Op::FLt, zero, a[0]);
+  Value shines = build(Op::And, isLit, build(Op::FLt, zero, a[1]));
+  return {build.f32(1), build.select(isLit, a[0], zero),
+          build.select(shines, power(build, a[1], exponent), zero), build.f32(1)};
+}
+
 Value lowerScalar(Builder& build, const Operation& operation, Value a, Value b) {
   const auto orAtZero = [&](Value result, bool isNegative) {
     return applyZeroOp(build, operation.suffixes().zeroOp, a, result, build.boolean(isNegative));
@@ -39,7 +55,7 @@ Value lowerScalar(Builder& build, const Operation& operation, Value a, Value b) 
     case Opcode::Log:
     case Opcode::Logp: return orAtZero(build(Op::Log2, a), true);
     case Opcode::Ln: return orAtZero(times(build(Op::Log2, a), std::numbers::ln2_v<float>), true);
-    case Opcode::Pow: return build(Op::Exp2, build(Op::PlainMul, b, build(Op::Log2, a)));
+    case Opcode::Pow: return power(build, a, b);
     case Opcode::SinVec:
     case Opcode::Sin: return build(Op::Sin, a);
     case Opcode::CosVec:
@@ -62,6 +78,8 @@ Lanes lowerTranscendental(Context& context, const Operation& operation) {
   }
   Value a = operation.sources[0][3];
   switch (operation.opcode()) {
+    case Opcode::Lit: return lighting(build, operation.sources[0]);
+    case Opcode::DxSinCos:
     case Opcode::SinCos: return {build(Op::Cos, a), build(Op::Sin, a)};
     case Opcode::Expp: {
       // At a whole number every target's Exp2 is exact.

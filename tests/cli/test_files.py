@@ -179,6 +179,20 @@ def test_png_of_16_bits(ilium):
     assert_array_equal(np.load("out.npy")[..., 0], samples)
 
 
+@pytest.mark.parametrize(("depth", "step"), [(np.uint8, 1), (np.uint16, 257)])
+def test_a_grey_png_is_opaque(ilium, depth: type, step: int) -> None:
+    grey = NOISE[..., 0]
+    Image.fromarray(grey.astype(depth) * step).save("in.png")
+    ilium("run copy.il i0=in.png o0=out.png --type unorm8x4")
+    assert_array_equal(Image.open("out.png"), np.dstack([grey] * 3 + [np.full_like(grey, 255)]))
+
+
+def test_one_channel_fills_every_lane(ilium) -> None:
+    Image.fromarray(NOISE[..., 0]).save("in.png")
+    ilium("run copy.il i0=in.png o0=out.npy --type i0=uint8x1 --type o0=uint8x4")
+    assert_array_equal(np.load("out.npy"), NOISE[..., [0] * 4])
+
+
 def test_floats_become_a_png(ilium):
     ilium("run constant.il cb0=-1,0.2,7,0 --domain 2x1 o0=out.png --type unorm8x3")
     assert_array_equal(Image.open("out.png"), [[[0, 51, 255]] * 2])

@@ -74,7 +74,8 @@ TEST(Diagnostics, NameFaultsOfSyntax) {
       {"", "1:1: error: a kernel must start with a version line"},
       {"mov r0, r1 end", "1:1: error: a kernel must start with a version line"},
       {"il_vs_2_0 end", "1:1: error: 'il_vs' starts a graphics-only shader"},
-      {"il_cs\nnop", "2:1: error: the text stops after this, with no 'end'"},
+      {"il_cs\nnop",
+       "2:1: error: the text stops after this, with no 'end'; if none of it is missing, add 'end'"},
       {compute("il_cs"), "2:1: error: a kernel has one version line"},
       {compute("/* nop"), "2:1: error: this comment has no '*/'"},
       {compute("\xE2\x80\x9Cnop"), "2:1: error: expected an instruction, not '\xE2\x80\x9C'"},
@@ -125,6 +126,53 @@ TEST(Diagnostics, NameFaultsOfSyntax) {
   });
 }
 
+TEST(Diagnostics, NameFaultsOfBracketsAndMatrices) {
+  expectOneEach({
+      {compute(";DEBUGSTART\n.text"), "2:1: error: this block has no ';DEBUGEND'"},
+      {pixel("mov o[r0.x], r0"), "2:5: error: the number of 'o' must be a constant"},
+      {pixel("mov o[8], r0"), "2:5: error: there is no register 'o8'"},
+      {compute("mov r0, cb[1]"), "2:9: error: register 'cb' needs a number, as in cb0[i]"},
+      {compute("dcl_cb cb[r0.x][1]"), "2:8: error: a declared buffer's number must be a constant"},
+      {compute("mov cb[r0.x][1], r0"), "2:5: error: 'cb0' cannot be written"},
+      {compute("mov r0, g[r[r[0]]]"), "2:11: error: register 'r' needs a number"},
+      {pixel("transpose o5, r0"), "2:11: error: there is no register 'o8'"},
+      {compute("det r0, vAbsTid"), "2:9: error: there is no register 'vAbsTid1'"},
+      {compute("det r0"), "2:1: error: 'det' takes 2 operands, but has 1"},
+      {compute("det_matrix(3x3) r0, r1"), "2:12: error: unknown size '3x3'; the choices are 4x4"},
+      {compute("mmul r0, r1, r2"), "2:1: error: 'mmul' needs _matrix("},
+      {"mdef(1)_out(4)_in(3) det out0, in0 mend " + compute(""),
+       "1:32: error: this macro has too few operands for 4 rows"},
+  });
+}
+
+TEST(Diagnostics, RefuseWhatWouldBeIgnored) {
+  expectOneEach({
+      {compute("add_x2_x4 r0, r0, r0"), "2:7: error: this '_x4' disagrees with an earlier suffix"},
+      {compute("mov r0, r1_divcomp(y)_divcomp(z)"), "2:22: error: this '_divcomp' disagrees"},
+      {compute("dcl_raw_uav_id(0)_id(1)"), "2:18: error: this '_id' disagrees"},
+      {compute("add_prec(q) r0, r0, r0"), "2:10: error: '_prec' takes lanes"},
+      {compute("dcl_resource_id(0)_type(2d)\nload_ext_resource(0)_resourcetype(1d) r0, r0, r0"),
+       "3:1: error: '_resourcetype' disagrees with the declared type, 2d"},
+      {compute("dcl_lds_sharing_mode _wavefrontRel\ndcl_lds_sharing_mode _wavefrontAbs"),
+       "3:1: error: this 'dcl_lds_sharing_mode' disagrees"},
+      {compute("dcl_global_flags fastMath"), "2:18: error: unknown flag 'fastMath'"},
+      {compute("dcl_typeless_uav_id(0)_access(shared)"), "2:31: error: unknown access 'shared'"},
+      {compute("dcl_typeless_uav_id(0)_access(private)"),
+       "2:1: error: 'dcl_typeless_uav' needs _length(bytes)"},
+      {compute("dcl_raw_uav_id(0)\ndcl_typeless_uav_id(0)_length(4)_access(private)"),
+       "3:1: error: this 'dcl_typeless_uav' disagrees"},
+      {compute("dcl_indexed_temp_array x0[8192]\ndcl_typeless_uav_id(0)_length(4)_access(private)"),
+       "3:1: error: indexed temporaries and private UAVs, at 16 bytes each, total 8193"},
+      {pixel("dcl_input_usage(primitiveid) v0"), "2:17: error: unknown usage 'primitiveid'"},
+      {pixel("dcl_output_usage(clipdistance) o0"), "2:18: error: unknown usage 'clipdistance'"},
+      {pixel("dcl_input_interp(cubic) v0"), "2:18: error: unknown interpolation 'cubic'"},
+      {pixel("dcl_input_interp(constant) v0"), "2:10: error: flat shading is graphics-only"},
+      {pixel("dcl_input_generic(1) v0"), "2:10: error: '_generic' takes no argument"},
+      {pixel("dclpi_bias vWinCoord0"), "2:6: error: '_bias' adds a viewport's origin"},
+      {pixel("dclpi_centered vWinCoord0\ndclpi vWinCoord0"), "3:1: error: this 'dclpi' disagrees"},
+  });
+}
+
 TEST(Diagnostics, NameFaultsOfMeaning) {
   expectOneEach({
       {compute("mov r0, l3 mov r1, l3"), "2:9: error: 'l3' is not declared; add 'dcl_literal l3,"},
@@ -133,7 +181,10 @@ TEST(Diagnostics, NameFaultsOfMeaning) {
       {compute("mov x0[0], r0"), "2:5: error: 'x0' is not declared"},
       {compute("dcl_shared_temp sr2 mov sr2, r0"),
        "2:25: error: 'sr2' is not declared; add 'dcl_shared_temp sr3'"},
-      {pixel("dcl_output_generic o0 mov r0, o0"), "2:31: error: 'o0' cannot be read"},
+      {pixel("mov r0, mem"), "2:9: error: 'mem' cannot be read"},
+      {pixel("init_shared_registers"),
+       "2:1: error: 'init_shared_registers' exists only in compute"},
+      {compute("mov r0, cb[r0.x][0]"), "2:9: error: no constant buffer is declared"},
       {pixel("mov v0, r0"), "2:5: error: 'v0' cannot be written"},
       {pixel("mov r0, g[vaTid.x]"), "2:9: error: 'vAbsTidFlat' exists only in compute kernels"},
       {pixel("dcl_lds_id(0) 4 lds_load_id(0) r0, r0"),
@@ -212,6 +263,8 @@ TEST(Diagnostics, WarnWhereAKernelMayNotMeanWhatItSays) {
       {pixel("dcl_num_thread_per_group 64"),
        "2:1: warning: 'dcl_num_thread_per_group' has no effect in a pixel kernel"},
       {pixel("mov o1, r0"), "2:5: warning: 'o1' is not declared; add 'dcl_output_generic o1'"},
+      {compute("init_shared_registers nop"),
+       "2:1: warning: on a Radeon, 'init_shared_registers' must"},
       {compute("end nop"), "2:5: warning: text after 'end' is ignored"},
   });
   EXPECT_EQ(diagnosticsOf(compute("mov r0.xy, r1.zw dadd r0.zw, r1.xy, r2.zw rcp r0, r1.x")), "");

@@ -16,7 +16,8 @@ namespace {
 constexpr std::string_view kIntroduction = R"(# Opcodes
 
 Generated from `src/il/opcodes.def` by the test `OpcodePage.IsCurrent`. [The language](language.md)
-gives the rules that all instructions share.
+gives the rules that all instructions share, and the [matrix instructions](language.md#matrices)
+`transpose`, `det` and `mmul`.
 
 The sources are a, b, c and e, after swizzles and modifiers. Each operand is listed by its type:
 
@@ -30,9 +31,10 @@ The sources are a, b, c and e, after swizzles and modifiers. Each operand is lis
 | `mem` | A store's mask |
 | `N` | A function's label or a case value |
 
-Suffixes in bold are required. Besides those listed, every instruction with a result takes `_prec`,
+Suffixes in bold are required. Besides those listed, every instruction with an operand takes `_prec`,
 and every `float`, `double` or `data` result takes a scale and `_sat`. Loads and stores take
-`_cached`, `_uncached` and `_aligned`. `_id(n)` and `_resource(n)` are the same suffix.
+`_cached`, `_uncached` and `_aligned`, and whatever takes `_ext` takes `_resourcetype`. `_id(n)` and
+`_resource(n)` are the same suffix.
 ≈ marks an opcode with an [error bound](language.md#approximate-opcodes).
 )";
 
@@ -73,7 +75,7 @@ std::string sourceCell(const OpcodeInfo& info) {
   return cell.empty() ? "" : "`" + cell + "`";
 }
 
-constexpr uint32_t kUnlisted = kScale | kSaturate | kPrecise | kCacheHint;
+constexpr uint32_t kUnlisted = kScale | kSaturate | kPrecise | kCacheHint | kResourceType;
 
 std::string shortName(Suffix suffix) {
   if (suffix == kFenceScope) return "a scope";

@@ -135,6 +135,15 @@ TEST(Parser, ReadsOtherSpellingsAsTheUsualOne) {
       {"uav_raw_load_id(0)_cached r0, r1.x", "uav_raw_load_id(0) r0, r1.x"},
       {"load_resource(2)_addroffimmi(1.0,-1,0.5) r0, r1",
        "load_resource(2)_aoffimmi(1,-1,0.5) r0, r1"},
+      {"uadd r0, r1, r[2]", "iadd r0, r1, r2"},
+      {"dp2add_ieee r0, r1_divcomp(none), r2, r3", "dp2add_ieee r0, r1, r2, r3"},
+      {"uav_raw_store_prec_id(0) mem, r0, r1 lds_add_prec(x)_id(1) r0, r1",
+       "uav_raw_store_prec_id(0) mem, r0, r1 / lds_add_prec_id(1) r0, r1"},
+      {"mov r0, cb[0][r1.y + 2].w", "mov r0, cb0[r1.y+2].w"},
+      {"mov r0, cb[r1.y + 2][3].w",
+       "switch r1.y / case -2 / mov r2, cb0[3] / break / default / mov r2, r0.0 / endswitch / "
+       "mov r0, r2.w"},
+      {"nop ;DEBUGSTART\n.file \"x /* \"\nend\n;DEBUGEND\nret ;debugstart here\n", "nop / ret"},
       {"switch r0 default case -1 case 0x10 endswitch",
        "switch r0 / default / case -1 / case 16 / endswitch"},
   };
@@ -172,7 +181,8 @@ TEST(Parser, RecordsDeclarationsWhereverTheyStand) {
               "dcl_lds_size_per_thread 8 dcl_lds_sharing_mode _wavefrontAbs\n"
               "dcl_struct_lds_id(1) 12, 10 dcl_gds_id(0) 16 dcl_struct_srv_id(3) 8\n"
               "dcl_raw_uav_id(8) dcl_arena_uav_id(8) dcl_uav_id(1)_type(2d)_fmtx(float)\n"
-              "dcl_typeless_uav_id(11)_stride(4)_length(4)_access(read_write)"));
+              "dcl_typeless_uav_id(11)_stride(4)_length(4)_access(read_write)\n"
+              "dcl_typeless_uav_id(9)_stride(4)_length(22)_access(private)"));
   using enum BufferKind;
   EXPECT_EQ(program.declarations,
             (Declarations{
@@ -180,7 +190,10 @@ TEST(Parser, RecordsDeclarationsWhereverTheyStand) {
                 .indexedTemps = {{1, 5}},
                 .immediateConstants = {{1, 2, 3, 4}, {5, 0, 0, 0}},
                 .resources = {{7, {Dimensions::OneD, false}}, {8, {Dimensions::Buffer, true}}},
-                .uavs = {{1, {Typed, 0, 0, Dimensions::TwoD}}, {8, {Arena}}, {11, {Raw}}},
+                .uavs = {{1, {Typed, 0, 0, Dimensions::TwoD}},
+                         {8, {Arena}},
+                         {9, {Private, 0, 24}},
+                         {11, {Raw}}},
                 .srvs = {{3, {Structured, 8}}},
                 .lds = {{1, {Structured, 12, 120}}},
                 .gds = {{0, {Raw, 0, 16}}},
@@ -193,9 +206,28 @@ TEST(Parser, RecordsDeclarationsWhereverTheyStand) {
   EXPECT_EQ(parsed(print(program)), program);
 }
 
+TEST(Parser, RecordsWhichInputsAreThePosition) {
+  const Program program =
+      parsed(pixel("dclpi_x(*)_y(*)_z(-)_w(0)_center_centered vWinCoord0 dcl_input_generic v0\n"
+                   "dcl_input_position_interp(constant) v1 dcl_input_usage(pos)_invert v[2].xy"));
+  EXPECT_EQ(program.declarations,
+            (Declarations{.windowCoord = {.centered = true},
+                          .positionInputs = {{1, {}}, {2, {.inverted = true}}}}));
+  EXPECT_EQ(parsed(print(program)), program);
+}
+
+TEST(Parser, PrintsWhatItExpands) {
+  const Program program =
+      parsed(pixel("dcl_cb cb0[4] dcl_cb cb2[4] transpose o0, cb[r0.x][0] det_sat r1.y, o0_abs\n"
+                   "mmul_prec_matrix(3x2) r2, r1, cb0[r0.y] reflect_normalize r3, r2, o3"));
+  EXPECT_EQ(program.declarations.outputs, 0xF);
+  EXPECT_EQ(parsed(print(program)), program);
+}
+
 TEST(Parser, TakesAnUndeclaredOutputAndConstantsFromIt) {
   EXPECT_EQ(parsed(pixel("mov o1, o1.0001")),
-            parsed(pixel("dcl_output_generic o1 mov o1, r0.0001")));
+            parsed(pixel("dcl_output_generic o1 mov o1, o1.0001")));
+  EXPECT_EQ(diagnosticsOf(compute("mov r0, o1.0001")), "");
 }
 
 TEST(Parser, EndsAFunctionAtTheNextOne) {
@@ -247,6 +279,15 @@ TEST(OpcodeTable, HasDistinctSpellingsThatEachFindTheirRow) {
                   HasSubstr(fmt::format("'{}' is {}", spelling, group.reason)));
     }
   }
+}
+
+TEST(Interface, NeedsNothingForAPrivateUavOrToReadAnOutput) {
+  const Interface interface =
+      interfaceOf(parsed(pixel("dcl_typeless_uav_id(8)_length(4)_access(private) mov r0, o1\n"
+                               "uav_read_add_id(8) o0, o0, r0")));
+  ASSERT_EQ(interface.slots.size(), 2);
+  EXPECT_TRUE(!interface.slots[0].read && interface.slots[0].written);
+  EXPECT_TRUE(!interface.slots[1].read && !interface.slots[1].written);
 }
 
 TEST(Interface, ListsDeclaredAndUsedMemoryInOrder) {

@@ -84,7 +84,7 @@ uint32_t writeAddress(Writer& w, const Buffer& buffer, Sharing sharing, bool sca
     return address;
   }
   const BufferKind kind = buffer.declaration.kind;
-  const bool inBytes = kind == BufferKind::Raw || kind == BufferKind::Arena;
+  const bool inBytes = kind != BufferKind::Structured && kind != BufferKind::Typed;
   const bool hasRows = buffer.rows > 1 || buffer.space == Space::Resource;
   const std::string_view position = w.dice.percent(20) ? "r23.x"
                                     : hasRows          ? "r21.x"
@@ -267,7 +267,8 @@ void writeFence(Writer& w) {
 bool writeAccess(Writer& w, const OpcodeInfo& info) {
   if (info.opcode == Opcode::Fence) {
     writeFence(w);
-  } else if (info.space == Space::None) {
+  } else if (info.space == Space::SharedRegisters) {
+    if (!w.plan.hasSharedRegisters) return false;
     w.line(Instruction{info.opcode});
   } else if (info.space == Space::ThreadLds) {
     if (w.plan.ldsWordsPerThread == 0) return false;

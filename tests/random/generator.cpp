@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "il/spelling.h"
 #include "random/accesses.h"
 #include "random/exchanges.h"
 #include "random/locks.h"
@@ -167,6 +168,8 @@ class Generator {
       movePosition();
     } else if (dice_.percent(3)) {
       writeWalk(w_);
+    } else if (dice_.percent(1)) {
+      matrixInstruction();
     } else {
       while (!instruction(*dice_.pick(opcodes_[dice_.pick(mix_)]))) {
       }
@@ -179,6 +182,20 @@ class Generator {
     const float step = dice_.pick({1.0F, 1.0F, -1.0F, 2.0F, 0.5F});
     w_.line("iadd r23.{}, r23, {}", lane, w_.integer(static_cast<int>(step)));
     w_.line("add r24.{}, r24, {}", lane, w_.floats(step, step));
+  }
+
+  /// The float data registers, r0 to r3, are the rows.
+  void matrixInstruction() {
+    static_assert(kDataRegisters == 4 && static_cast<int>(Content::Floats) == 0);
+    const uint32_t result = dice_.below(kDataRegisters);
+    const std::string_view rows = dice_.pick({"r0", "r0.wzxy", "r0_abs", "cb0[0]"});
+    switch (dice_.below(3)) {
+      case 0: return w_.line("transpose r0.{}, {}", dice_.pick({"xyzw", "x_z1"}), rows);
+      case 1: return w_.line("det r{}.{}, {}", result, il::kLaneNames[dice_.below(4)], rows);
+      default:
+        w_.line("mmul_matrix({}) r{}, r{}, {}", dice_.pick({"4x4", "4x3", "3x4", "3x3", "3x2"}),
+                result, dice_.below(kDataRegisters), rows);
+    }
   }
 
   bool instruction(const OpcodeInfo& info) {

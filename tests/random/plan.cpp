@@ -45,6 +45,7 @@ class Planner {
                 dice_.pick({BufferKind::Raw, BufferKind::Structured, BufferKind::Typed,
                             BufferKind::Arena}));
     }
+    if (dice_.percent(25)) addPrivateUav();
     for (uint32_t id = 0, end = dice_.below(3); id < end; ++id)
       addBuffer(Space::Srv, id, linearKind());
     for (uint32_t id = 0, end = dice_.pick({0, 0, 1, 2}); id < end; ++id)
@@ -231,6 +232,16 @@ class Planner {
       addLinear(buffer, cells * buffer.cellBytes);
     }
     plan_.buffers.push_back(buffer);
+  }
+
+  void addPrivateUav() {
+    const uint32_t bytes = dice_.pick({4, 16, 28, 64});
+    plan_.buffers.push_back({Space::Uav,
+                             kTraceUav + 1,
+                             {BufferKind::Private, 0, bytes},
+                             Sharing::Private,
+                             dice_.content(),
+                             bytes});
   }
 
   /// Binds the latest buffer as a raw UAV too, with the same cells.

@@ -19,6 +19,7 @@ enum class Sharing : uint8_t {
   Owned,        ///< Each thread reads and writes its own cells.
   OneThread,    ///< One thread reads and writes anywhere.
   Accumulated,  ///< Any thread applies one commutative atomic anywhere.
+  Private,      ///< Each thread has a copy, and does anything anywhere in it.
 };
 
 /// How the threads of a group exchange values through LDS.

@@ -108,6 +108,7 @@ il::Register Writer::readable(Content content) {
     }
     return {Temp, content == Content::Floats ? 24U : 23U};
   }
+  if (kind < 33 && plan.outputs > 0) return {Output, dice.below(plan.outputs)};
   if (kind < 36 && plan.hasSharedRegisters && number < kSharedRegisters) return {Shared, number};
   return dataRegister(content);
 }
@@ -188,6 +189,7 @@ il::Suffixes Writer::suffixes(const il::OpcodeInfo& info, Content content) {
   if (draw(il::kRelation, 100)) s.relation = static_cast<il::Relation>(dice.below(6));
   if (draw(il::kCompareValue, 100)) s.compareValue = static_cast<float>(dice.between(-2, 2)) / 2;
   if (draw(il::kNormalizedLanes, 50)) s.normalizedLanes = 4;
+  s.normalize = draw(il::kNormalize, 50);
   if (draw(il::kSampler, 100)) s.sampler = dice.below(kSamplersInUse);
   if (draw(il::kCoordinateType, 10)) s.normalized = dice.percent(50);
   if (draw(il::kTexelOffset, 35)) {

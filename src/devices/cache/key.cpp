@@ -14,18 +14,19 @@ struct Fields<il::Location> {
 };
 
 ILIUM_FIELDS(il::IndexRegister, file, number, lane);
-ILIUM_FIELDS(il::Register, file, number, index, offset, location);
+ILIUM_FIELDS(il::Register, file, number, index, offset, location, bufferIndex);
 ILIUM_FIELDS(il::Source, reg, swizzle, invert, bias, timesTwo, sign, divideByLane, absolute,
              negate);
 ILIUM_FIELDS(il::Destination, reg, mask);
 ILIUM_FIELDS(il::Suffixes, scaleLog2, saturate, ieee, precise, zeroOp, relation, compareValue,
-             normalizedLanes, id, sampler, normalized, texelOffset, channel, integerResult, uav,
-             arena, accessBytes, ldsOffset, ldsSharing, neighborExchange, fence);
+             normalizedLanes, normalize, id, sampler, normalized, texelOffset, channel,
+             integerResult, uav, arena, accessBytes, resourceType, ldsOffset, ldsSharing,
+             neighborExchange, fence);
 ILIUM_FIELDS(il::Instruction, opcode, suffixes, destination, sources, label, location);
 ILIUM_FIELDS(il::BufferDeclaration, kind, stride, bytes, dimensions);
 ILIUM_FIELDS(il::Declarations, constantBuffers, indexedTemps, immediateConstants, resources, uavs,
              srvs, lds, gds, outputs, sharedRegisters, groupSize, maxGroupThreads, gridSize,
-             ldsWordsPerThread, ldsSharing);
+             ldsWordsPerThread, ldsSharing, windowCoord, positionInputs);
 ILIUM_FIELDS(il::Specialization, slots, samplers, groupSize, interpolatedInputs, math);
 
 }  // namespace ilium

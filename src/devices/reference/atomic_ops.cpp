@@ -68,6 +68,12 @@ Vector executeAtomic(Invocation& invocation, const Sources& sources) {
     return broadcast(invocation.update(address, atomic));
   };
 
+  if (invocation.namesPrivateUav()) {
+    const Word old = invocation.loadPrivate(a[0], 0, 4);
+    const Mark kept = atomic.op == il::AtomicOp::Exchange ? Mark{} : old.mark;
+    invocation.storePrivate(a[0], 0, {atomic.appliedTo(old.bits), atomic.operands() | kept}, 4);
+    return broadcast(old);
+  }
   const il::BufferDeclaration& declaration = declarationOf(invocation);
   if (declaration.kind != il::BufferKind::Typed) {
     return updateAt(bufferAddress(invocation, a[0], a[1]));

@@ -30,6 +30,11 @@ Code::Code(std::shared_ptr<const il::Program> program)
     indexedTemps_[number] = {registerCount_, registerCount_ + elements};
     registerCount_ += elements;
   }
+  for (const auto& [id, uav] : program_->declarations.uavs) {
+    if (uav.kind != il::BufferKind::Private) continue;
+    privateUavs_[id] = {registerCount_, registerCount_ + (uav.bytes + 15) / 16};
+    registerCount_ = privateUavs_[id].end;
+  }
   main_ = append(program_->main);
   for (const auto& [label, body] : program_->functions) functions_[label] = append(body);
 }

@@ -46,10 +46,11 @@ class Code {
   /// From a step that opens a block to the one that closes it.
   Span blockAt(uint32_t opener) const;
 
-  /// A thread's o#, x# and r# lie in one array of this size, with o#n at n.
+  /// A thread's o#, x#, private UAVs and r# lie in one array of this size, with o#n at n.
   uint32_t registerCount() const { return registerCount_; }
   uint32_t temp(uint32_t number) const { return temps_[number]; }
   Span indexedTemp(uint32_t number) const { return indexedTemps_.at(number); }
+  Span privateUav(uint32_t id) const { return privateUavs_.at(id); }
 
   bool hasNarrowAccess() const { return hasNarrowAccess_; }
 
@@ -63,7 +64,7 @@ class Code {
   Span main_;
   std::map<uint32_t, Span> functions_;
   std::vector<uint32_t> temps_;
-  std::map<uint32_t, Span> indexedTemps_;
+  std::map<uint32_t, Span> indexedTemps_, privateUavs_;
   uint32_t registerCount_ = il::kMaxOutputs;
   bool hasNarrowAccess_ = false;
 };

@@ -62,7 +62,13 @@ const Effects& EffectTable::of(Span span) {
 
 void EffectTable::addWrites(const Step& step, Effects& effects) {
   if (step.info->access == il::Access::Store || step.info->access == il::Access::Update) {
-    effects.regions.insert(&regions_.of(step));
+    const uint32_t id = step.instruction->suffixes.id;
+    if (step.info->space == il::Space::Uav && code_.program().declarations.isPrivateUav(id)) {
+      const Span uav = code_.privateUav(id);
+      for (uint32_t n = uav.begin; n < uav.end; ++n) effects.registers[n] = kAllLanes;
+    } else {
+      effects.regions.insert(&regions_.of(step));
+    }
   }
   const auto& destination = step.instruction->destination;
   if (!destination) return;

@@ -12,6 +12,11 @@ Floats toFloats(const Vector& v) {
   return {toFloat(v[0]), toFloat(v[1]), toFloat(v[2]), toFloat(v[3])};
 }
 
+template <typename Function>
+Vector eachLane(Function compute) {
+  return {toWord(compute(0)), toWord(compute(1)), toWord(compute(2)), toWord(compute(3))};
+}
+
 class FloatUnit {
  public:
   FloatUnit(const il::Instruction& instruction, MathMode math)
@@ -46,8 +51,18 @@ class FloatUnit {
                 toWord(product(a[0], b[1]) - product(a[1], b[0]))};
       case Nrm: {
         const Float scale = reciprocalRoot(dot(a, a, suffixes_.normalizedLanes), suffixes_.zeroOp);
-        return {toWord(product(a[0], scale)), toWord(product(a[1], scale)),
-                toWord(product(a[2], scale)), toWord(product(a[3], scale))};
+        return eachLane([&](unsigned k) { return product(a[k], scale); });
+      }
+      case Dst: return {Word{kFloatOne}, toWord(product(a[1], b[1])), toWord(a[2]), toWord(b[3])};
+      case FaceForward: {
+        const Float side = signOf(dot(a, b, 4));
+        return eachLane([&](unsigned k) { return product(c[k], side); });
+      }
+      case Reflect: {
+        const Float twice = dot(a, b, 4) * Float{2};
+        return eachLane([&](unsigned k) {
+          return (suffixes_.normalize ? product(dot(b, b, 4), a[k]) : a[k]) - product(twice, b[k]);
+        });
       }
       default: unhandled(opcode_);
     }

@@ -24,6 +24,7 @@ void Invocation::checkWritten(Mark mark, std::string_view use, std::string_view 
   const il::Instruction& reader =
       *run_.code.step((mark.origin - 1) / 4 / kOperandsPerStep).instruction;
   std::string what = operand == kLdsOperand ? "LDS" : "an index register";
+  if (operand == kPrivateOperand) what = fmt::format("uav{}", reader.suffixes.id);
   if (operand < kIndexOperand) {
     const il::Register& reg = reader.sources[operand].reg;
     what = fmt::format("{}.{}", il::registerName(reg.file, reg.number), il::kLaneNames[lane]);

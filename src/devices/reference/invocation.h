@@ -58,6 +58,11 @@ class Invocation {
   /// Nothing, after reporting it, if the texel is out of range.
   std::optional<Address> addressOf(const Texel& texel, bool writing);
 
+  // private_uavs.cpp. They lie among the thread's registers, where no other thread can race.
+  bool namesPrivateUav() const;
+  Word loadPrivate(Word address, uint32_t offset, unsigned bytes);
+  void storePrivate(Word address, uint32_t offset, Word value, unsigned bytes);
+
   // texels.cpp
   Vector loadTexel(const Texel& texel, Lanes lanes = kAllLanes);
   void storeTexel(const Texel& texel, const Vector& value, Lanes lanes = kAllLanes);
@@ -83,6 +88,7 @@ class Invocation {
   /// What an origin names, beside the sources, which are 0 to 3.
   static constexpr unsigned kIndexOperand = 4;
   static constexpr unsigned kLdsOperand = 5;
+  static constexpr unsigned kPrivateOperand = 6;
 
   /// Gives a word from storage that was never written this step as its origin.
   Word noticed(Word word, unsigned operand, unsigned lane) const;
@@ -93,6 +99,9 @@ class Invocation {
   Word indexOf(const il::Register& reg);
   bool checkIndex(const il::Register& reg, uint32_t index, size_t elements, bool writing);
   Address addressOf(const il::Register& reg);
+
+  /// Null, after reporting it, if the byte is outside the private UAV.
+  Word* privateWord(uint64_t byte, bool writing);
 
   /// Null, after reporting it, if the bytes are out of range.
   std::byte* locate(const Address& address, unsigned bytes, bool writing);
@@ -122,10 +131,12 @@ class Invocation {
 Vector executeTexture(Invocation& invocation, const Sources& sources);
 Vector executeMemory(Invocation& invocation, const Sources& sources);
 Vector executeAtomic(Invocation& invocation, const Sources& sources);
+/// The loads and stores among them that name a private UAV.
+Vector accessPrivateUav(Invocation& invocation, const Sources& sources);
 
 /// The element at the integer coordinates `at`, moved by `offset`, in a resource or typed UAV.
 Texel texelAt(Region& region, il::Dimensions dimensions, const Vector& at,
-              std::array<int64_t, 2> offset = {});
+              std::array<int64_t, 3> offset = {});
 
 /// The declaration of the UAV, SRV, LDS or GDS that the instruction names.
 const il::BufferDeclaration& declarationOf(const Invocation& invocation);

@@ -41,6 +41,29 @@ Vector changeCounter(Invocation& invocation, uint32_t change) {
   return broadcast(invocation.update(counter, {il::AtomicOp::Add, {change}}));
 }
 
+/// The thread fills its own lane of its own bank, and a share of those that no thread has.
+void initSharedRegisters(Invocation& invocation) {
+  const Run& run = invocation.run();
+  const Vector request = loadLanes(invocation, {run.regions.slot(il::SlotKind::Constant)}, 0x7);
+  const Vector value = {Word{kAllOnes}, request[2], Word{kAllOnes}, Word{kAllOnes}};
+  const uint32_t endRow = std::min(request[1].bits, il::kMaxSharedRegisters);
+  const auto volume = [](const il::Extent& size) { return uint64_t{size[0]} * size[1] * size[2]; };
+  Region& region = run.regions.of(invocation.step());
+  const uint64_t banks = region.binding.bytes / il::kSharedBankBytes;
+  const ThreadIds& ids = invocation.ids();
+  for (uint64_t bank = ids.flatGroup % banks; bank < banks; bank += volume(run.launch.size)) {
+    for (uint64_t lane = ids.flatInGroup % il::kWavefrontSize; lane < il::kWavefrontSize;
+         lane += volume(run.specialization.groupSize)) {
+      for (uint64_t row = request[0].bits; row < endRow; ++row) {
+        const Address first = {region,
+                               bank * il::kSharedBankBytes + (row * il::kWavefrontSize + lane) * 16,
+                               request[0].mark | request[1].mark};
+        for (unsigned k = 0; k < 4; ++k) invocation.store(first + 4 * k, value[k]);
+      }
+    }
+  }
+}
+
 Texel typedElement(Invocation& invocation, const Vector& at) {
   return texelAt(invocation.run().regions.of(invocation.step()),
                  declarationOf(invocation).dimensions, at);
@@ -90,9 +113,10 @@ Vector executeMemory(Invocation& invocation, const Sources& sources) {
   const auto& [a, b, c, unused] = sources;
   const il::Suffixes& suffixes = invocation.instruction().suffixes;
   const Lanes lanes = invocation.step().resultLanes;
+  if (invocation.namesPrivateUav()) return accessPrivateUav(invocation, sources);
   switch (invocation.instruction().opcode) {
-    case Fence:
-    case InitSharedRegisters: return {};
+    case Fence: return {};
+    case InitSharedRegisters: initSharedRegisters(invocation); return {};
     case AppendAlloc: return changeCounter(invocation, 1);
     case AppendConsume: return changeCounter(invocation, kAllOnes);
     case UavLoad: return invocation.loadTexel(typedElement(invocation, a), lanes);

@@ -72,6 +72,7 @@ Vector Invocation::readRegister(const il::Register& reg, Lanes lanes) {
 Vector Invocation::readUnindexed(il::RegisterFile file, uint32_t number) const {
   switch (file) {
     case Temp: return thread_.registers[run_.code.temp(number)];
+    case Output: return thread_.registers[number];
     case Literal: return exactly(run_.code.program().literals[number]);
     case Input:
     case WindowCoord: return readInput(file, number);
@@ -89,8 +90,12 @@ Vector Invocation::readUnindexed(il::RegisterFile file, uint32_t number) const {
 
 Vector Invocation::readInput(il::RegisterFile file, uint32_t number) const {
   const il::Extent& position = ids().position;
-  if (file == WindowCoord || !run_.specialization.interpolatedInputs) {
-    return {toWord(centreOf(position[0])), toWord(centreOf(position[1])), Word{}, Word{kFloatOne}};
+  const auto declared = run_.code.program().declarations.positionMode(file, number);
+  if (declared || !run_.specialization.interpolatedInputs) {
+    const il::PositionMode mode = declared.value_or(il::PositionMode{});
+    const Float shift = {mode.centered ? 0.5F : 0};
+    const Float y = (centreOf(position[1]) - shift) * Float{mode.inverted ? -1.0F : 1};
+    return {toWord(centreOf(position[0]) - shift), toWord(y), Word{}, Word{kFloatOne}};
   }
   const Launch& launch = run_.launch;
   const auto along = [&](unsigned axis) {

@@ -70,6 +70,7 @@ Region& Regions::of(const Step& step) {
     case il::Space::Lds: return lds_.at(suffixes.id);
     case il::Space::Gds: return gds_.at(suffixes.id);
     case il::Space::ThreadLds: return threadLds_;
+    case il::Space::SharedRegisters: return slot(il::SlotKind::SharedRegisters);
     case il::Space::AppendCounter: return slot(il::SlotKind::AppendCounters);
     default: return slot(suffixes.uav ? il::SlotKind::Uav : il::SlotKind::Input, suffixes.id);
   }

@@ -8,9 +8,6 @@ using enum il::Encoding;
 
 uint32_t onesIn(unsigned bits) { return kAllOnes >> (32 - bits); }
 
-/// Channels of whole bytes stand alone. The others share the element's one word.
-bool isPacked(const il::Format& format) { return format.bits[0] % 8 != 0; }
-
 Word decode(Word stored, il::Encoding encoding, unsigned bits) {
   if (bits == 32) return stored;
   const Mark mark = stored.mark | Mark{};
@@ -51,7 +48,7 @@ Word encode(Word value, il::Encoding encoding, unsigned bits) {
 }  // namespace
 
 Texel texelAt(Region& region, il::Dimensions dimensions, const Vector& at,
-              std::array<int64_t, 2> offset) {
+              std::array<int64_t, 3> offset) {
   const int64_t x = signExtend(at[0].bits, 32) + offset[0];
   const int64_t y = signExtend(at[1].bits, 32) + offset[1];
   const int64_t width = region.binding.width;
@@ -61,8 +58,11 @@ Texel texelAt(Region& region, il::Dimensions dimensions, const Vector& at,
     case il::Dimensions::OneDArray:
       return {region, x, 0, signExtend(at[1].bits, 32), at[0].mark | at[1].mark};
     case il::Dimensions::TwoD: return {region, x, y, 0, at[0].mark | at[1].mark};
-    default:
-      return {region, x, y, signExtend(at[2].bits, 32), at[0].mark | at[1].mark | at[2].mark};
+    default: {
+      const int64_t step = dimensions == il::Dimensions::ThreeD ? offset[2] : 0;
+      return {region, x, y, signExtend(at[2].bits, 32) + step,
+              at[0].mark | at[1].mark | at[2].mark};
+    }
   }
 }
 
@@ -73,11 +73,12 @@ Vector Invocation::loadTexel(const Texel& texel, Lanes lanes) {
   const bool integer = format.encoding == Uint || format.encoding == Sint;
   Vector value = broadcast({0, texel.mark});
   value[3].bits = integer ? 1 : kFloatOne;
-  for (unsigned k = 0, shift = 0; k < format.channels; shift += format.bits[k++]) {
+  if (format.channels == 1 && lanes != 0) lanes = 1;
+  for (unsigned k = 0; k < format.channels; ++k) {
     if (!hasLane(lanes, k)) continue;
-    const unsigned bits = format.bits[k];
+    const unsigned bits = format.bits[k], shift = format.firstBitOf(k);
     Word stored;
-    if (isPacked(format)) {
+    if (format.isPacked()) {
       stored = load(*address, format.bytes());
       stored.bits = stored.bits >> shift & onesIn(bits);
     } else {
@@ -85,7 +86,7 @@ Vector Invocation::loadTexel(const Texel& texel, Lanes lanes) {
     }
     value[k] = decode(stored, format.encoding, bits);
   }
-  return value;
+  return format.channels == 1 ? broadcast(value[0]) : value;
 }
 
 void Invocation::storeTexel(const Texel& texel, const Vector& value, Lanes lanes) {
@@ -93,10 +94,10 @@ void Invocation::storeTexel(const Texel& texel, const Vector& value, Lanes lanes
   if (!address) return;
   const il::Format& format = texel.region.format;
   Word packed;
-  for (unsigned k = 0, shift = 0; k < format.channels; shift += format.bits[k++]) {
-    const unsigned bits = format.bits[k];
+  for (unsigned k = 0; k < format.channels; ++k) {
+    const unsigned bits = format.bits[k], shift = format.firstBitOf(k);
     Word stored = encode(value[k], format.encoding, bits);
-    if (!isPacked(format)) {
+    if (!format.isPacked()) {
       if (hasLane(lanes, k)) store(*address + shift / 8, stored, bits / 8);
       continue;
     }
@@ -106,7 +107,7 @@ void Invocation::storeTexel(const Texel& texel, const Vector& value, Lanes lanes
     }
     packed = {packed.bits | (stored.bits & onesIn(bits)) << shift, packed.mark | stored.mark};
   }
-  if (isPacked(format)) store(*address, packed, format.bytes());
+  if (format.isPacked()) store(*address, packed, format.bytes());
 }
 
 }  // namespace ilium::devices::reference

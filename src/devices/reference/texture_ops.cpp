@@ -135,7 +135,8 @@ uint32_t elementCount(const Invocation& invocation, const Binding& binding) {
   if (suffixes.uav) {
     const auto& uav = invocation.run().code.program().declarations.uavs.at(suffixes.id);
     if (uav.kind == il::BufferKind::Structured) return binding.bytes / uav.stride;
-    if (uav.kind != il::BufferKind::Typed) return binding.bytes;
+    if (uav.kind == il::BufferKind::Private) return uav.bytes;
+    if (uav.kind != il::BufferKind::Typed) return std::min<uint64_t>(binding.bytes, kAllOnes);
   }
   return binding.width * binding.height;
 }
@@ -170,7 +171,7 @@ Vector executeTexture(Invocation& invocation, const Sources& sources) {
   switch (invocation.instruction().opcode) {
     case Load:
       return invocation.loadTexel(
-          texelAt(region, dimensionsOf(invocation), sources[0], {offset(0), offset(1)}),
+          texelAt(region, dimensionsOf(invocation), sources[0], {offset(0), offset(1), offset(2)}),
           invocation.step().resultLanes);
     case ResInfo: return extentOf(invocation, region.binding, sources[0][0]);
     case BufInfo: return broadcast({elementCount(invocation, region.binding)});

@@ -56,6 +56,18 @@ Vector logarithmParts(Float a, il::ZeroOp zeroOp) {
   return {toWord({exponent, mark}), toWord({mantissa, mark}), toWord(log), Word{kFloatOne}};
 }
 
+Vector lighting(Float diffuse, Float specular, Float exponent) {
+  const bool lit = diffuse.value > 0;
+  const Mark tested = lit ? diffuse.mark | specular.mark : diffuse.mark;
+  Float shine = {0, tested};
+  if (lit && specular.value > 0) {
+    shine = power({specular.value, tested},
+                  {std::clamp(exponent.value, -128.0F, 128.0F), exponent.mark});
+  }
+  return {Word{kFloatOne}, toWord({lit ? diffuse.value : 0, diffuse.mark}), toWord(shine),
+          Word{kFloatOne}};
+}
+
 }  // namespace
 
 Vector computeTranscendental(const il::Instruction& instruction, const Sources& sources) {
@@ -68,6 +80,8 @@ Vector computeTranscendental(const il::Instruction& instruction, const Sources& 
   }
   const Word w = sources[0][3];
   switch (instruction.opcode) {
+    case Lit: return lighting(toFloat(sources[0][0]), toFloat(sources[0][1]), toFloat(w));
+    case DxSinCos:
     case SinCos: return {of(Cos, w), of(Sin, w)};
     case Expp: {
       const Float whole = floorOf(toFloat(w));

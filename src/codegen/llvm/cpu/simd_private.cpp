@@ -11,7 +11,9 @@ void SimdMemory::accessPrivate(const ir::Node& node) {
   llvm::Value* valid =
       b.CreateICmpULT(index, llvm::ConstantInt::get(index->getType(), address.width->immediate));
   index = b.CreateSelect(valid, index, llvm::Constant::getNullValue(index->getType()));
-  llvm::Value* firstWord = b.CreateMul(index, llvm::ConstantInt::get(index->getType(), 4 * lanes_));
+  const unsigned words = node.access.elementBytes / 4;
+  llvm::Value* firstWord =
+      b.CreateMul(index, llvm::ConstantInt::get(index->getType(), words * lanes_));
   if (isUniform) {
     valid = emitter_.splat(valid);
   } else {
@@ -20,7 +22,7 @@ void SimdMemory::accessPrivate(const ir::Node& node) {
 
   llvm::Type* type = emitter_.vectorOf(b.getInt32Ty());
   const llvm::Align alignment(4);
-  for (unsigned word = 0; word < 4; ++word) {
+  for (unsigned word = 0; word < words; ++word) {
     if ((node.access.wordMask >> word & 1) == 0) continue;
     llvm::Value* base = at(places_.baseOf(node.access.buffer), word * lanes_ * 4);
     llvm::Value* pointer = b.CreateGEP(b.getInt32Ty(), base, firstWord);
