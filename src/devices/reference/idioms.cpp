@@ -45,13 +45,8 @@ std::set<uint32_t> readsBehind(const DependenceGraph& graph, const DependenceGra
                      [](NodeId) { return true; });
 }
 
-/// Whether a decision is that of an `if` with no `else`, on something that the loop reads.
-bool isGate(const Code& code, const DependenceGraph& graph, NodeId decision, NodeRange loop) {
-  const Step& step = code.step(graph.nodes[decision].step);
-  const bool hasOneArm =
-      step.partner != 0 && code.step(step.partner).instruction->opcode == il::Opcode::EndIf;
-  return hasOneArm &&
-         !readsBehind(graph, {decision}, loop, Follow::Data, [](NodeId) { return true; }).empty();
+bool isIfWithoutElse(const Code& code, const Step& step) {
+  return step.partner != 0 && code.step(step.partner).instruction->opcode == il::Opcode::EndIf;
 }
 
 /// Finds the values that move on from one iteration of a loop to the next, such as counters and
@@ -64,14 +59,17 @@ class Induction {
       : graph_(graph), range_{loop.decision, loop.end} {
     const auto isCarried = [&](NodeId id) { return graph.nodes[id].decision == loop.decision; };
     const Flags dependsOnCarried = spread(isCarried, [](NodeId) { return true; });
-    std::set<NodeId> gates;
-    for (NodeId id = range_.begin; id < range_.end; ++id) {
-      if (graph.nodes[id].kind == NodeKind::Decision && isGate(code, graph, id, range_))
-        gates.insert(id);
-    }
+    const Flags dependsOnRead =
+        spread([&](NodeId id) { return graph.nodes[id].kind == NodeKind::Read; },
+               [](NodeId) { return true; });
+    const auto isGated = [&](NodeId merge) {
+      const NodeId decision = graph.nodes[merge].decision;
+      return range_.contains(decision) && dependsOnRead[decision - range_.begin] &&
+             isIfWithoutElse(code, code.step(graph.nodes[decision].step));
+    };
     const Flags isUpdated =
         spread([&](NodeId id) { return !isMerge(id) && dependsOnCarried[id - range_.begin]; },
-               [&](NodeId id) { return isMerge(id) && !gates.contains(graph.nodes[id].decision); });
+               [&](NodeId id) { return isMerge(id) && !isGated(id); });
     varies_ = spread([&](NodeId id) { return isCarried(id) && isUpdated[id - range_.begin]; },
                      [](NodeId) { return true; });
   }

@@ -50,11 +50,13 @@ bool RaceDetector::competes(const History& history, Earlier earlier, const Viewp
 bool RaceDetector::overtakes(uintptr_t place, const History& history, Earlier earlier,
                              const Viewpoint& now, std::optional<Race>& race) {
   if (!competes(history, earlier, now, race)) return false;
-  if (hindsight_ == nullptr) return true;
+  if (hindsight_ == nullptr || hindsight_->contains({place, 0})) return true;
   for (const Access& access : {history.last, history.other}) {
     switch (apart(access, now)) {
       case Apart::Ordered: break;
-      case Apart::InOneInstruction: hindsight_->emplace(place, now.access.time); break;
+      case Apart::InOneInstruction:
+        if (!isContested(place, now)) hindsight_->emplace(place, now.access.time);
+        break;
       case Apart::InTwoWavefronts: hindsight_->emplace(place, now.lastBarrier); break;
       case Apart::InTwoGroups: hindsight_->emplace(place, 0); break;
     }
