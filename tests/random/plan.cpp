@@ -237,7 +237,7 @@ class Planner {
   void addPrivateUav() {
     const uint32_t bytes = dice_.pick({4, 16, 28, 64});
     plan_.buffers.push_back({Space::Uav,
-                             kTraceUav + 1,
+                             kPrivateUav,
                              {BufferKind::Private, 0, bytes},
                              Sharing::Private,
                              dice_.content(),

@@ -74,6 +74,7 @@ struct Tiling {
 };
 
 constexpr uint32_t kCellsPerThread = 2;
+constexpr uint32_t kPrivateUav = 5;
 /// The raw UAV that receives intermediate and final values: kTraceRows elements for each thread.
 constexpr uint32_t kTraceUav = 7;
 constexpr uint32_t kTraceRows = 32;
