@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "il/parser.h"
@@ -73,9 +74,11 @@ TEST(RandomKernels, BecomeKernelTestsThatPass) {
   }
 }
 
-/// The reference device, except that it takes `imin` in main for `imax`.
+/// The reference device, except that it alters each instruction of main first.
 class FaultyDevice : public devices::Device {
  public:
+  explicit FaultyDevice(std::function<void(il::Instruction&)> alter) : alter_(std::move(alter)) {}
+
   const devices::DeviceInfo& info() const override { return real_->info(); }
   uint64_t freeMemoryBytes() override { return real_->freeMemoryBytes(); }
   std::shared_ptr<devices::Memory> allocate(uint64_t bytes) override {
@@ -94,18 +97,19 @@ class FaultyDevice : public devices::Device {
       std::shared_ptr<const il::Program> program,
       const il::Specialization& specialization) override {
     auto altered = std::make_shared<il::Program>(*program);
-    for (il::Instruction& instruction : altered->main) {
-      if (instruction.opcode == il::Opcode::IMin) instruction.opcode = il::Opcode::IMax;
-    }
+    std::ranges::for_each(altered->main, alter_);
     return real_->compile(altered, specialization);
   }
 
  private:
+  std::function<void(il::Instruction&)> alter_;
   std::shared_ptr<devices::Device> real_ = devices::makeReferenceDevice();
 };
 
 TEST(RandomKernels, ExposeAFaultAndShrinkToIt) {
-  const auto device = std::make_shared<FaultyDevice>();
+  const auto device = std::make_shared<FaultyDevice>([](il::Instruction& instruction) {
+    if (instruction.opcode == il::Opcode::IMin) instruction.opcode = il::Opcode::IMax;
+  });
   for (uint64_t seed = 0; seed < 500; ++seed) {
     const RandomKernel kernel = generate(seed);
     if (compare(kernel, device).verdict != Verdict::Differs) continue;
@@ -116,6 +120,21 @@ TEST(RandomKernels, ExposeAFaultAndShrinkToIt) {
     return;
   }
   FAIL() << "no kernel showed the fault";
+}
+
+TEST(RandomKernels, CompareWhatALockGuards) {
+  const auto device = std::make_shared<FaultyDevice>([](il::Instruction& instruction) {
+    if (instruction.opcode == il::Opcode::UavRawStore && instruction.suffixes.id == kGuardedUav)
+      instruction.sources[1] = il::zeroSource();
+  });
+  const std::string store = fmt::format("uav_raw_store_id({})", kGuardedUav);
+  for (uint64_t seed = 0, tried = 0; tried < 5; ++seed) {
+    ASSERT_LT(seed, 500U) << "too few kernels have locks";
+    const RandomKernel kernel = generate(seed);
+    if (kernel.listing.text().find(store) == std::string::npos) continue;
+    EXPECT_EQ(compare(kernel, device).verdict, Verdict::Differs) << seed;
+    ++tried;
+  }
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ std::optional<double> boundOf(il::Opcode opcode, const Sources& sources, unsigne
   const auto operand = [&](unsigned n, unsigned k) -> double {
     return toFloat(sources[n][k]).value;
   };
-  if ((opcode == Expp || opcode == Logp) && lane != 2) return std::nullopt;
+  if ((opcode == Expp || opcode == Logp || opcode == Lit) && lane != 2) return std::nullopt;
   switch (opcode) {
     case Rsq:
     case RsqVec:
@@ -30,11 +30,13 @@ std::optional<double> boundOf(il::Opcode opcode, const Sources& sources, unsigne
     case Ln:
     case Logp: return 0x1p-21 * std::max(1.0, size);
     case Pow: return boundOfPower(operand(0, 3), operand(1, 3), size);
+    case Lit: return boundOfPower(operand(0, 1), std::clamp(operand(0, 3), -128.0, 128.0), size);
     case Sin:
     case SinVec:
     case Cos:
     case CosVec:
     case SinCos:
+    case DxSinCos:
     case Asin:
     case Acos:
     case Atan: return 0x1p-20;
