@@ -65,9 +65,9 @@ class OpenClDiscovery : public testing::Test {
 
   static Answers& addDevice(const std::string& name, cl_device_type type, cl_uint vendor) {
     Answers& device = drivers.back().devices.emplace_back();
-    for (const cl_uint query :
-         {CL_DEVICE_AVAILABLE, CL_DEVICE_COMPILER_AVAILABLE, CL_DEVICE_ENDIAN_LITTLE,
-          CL_DEVICE_HOST_UNIFIED_MEMORY, CL_DEVICE_MAX_COMPUTE_UNITS}) {
+    for (const cl_uint query : {CL_DEVICE_AVAILABLE, CL_DEVICE_COMPILER_AVAILABLE,
+                                CL_DEVICE_ENDIAN_LITTLE, CL_DEVICE_HOST_UNIFIED_MEMORY,
+                                CL_DEVICE_MAX_COMPUTE_UNITS, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT}) {
       device.set(query, 1U);
     }
     for (const cl_uint query : {CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_LOCAL_MEM_SIZE,
@@ -120,6 +120,15 @@ TEST_F(OpenClDiscovery, PutsGpusFirst) {
   EXPECT_TRUE(devices.isGpu(0));
   EXPECT_FALSE(devices.isGpu(1));
   EXPECT_GT(devices::opencl::discover(api).candidates[0].info.clockMHz, 0U);
+}
+
+TEST_F(OpenClDiscovery, ReportsAClockThatImpliesAProcessorsSpeed) {
+  addDriver("A");
+  addDevice("Processor", CL_DEVICE_TYPE_CPU, kIntel)
+      .set(CL_DEVICE_MAX_CLOCK_FREQUENCY, 3000U)
+      .set(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, 16U);
+  // At 320 operations a cycle, that is two units of sixteen lanes at 6 GHz.
+  EXPECT_LE(devices::opencl::discover(api).candidates.at(0).info.clockMHz, 600U);
 }
 
 TEST_F(OpenClDiscovery, TellsCardsApartByTheirBusAddress) {

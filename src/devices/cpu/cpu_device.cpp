@@ -1,29 +1,16 @@
 #include "devices/cpu/cpu_device.h"
 
-#include <algorithm>
 #include <atomic>
 
 #include "devices/cpu/cached_binary.h"
 #include "devices/cpu/cpu_kernel.h"
+#include "devices/radeon_clock.h"
 #include "support/fork.h"
 #include "support/processors.h"
 #include "support/settings.h"
 
 namespace ilium::devices {
 namespace {
-
-/// Programs work out a device's speed as SIMDs x clock x what a Radeon's SIMD does in a cycle, and
-/// BOINC sets its time limits by that. This is the clock at which they get the processor's speed.
-unsigned radeonClockMHz(const ProcessorModel& model, const codegen::Processor& processor,
-                        unsigned threads) {
-  constexpr unsigned kRadeonFlopsPerCycle = il::kWavefrontSize * 5;  // As BOINC counts them.
-  constexpr unsigned kVectorUnits = 2;
-  // IL's `mad` rounds twice, so it takes two instructions and each counts as one operation.
-  const uint64_t flopsPerCycle = uint64_t{kVectorUnits} * processor.nativeLanes();
-  const unsigned cores = std::min({threads, usableCores(), model.physicalCores});
-  const uint64_t megaflops = flopsPerCycle * model.clockMHz * cores;
-  return std::max<uint64_t>(megaflops / kRadeonFlopsPerCycle / threads, 1);
-}
 
 DeviceInfo describe(const codegen::Processor& processor, unsigned threads) {
   const ProcessorModel model = processorModel();
@@ -32,7 +19,7 @@ DeviceInfo describe(const codegen::Processor& processor, unsigned threads) {
       .description = fmt::format("{}, {}, {} thread{}", model.name, processor.instructionSetName(),
                                  threads, threads == 1 ? "" : "s"),
       .simdCount = threads,  // Programs launch a group for each, and a group runs on one thread.
-      .clockMHz = radeonClockMHz(model, processor, threads)};
+      .clockMHz = radeonClockMHz(model, threads, processor.nativeLanes())};
 }
 
 class CpuDevice : public HostDevice {

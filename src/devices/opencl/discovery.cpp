@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "devices/radeon_clock.h"
 #include "support/stack.h"
 
 namespace ilium::devices::opencl {
@@ -144,6 +145,10 @@ class Discoverer {
       info.simdCount = std::max(device.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS), 1U);
       if (const auto clock = device.get<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY))
         info.clockMHz = clock;
+      if ((device.get<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0) {
+        const auto lanes = device.get<cl_uint>(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT);
+        info.clockMHz = radeonClockMHz(processorModel(), info.simdCount, lanes);
+      }
       info.memoryBytes = device.get<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
       info.discrete = true;  // A buffer has no address, so the host always needs its own copy.
       if (candidate.isGpu()) claimCard(device.identity(platform));
