@@ -13,8 +13,8 @@ namespace {
 using Buffers = std::map<uint32_t, BufferDeclaration>;
 
 /// Those from "pos" on are the position. The guide's other usages are values of a rasteriser.
-constexpr std::string_view kInputUsages[] = {"generic", "color", "backcolor", "texcoord",
-                                             "fog",     "pos",   "position",  "wincoord"};
+constexpr std::string_view kInputUsages[] = {
+    "generic", "interp", "color", "backcolor", "texcoord", "fog", "pos", "position", "wincoord"};
 constexpr std::string_view kOutputUsages[] = {"generic", "color", "pos", "position"};
 constexpr std::string_view kInterpolations[] = {
     "constant", "linear", "centroid", "noperspective", "noper_centroid", "noper_sample", "sample",

@@ -192,7 +192,7 @@ class Parser {
     operands_.enterMacro(kMaxMacroOperands, kMaxMacroOperands);
 
     const uint32_t number = macroNumber();
-    Macro macro;
+    std::optional<uint32_t> inputs, outputs;
     while (const std::optional<SuffixToken> suffix = lexer_.suffix()) {
       if (suffix->name == "outline") {
         lexer_.requireNoArgument(*suffix);
@@ -202,9 +202,13 @@ class Parser {
         lexer_.fail(suffix->location, "'mdef' takes _out(m), _in(n) and _outline, not '_{}'",
                     suffix->name);
       }
-      (suffix->name == "in" ? macro.inputs : macro.outputs) =
+      std::optional<uint32_t>& count = suffix->name == "in" ? inputs : outputs;
+      const uint32_t given =
           lexer_.integer(lexer_.argument(*suffix), "a macro's operand count", 0, kMaxMacroOperands);
+      if (count.value_or(given) != given) lexer_.failRepeated(*suffix);
+      count = given;
     }
+    const Macro macro = {inputs.value_or(0), outputs.value_or(0)};
     if (macros_.size() == kMaxFunctions) {
       reporter_.fatal(at, "the kernel has more than the limit of {} macros", kMaxFunctions);
     }

@@ -150,6 +150,7 @@ TEST(Diagnostics, RefuseWhatWouldBeIgnored) {
       {compute("add_x2_x4 r0, r0, r0"), "2:7: error: this '_x4' disagrees with an earlier suffix"},
       {compute("mov r0, r1_divcomp(y)_divcomp(z)"), "2:22: error: this '_divcomp' disagrees"},
       {compute("dcl_raw_uav_id(0)_id(1)"), "2:18: error: this '_id' disagrees"},
+      {"mdef(1)_in(1)_in(2) mend " + compute(""), "1:14: error: this '_in' disagrees"},
       {compute("add_prec(q) r0, r0, r0"), "2:10: error: '_prec' takes lanes"},
       {compute("dcl_resource_id(0)_type(2d)\nload_ext_resource(0)_resourcetype(1d) r0, r0, r0"),
        "3:1: error: '_resourcetype' disagrees with the declared type, 2d"},

@@ -256,3 +256,13 @@ def test_the_first_pickle_format_still_loads():
 def test_the_output_for_a_1d_input_is_one_row():
     row = np.arange(20, dtype=np.float32).reshape(5, 4)
     assert_array_equal(ilium.compile(COPY.replace("2d", "1d"))(i0=row), row[None])
+
+
+def test_a_private_uav_needs_no_array() -> None:
+    kernel = ilium.compile(
+        "il_ps dcl_typeless_uav_id(0)_length(16)_access(private) dcl_raw_srv_id(0)\n"
+        "dcl_resource_id(0)_type(2d,unnorm) dcl_output_generic o0\n"
+        "sample_resource(0)_sampler(0) r0, v0 uav_raw_store_id(0) mem, r0.0, r0\n"
+        "uav_raw_load_id(0) r1, r0.0 srv_raw_load_id(0) r2, r0.0 add o0, r1.w, r2.x end"
+    )
+    assert kernel(i0=[2.0, 3.0], srv0=[10.0]).tolist() == [12, 13]
