@@ -34,9 +34,9 @@ def test_trace_shows_one_thread(ilium):
     lines = ilium("run multiply.il i0=2,3 i1=5,0.5 --type float32x4 --trace 1,0").splitlines()
     assert [" ".join(line.split()) for line in lines[:4]] == [
         "11 flr r0, v0 x=1.0 y=0.0 z=0.0 w=1.0",
-        "12 sample_resource(0)_sampler(0) r1, r0.xyxx x=3.0 y=0 z=0 w=1.0",
-        "13 sample_resource(1)_sampler(1) r2, r0.xyxx x=0.5 y=0 z=0 w=1.0",
-        "14 mul o0, r1, r2 x=1.5 y=0.0 z=0.0 w=1.0",
+        "12 sample_resource(0)_sampler(0) r1, r0.xyxx x=3.0 y=3.0 z=3.0 w=3.0",
+        "13 sample_resource(1)_sampler(1) r2, r0.xyxx x=0.5 y=0.5 z=0.5 w=0.5",
+        "14 mul o0, r1, r2 x=1.5 y=1.5 z=1.5 w=1.5",
     ]
 
 
