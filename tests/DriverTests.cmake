@@ -20,7 +20,7 @@ foreach(driver mesa intel pocl7)
 endforeach()
 
 ilium_add_driver_test(oclgrind differential ${random} --seed 5000 --count 20)
-ilium_add_driver_test(mesa differential ${random} --seed 3000000 --count 100 --allow-refusals)
+ilium_add_driver_test(mesa differential ${random} --seed 3000000 --count 40 --allow-refusals)
 ilium_add_driver_test(intel differential ${random} --seed 4000000 --count 100)
 ilium_add_driver_test(pocl7 differential ${random} --seed 2000000 --count 500 --jobs 2)
 

@@ -141,6 +141,8 @@ class Discoverer {
       device.requireBasics();
       candidate.kind = device.kind();
       candidate.sharesHostMemory = device.get<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+      candidate.misoptimizesBarriers =
+          candidate.kind == DeviceKind::Cpu && driver.starts_with("Intel(R)");
       candidate.limits = device.limits();
       info.simdCount = std::max(device.get<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS), 1U);
       if (const auto clock = device.get<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY))

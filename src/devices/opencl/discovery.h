@@ -35,6 +35,9 @@ struct Candidate {
   cl_device_id id = nullptr;
   DeviceKind kind = DeviceKind::Cpu;
   bool sharesHostMemory = false;
+  /// Intel's runtime for CPUs mixes up threads' values at a barrier, and can crash compiling one,
+  /// so no probe would be safe.
+  bool misoptimizesBarriers = false;
   DeviceInfo info;  ///< Without its name.
   Limits limits;
 

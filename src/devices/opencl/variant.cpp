@@ -99,8 +99,13 @@ Variant write(const il::Program& program, const il::Specialization& specializati
                                 .omitsFences = behaviour.cutsLoopsShort,
                                 .usesScratch = needsScratch(kernel, device),
                                 .maxGroupThreads = maxThreadsFor(kernel, device)};
-  return {source::emit(kernel, options), ir::workloadOf(kernel),
-          kernel.isPixel ? 0 : kernel.groupThreads(), options.maxGroupThreads};
+  source::Source source = source::emit(kernel, options);
+  if (device.misoptimizesBarriers &&
+      ir::contains(*kernel.body, [](const ir::Node& node) { return node.synchronizes(); })) {
+    source.buildOptions += " -cl-opt-disable";
+  }
+  return {std::move(source), ir::workloadOf(kernel), kernel.isPixel ? 0 : kernel.groupThreads(),
+          options.maxGroupThreads};
 }
 
 }  // namespace
