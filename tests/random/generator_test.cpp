@@ -110,8 +110,11 @@ TEST(RandomKernels, ExposeAFaultAndShrinkToIt) {
   const auto device = std::make_shared<FaultyDevice>([](il::Instruction& instruction) {
     if (instruction.opcode == il::Opcode::IMin) instruction.opcode = il::Opcode::IMax;
   });
-  for (uint64_t seed = 0; seed < 500; ++seed) {
+  for (uint64_t seed = 0; seed < 5000; ++seed) {
     const RandomKernel kernel = generate(seed);
+    // Shrinking runs a kernel many times, so a small one keeps this quick.
+    if (kernel.plan.threads() > 64 || kernel.listing.lines.size() > 150) continue;
+    if (kernel.listing.text().find("\nimin") == std::string::npos) continue;
     if (compare(kernel, device).verdict != Verdict::Differs) continue;
     const RandomKernel small = shrink(kernel, device);
     EXPECT_EQ(compare(small, device).verdict, Verdict::Differs);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "random/scalar_writer.h"
+
 namespace ilium::random {
 namespace {
 
@@ -12,17 +14,10 @@ uint32_t syncWordsOf(const Plan& plan) { return plan.groupWavefronts() + 2; }
 /// A statement's words of data, for each group: those that it guards, and as many for results.
 uint32_t dataWordsOf(const Plan& plan) { return 2 * plan.groupThreads(); }
 
-/// A word of memory.
-struct Variable {
-  il::Space space = il::Space::Uav;
-  uint32_t id = 0;
-  uint32_t address = 0;  ///< The temporary that holds it.
-};
-
-class LockWriter {
+class LockWriter : ScalarWriter {
  public:
   LockWriter(Writer& writer, uint32_t number)
-      : w_(writer),
+      : ScalarWriter(writer),
         dice_(writer.dice),
         plan_(writer.plan),
         number_(number),
@@ -46,28 +41,7 @@ class LockWriter {
   }
 
  private:
-  using Code = std::function<void()>;
-
   bool hasLds() const { return plan_.ldsWordsPerThread == 0; }
-
-  /// Emits `mnemonic` into a new temporary, and gives its lane.
-  std::string compute(std::string_view mnemonic, const std::string& operands) {
-    const std::string lane = fmt::format("r{}.x", w_.scratch());
-    w_.line("{} {}, {}", mnemonic, lane, operands);
-    return lane;
-  }
-  std::string compute(std::string_view mnemonic, const std::string& a, const std::string& b) {
-    return compute(mnemonic, a + ", " + b);
-  }
-  std::string multiplyAdd(const std::string& a, uint32_t factor, const std::string& b) {
-    return compute("imad", a + ", " + w_.integer(factor), b);
-  }
-
-  void when(const std::string& condition, const Code& body) {
-    w_.line("if_logicalnz {}", condition);
-    body();
-    w_.line("endif");
-  }
 
   void repeat(const Code& body) {
     if (dice_.percent(70)) return body();
@@ -110,42 +84,6 @@ class LockWriter {
     store(
         dataWord("vThreadGrpIdFlat.x", compute("iadd", "r20.y", w_.integer(plan_.groupThreads()))),
         value);
-  }
-
-  static std::string_view prefixOf(const Variable& variable) {
-    return variable.space == il::Space::Lds   ? "lds"
-           : variable.space == il::Space::Gds ? "gds"
-                                              : "uav";
-  }
-
-  std::string load(const Variable& from) {
-    if (from.space == il::Space::None) return compute("mov", fmt::format("g[r{}.x]", from.address));
-    return compute(fmt::format("{}{}_load_id({})", prefixOf(from),
-                               from.space == il::Space::Uav ? "_raw" : "", from.id),
-                   fmt::format("r{}.x", from.address));
-  }
-
-  void store(const Variable& to, const std::string& value) {
-    if (to.space == il::Space::None) {
-      w_.line("mov g[r{}.x].x, {}", to.address, value);
-    } else if (to.space == il::Space::Uav) {
-      w_.line("uav_raw_store_id({}) mem.x, r{}.x, {}", to.id, to.address, value);
-    } else {
-      w_.line("{}_store_id({}) r{}.x, {}", prefixOf(to), to.id, to.address, value);
-    }
-  }
-
-  /// Gives the old value.
-  std::string atomic(std::string_view operation, const Variable& at, const std::string& operands) {
-    return compute(fmt::format("{}_read_{}_id({})", prefixOf(at), operation, at.id),
-                   fmt::format("r{}.x", at.address), operands);
-  }
-
-  std::string compareExchange(const Variable& at, const std::string& expected,
-                              const std::string& replacement) {
-    return atomic(
-        "cmp_xchg", at,
-        at.space == il::Space::Uav ? replacement + ", " + expected : expected + ", " + replacement);
   }
 
   void publish(const Variable& at, const std::string& value) {
@@ -371,7 +309,6 @@ class LockWriter {
         load(dataWord(group, multiplyAdd("r20.y", -1, w_.integer(plan_.groupThreads() - 1)))));
   }
 
-  Writer& w_;
   Dice& dice_;
   const Plan& plan_;
   uint32_t number_;
