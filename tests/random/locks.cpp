@@ -251,7 +251,7 @@ class LockWriter : ScalarWriter {
     const std::string self =
         acrossGroups_ ? multiplyAdd("vThreadGrpIdFlat.x", perGroup, wavefront()) : wavefront();
     const std::string neighbor = compute("iadd", self, w_.integer(backward ? 1 : -1));
-    const std::string number = compute("mov", zero_);
+    std::string number = compute("mov", zero_);
     when(compute("ult", neighbor, w_.integer(members)), [&] {
       const std::pair words = wordsOf(neighbor);
       spin([&] {
@@ -294,7 +294,7 @@ class LockWriter : ScalarWriter {
       spin([&] {
         when(leads, [&] { store(news, isFull()); });
         w_.line("fence_threads_lds");
-        const std::string full = load(news);
+        std::string full = load(news);
         w_.line("fence_threads_lds");
         return full;
       });

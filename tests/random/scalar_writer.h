@@ -22,7 +22,7 @@ class ScalarWriter {
 
   /// Emits `mnemonic` into a new temporary, and gives its lane.
   std::string compute(std::string_view mnemonic, const std::string& operands) {
-    const std::string lane = fmt::format("r{}.x", w_.scratch());
+    std::string lane = fmt::format("r{}.x", w_.scratch());
     w_.line("{} {}, {}", mnemonic, lane, operands);
     return lane;
   }

@@ -1,5 +1,7 @@
 #include "devices/reference/dependence_graph.h"
 
+#include <ranges>
+
 #include "devices/reference/effects.h"
 
 namespace ilium::devices::reference {
@@ -185,10 +187,10 @@ class GraphBuilder {
 
   /// A jump decides the path through each block that it leaves, and so do the branches around it.
   void leave(Jump jump, Ids conditions) {
-    for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) {
-      append(graph_.nodes[block->decision].inputs, conditions);
-      if (isTarget(block->kind, jump)) return;
-      conditions = {block->decision};
+    for (const Block& block : std::views::reverse(blocks_)) {
+      append(graph_.nodes[block.decision].inputs, conditions);
+      if (isTarget(block.kind, jump)) return;
+      conditions = {block.decision};
     }
   }
 
