@@ -168,6 +168,7 @@ void Expander::chooseConstantBuffer(Source& source) {
   source.reg = {.number = takeTemporaries(1, at), .location = at};
 
   std::vector<uint32_t> steps;
+  steps.reserve(program_.declarations.constantBuffers.size());
   for (const auto& [buffer, size] : program_.declarations.constantBuffers) {
     steps.push_back(buffer - element.number);
   }
