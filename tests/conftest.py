@@ -1,4 +1,4 @@
-"""Decides whether a test skips or fails when its device does not open, as support/absence.h does."""
+"""Decides whether a test skips or fails without its device, as support/absence.h does."""
 
 import os
 from collections.abc import Callable

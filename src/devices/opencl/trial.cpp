@@ -52,8 +52,8 @@ constexpr std::string_view kTrialSteps[] = {
     "iborrow r0.x, r1.x, r2.x",
     "bitalign r0.x, r1.x, r2.x, r2.x",
     "ffb_hi r0.x, r1.x",
-    "mov r0.x, r1.x iand r4.x, r2.x, l1.x whileloop break_logicalz r4.x "
-    "imad r0.x, r0.x, r4.x, r2.x ushr r4.x, r4.x, l1.y endloop",
+    ("mov r0.x, r1.x iand r4.x, r2.x, l1.x whileloop break_logicalz r4.x "
+     "imad r0.x, r0.x, r4.x, r2.x ushr r4.x, r4.x, l1.y endloop"),
     "lds_store_id(0) r3.x, r1.x fence_threads_lds ixor r4.x, r3.x, l1.z lds_load_id(0) r0.x, r4.x",
     "fence_threads_lds lds_add_id(0) l0.x, r2.x fence_threads_lds lds_load_id(0) r0.x, l0.x",
 };
