@@ -7,6 +7,7 @@ set(ILIUM_PYTHON "" CACHE FILEPATH "A Python with nanobind, for which to build t
 
 include(cmake/Toolchain.cmake)
 include(cmake/Batches.cmake)
+include(cmake/Layers.cmake)
 include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
 

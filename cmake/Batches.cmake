@@ -9,9 +9,7 @@ function(ilium_batch_sources target)
     cmake_path(ABSOLUTE_PATH source)
     cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE relative)
     cmake_path(GET relative PARENT_PATH folder)
-    # Names that a file brings into scope would leak into the files after it.
-    file(STRINGS ${source} enums REGEX "^using enum ")
-    string(MAKE_C_IDENTIFIER "${folder}${enums}" batch)
+    string(MAKE_C_IDENTIFIER "${folder}" batch)
     set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${batch})
   endforeach()
   set_target_properties(${target} PROPERTIES

@@ -36,7 +36,7 @@ install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/ilium)
 
 # The terms of what is linked in or bundled, as Debian records them.
 foreach(package llvm-19-dev libfmt-dev libzstd-dev libpng-dev libxxhash-dev libcli11-dev
-                nlohmann-json3-dev)
+                nlohmann-json3-dev libunistring-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     file(REAL_PATH /usr/share/doc/${package}/copyright terms)
     install(FILES ${terms} DESTINATION share/doc/ilium/third-party RENAME ${package}.txt)

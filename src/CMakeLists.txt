@@ -1,13 +1,28 @@
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-  support/*.cpp il/*.cpp ir/*.cpp lower/*.cpp codegen/*.cpp devices/*.cpp runtime/*.cpp
-  capture/*.cpp)
+# Each layer sees the headers of those that it uses, and no others.
+ilium_add_layer(support FOLDERS support LIBRARIES fmt::fmt PRIVATE_LIBRARIES ZLIB::ZLIB ${UNISTRING_LIBRARY})
+ilium_add_layer(platform FOLDERS platform platform/linux USES support
+  LIBRARIES Threads::Threads PRIVATE_LIBRARIES ${CMAKE_DL_LIBS})
+ilium_add_layer(il FOLDERS il USES support)
+ilium_add_layer(ir FOLDERS ir ir/analysis ir/legalize ir/opt USES support)
+ilium_add_layer(lower FOLDERS lower USES il ir)
+ilium_add_layer(codegen USES ir PRIVATE_LIBRARIES ilium_llvm
+  FOLDERS codegen codegen/llvm/common codegen/llvm/simd codegen/llvm/gpu codegen/source)
+ilium_add_layer(compiler FOLDERS compiler compiler/cache compiler/targets
+  USES il ir codegen platform PRIVATE_USES lower)
+# What every device offers. The reference device shares nothing with the compiler.
+ilium_add_layer(devices FOLDERS devices devices/reference USES il platform)
+ilium_add_layer(compiled_devices USES devices compiler
+  FOLDERS devices/compiled devices/cpu devices/cuda devices/opencl)
+ilium_add_layer(runtime FOLDERS runtime USES devices)
+ilium_add_layer(capture FOLDERS capture USES runtime)
+# What the two CAL libraries share lives in libilium, so that they share its state too.
+ilium_add_layer(cal FOLDERS cal/common USES capture)
+target_include_directories(ilium_cal_headers INTERFACE ${PROJECT_SOURCE_DIR}/include)
 
-add_library(ilium SHARED ${core_sources})
-target_include_directories(ilium PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(ilium SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(ilium
-  PUBLIC fmt::fmt Threads::Threads
-  PRIVATE ${ILIUM_LLVM_LIBRARIES} ${CMAKE_DL_LIBS} ZLIB::ZLIB)
+# Whatever links with this sees the runtime and what that uses.
+get_property(layers GLOBAL PROPERTY ILIUM_LAYERS)
+add_library(ilium SHARED)
+target_link_libraries(ilium PRIVATE ${layers} PUBLIC ilium_runtime_headers)
 
 # LLVM stays hidden, so that another copy in the process (Mesa, PoCL, Numba) cannot clash with it.
 target_link_options(ilium PRIVATE
@@ -19,7 +34,7 @@ target_link_options(ilium PRIVATE
 # one's unwind table alone, and an exception that passed through the other would end the process.
 target_link_options(ilium PRIVATE -fuse-ld=bfd)
 
-# See codegen/llvm/failure.cpp.
+# See codegen/llvm/common/failure.cpp.
 target_link_options(ilium PRIVATE LINKER:--wrap=_ZN4llvm4UserdlEPv)
 
 # Queued work and pooled threads may still be running when a client calls dlclose.
@@ -27,6 +42,3 @@ target_link_options(ilium PRIVATE LINKER:-z,nodelete)
 
 add_subdirectory(cal)
 add_subdirectory(cli)
-
-ilium_batch_sources(ilium)
-ilium_guide_fuzzers(ilium)

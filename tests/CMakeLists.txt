@@ -6,6 +6,9 @@ if(ILIUM_SANITIZE)
   add_compile_options(-fno-sanitize=enum)
 endif()
 
+# Tests see every layer.
+include_directories(${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+
 add_library(cache_off OBJECT cache_off.c)
 link_libraries(cache_off)
 
@@ -33,6 +36,7 @@ ilium_add_tests(support)
 ilium_add_tests(il)
 target_compile_definitions(il_tests PRIVATE DOCS_FOLDER="${PROJECT_SOURCE_DIR}/docs")
 ilium_add_tests(compiler)
+target_compile_definitions(compiler_tests PRIVATE DOCS_FOLDER="${PROJECT_SOURCE_DIR}/docs")
 add_subdirectory(random)
 include(DriverTests.cmake)
 

@@ -27,6 +27,10 @@ endforeach()
 # In a filter, a hyphen would begin the tests to leave out.
 ilium_add_kernel_tests(cuda-source cuda?source.*)
 
+# Right results must not depend on the optional passes. One width is enough, and every x86 has this.
+ilium_add_kernel_tests(cpu/sse4.2.unoptimized cpu/sse4.2.* ENVIRONMENT ILIUM_DISABLE_PASSES=all)
+ilium_add_kernel_tests(cuda.unoptimized cuda.* ENVIRONMENT ILIUM_DISABLE_PASSES=all)
+
 ilium_add_kernel_tests(ptx.time-limit ptx.control:ptx.lds ENVIRONMENT ILIUM_TIMEOUT=1)
 
 add_test(NAME kernels.cuda.sanitized COMMAND sh -c [[

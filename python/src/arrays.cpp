@@ -1,6 +1,7 @@
 #include "arrays.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "runtime/formats.h"
 

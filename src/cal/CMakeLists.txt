@@ -1,13 +1,8 @@
-# What the two CAL libraries share lives in libilium, so that they share its state too.
-file(GLOB common_sources CONFIGURE_DEPENDS common/*.cpp)
-target_sources(ilium PRIVATE ${common_sources})
-target_include_directories(ilium PUBLIC ${PROJECT_SOURCE_DIR}/include)
-
 function(ilium_add_cal_library name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(${name} SHARED ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(${name} PRIVATE ilium)
+  target_link_libraries(${name} PRIVATE ilium ilium_cal_headers)
   target_link_options(${name} PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
     LINKER:--as-needed ${ILIUM_NO_UNDEFINED} LINKER:-Bsymbolic-functions)

@@ -4,9 +4,9 @@
 #include <cstdio>
 
 #include "capture/snapshot.h"
-#include "support/file.h"
-#include "support/folder.h"
-#include "support/settings.h"
+#include "platform/file.h"
+#include "platform/folder.h"
+#include "support/configuration.h"
 
 namespace ilium::capture {
 namespace {
@@ -21,7 +21,7 @@ std::string saveKernel(const std::string& folder, const std::string& text) {
   const FolderLock lock(folder);
   for (unsigned number = 1;; ++number) {
     std::string name = fmt::format("{}{:03}", kKernelPrefix, number);
-    const std::string path = fmt::format("{}/{}.il", folder, name);
+    const std::string path = Path(folder) / (name + ".il");
     if (!pathExists(path)) {
       writePrivateFile(path, text);
       return name;
@@ -41,25 +41,25 @@ struct Recorder::Survey {
 };
 
 std::shared_ptr<Recorder> Recorder::start(const std::string& kernel) {
-  const auto folder = readSetting("ILIUM_CAPTURE_DIR");
-  if (!folder) return nullptr;
+  const auto configuration = Configuration::fromEnvironment();
+  if (!configuration.text(Setting::CaptureDir)) return nullptr;
   try {
-    return std::make_shared<Recorder>(*folder, kernel);
+    return std::make_shared<Recorder>(configuration, kernel);
   } catch (const Error& error) {
     tell(fmt::format("a kernel is left out: {}", error.what()));
     return nullptr;
   }
 }
 
-Recorder::Recorder(std::string folder, std::string kernel)
-    : folder_(std::move(folder)),
+Recorder::Recorder(const Configuration& configuration, std::string kernel)
+    : folder_(*configuration.text(Setting::CaptureDir)),
       kernel_(std::move(kernel)),
       name_(saveKernel(folder_, kernel_)),
-      maxLaunches_(
-          numberSetting("ILIUM_CAPTURE_LAUNCHES", 0, kMaxLaunches).value_or(kDefaultLaunches)),
-      maxBytes_(
-          uint64_t{numberSetting("ILIUM_CAPTURE_MB", 1, kMaxMegabytes).value_or(kDefaultMegabytes)}
-          << 20),
+      maxLaunches_(configuration.number(Setting::CaptureLaunches, 0, kMaxLaunches)
+                       .value_or(kDefaultLaunches)),
+      maxBytes_(uint64_t{configuration.number(Setting::CaptureMb, 1, kMaxMegabytes)
+                             .value_or(kDefaultMegabytes)}
+                << 20),
       done_(maxLaunches_ == 0),
       room_(std::min<uint64_t>(maxBytes_, UINT32_MAX)) {}
 
@@ -117,7 +117,7 @@ Recorder::Survey Recorder::survey() const {
     if (file.name.ends_with(kLaunchExtension)) found.room -= std::min(found.room, file.bytes);
   }
   for (unsigned number = 1; number <= maxLaunches_ && !found.nextPath; ++number) {
-    std::string path = fmt::format("{}/{}-{}{}", folder_, name_, number, kLaunchExtension);
+    std::string path = Path(folder_) / fmt::format("{}-{}{}", name_, number, kLaunchExtension);
     if (!pathExists(path)) found.nextPath = std::move(path);
   }
   return found;

@@ -23,7 +23,7 @@ class Recorder {
   /// Saves the text, which need not be valid. Null if no capture is wanted, or if that fails.
   static std::shared_ptr<Recorder> start(const std::string& kernel);
 
-  Recorder(std::string folder, std::string kernel);
+  Recorder(const Configuration& configuration, std::string kernel);
 
   /// Call these before the launch is queued, so that even one that ends the process is on disk.
   void record(runtime::Device& device, const runtime::Module& module,

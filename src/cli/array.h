@@ -7,8 +7,8 @@
 
 #include "cli/kernel_file.h"
 #include "cli/layout.h"
+#include "platform/file.h"
 #include "runtime/resource.h"
-#include "support/file.h"
 
 namespace ilium::cli {
 

@@ -1,12 +1,12 @@
 #include "cli/commands.h"
 #include "cli/json_output.h"
 #include "cli/terminal.h"
-#include "devices/cache/store.h"
+#include "compiler/cache/store.h"
 
 namespace ilium::cli {
 namespace {
 
-using devices::cache::Store;
+using compiler::cache::Store;
 
 std::string describe(const Store::Usage& usage) {
   return fmt::format("{}, {:.1f} MiB", counted(usage.entries, "kernel"),
@@ -16,7 +16,7 @@ std::string describe(const Store::Usage& usage) {
 }  // namespace
 
 int showCache(bool clear, bool json) {
-  const Store store = Store::configured();
+  const Store store = Store(Configuration::fromEnvironment());
   const Store::Usage removed = clear ? store.clear() : Store::Usage();
   if (json) {
     printJson(store);

@@ -30,7 +30,7 @@ struct TranslateOptions {
   std::string language;
   std::vector<std::string> types;     ///< [NAME=]TYPE
   std::vector<std::string> samplers;  ///< [N=]WORD,WORD...
-  std::optional<std::string> output, math, group;
+  std::optional<std::string> output, math, group, device;
   bool large = false, aliased = false, deviceFlushes = false, singleLoops = false;
   bool hideOperands = false;
 };

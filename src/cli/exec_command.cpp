@@ -1,10 +1,10 @@
 #include "capture/recorder.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "platform/folder.h"
+#include "platform/process.h"
 #include "runtime/device.h"
-#include "support/folder.h"
-#include "support/process.h"
-#include "support/settings.h"
+#include "support/configuration.h"
 
 namespace ilium::cli {
 namespace {
@@ -14,7 +14,7 @@ constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
 
 void putFirstInPath(const char* variable, const std::string& folder) {
-  const std::optional<std::string> rest = readSetting(variable);
+  const std::optional<std::string> rest = environmentVariable(variable);
   setEnvironmentVariable(variable, rest ? folder + ":" + *rest : folder);
 }
 
@@ -25,30 +25,31 @@ void askForCapture(const std::string& folder, const ExecOptions& options) {
     if (!file.name.starts_with(capture::kKernelPrefix)) continue;
     fail(ErrorKind::InvalidArgument, "{} already holds a capture; choose another folder", folder);
   }
-  setEnvironmentVariable("ILIUM_CAPTURE_DIR", absolutePath(folder));
-  setEnvironmentVariable("ILIUM_CAPTURE_LAUNCHES", std::to_string(options.captureLaunches));
-  setEnvironmentVariable("ILIUM_CAPTURE_MB", std::to_string(options.captureMegabytes));
+  setEnvironmentVariable(variableOf(Setting::CaptureDir), absolutePath(folder));
+  setEnvironmentVariable(variableOf(Setting::CaptureLaunches),
+                         std::to_string(options.captureLaunches));
+  setEnvironmentVariable(variableOf(Setting::CaptureMb), std::to_string(options.captureMegabytes));
 }
 
 }  // namespace
 
 int execCommand(const ExecOptions& options) {
   if (options.devices) {
-    setEnvironmentVariable("ILIUM_DEVICES", *options.devices);
+    setEnvironmentVariable(variableOf(Setting::Devices), *options.devices);
     // Few old programs would say why their device is missing.
     runtime::Device::openSelected();
   }
   if (options.capture) askForCapture(*options.capture, options);
 
-  const std::string sdk = installationFolder();
+  const Path sdk = installationFolder();
   for (const char* root : {"CALROOT", "ATISTREAMSDKROOT", "AMDAPPSDKROOT"}) {
     setEnvironmentVariable(root, sdk);
   }
-  putFirstInPath("LD_LIBRARY_PATH", sdk + "/lib");
-  putFirstInPath("LIBRARY_PATH", sdk + "/lib");
-  putFirstInPath("CPATH", sdk + "/include");
+  putFirstInPath("LD_LIBRARY_PATH", sdk / "lib");
+  putFirstInPath("LIBRARY_PATH", sdk / "lib");
+  putFirstInPath("CPATH", sdk / "include");
   putFirstInPath("CMAKE_PREFIX_PATH", sdk);
-  putFirstInPath("PKG_CONFIG_PATH", sdk + "/lib/pkgconfig");
+  putFirstInPath("PKG_CONFIG_PATH", sdk / "lib/pkgconfig");
 
   const std::error_code cause = becomeCommand(options.command);
   printError(fmt::format("cannot run {}: {}", options.command[0], cause.message()));

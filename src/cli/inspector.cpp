@@ -34,20 +34,21 @@ std::string showWord(uint32_t bits, il::Type type) {
 
 std::string showWritten(const reference::TraceStep& step) {
   const il::ResultInfo result = il::infoOf(step.instruction->opcode).result;
-  const auto& lanes = step.written;
+  const auto& components = step.written;
   std::string text;
-  for (size_t lane = 0; lane < lanes.size(); ++lane) {
-    if (!lanes[lane]) continue;
-    if (result.shape != il::Shape::Pair || lane % 2 != 0 || !lanes[lane + 1]) {
-      text += fmt::format("  {}={}", "xyzw"[lane], showWord(*lanes[lane], result.type));
+  for (size_t component = 0; component < components.size(); ++component) {
+    if (!components[component]) continue;
+    if (result.shape != il::Shape::Pair || component % 2 != 0 || !components[component + 1]) {
+      text +=
+          fmt::format("  {}={}", "xyzw"[component], showWord(*components[component], result.type));
       continue;
     }
-    const uint64_t pair = uint64_t{*lanes[lane + 1]} << 32 | *lanes[lane];
+    const uint64_t pair = uint64_t{*components[component + 1]} << 32 | *components[component];
     text +=
-        fmt::format("  {}={}", lane == 0 ? "xy" : "zw",
+        fmt::format("  {}={}", component == 0 ? "xy" : "zw",
                     result.type == il::Type::Double ? showFloat(std::bit_cast<double>(pair))
                                                     : std::to_string(static_cast<int64_t>(pair)));
-    ++lane;
+    ++component;
   }
   return text;
 }

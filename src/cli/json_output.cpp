@@ -51,9 +51,9 @@ Json comparisonOf(const capture::Output& output) {
   const auto& [words, results, approximate, undetermined, differing, first] = output.comparison;
   Json differences = Json::array();
   for (const auto& [word, expected, found] : first) {
-    const auto [x, y, lane] = output.placeOf(word);
+    const auto [x, y, component] = output.placeOf(word);
     differences.push_back(
-        {{"x", x}, {"y", y}, {"word", lane}, {"found", found}, {"reference", expected}});
+        {{"x", x}, {"y", y}, {"word", component}, {"found", found}, {"reference", expected}});
   }
   return {{"words", words},
           {"results_compared", results},
@@ -67,7 +67,7 @@ Json stepsOf(const Inspector& inspector) {
   Json steps = Json::array();
   for (const auto& [line, text, written] : inspector.steps()) {
     Json bits = Json::array();
-    for (const std::optional<uint32_t>& lane : written) bits.push_back(orNull(lane));
+    for (const std::optional<uint32_t>& component : written) bits.push_back(orNull(component));
     steps.push_back({{"line", line}, {"instruction", text}, {"bits", bits}});
   }
   return steps;
@@ -189,9 +189,9 @@ void printJson(const devices::DeviceInfo& device, std::span<const ReplayedLaunch
   print({{"device", device.name}, {"launches", list}});
 }
 
-void printJson(const devices::cache::Store& store) {
+void printJson(const compiler::cache::Store& store) {
   const auto [kernels, bytes] = store.usage();
-  print({{"folder", store.folder().empty() ? Json() : Json(store.folder())},
+  print({{"folder", store.folder().empty() ? Json() : Json(store.folder().string())},
          {"kernels", kernels},
          {"bytes", bytes},
          {"capacity", store.capacity()},

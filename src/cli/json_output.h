@@ -8,7 +8,7 @@
 
 #include "cli/replay_report.h"
 #include "cli/run_report.h"
-#include "devices/cache/store.h"
+#include "compiler/cache/store.h"
 #include "devices/registry.h"
 #include "il/diagnostics.h"
 
@@ -26,6 +26,6 @@ void printJson(std::span<const CheckedFile> files);
 void printJson(const il::Program& program);
 void printJson(const RunReport& report);
 void printJson(const devices::DeviceInfo& device, std::span<const ReplayedLaunch> launches);
-void printJson(const devices::cache::Store& store);
+void printJson(const compiler::cache::Store& store);
 
 }  // namespace ilium::cli

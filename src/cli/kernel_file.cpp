@@ -3,8 +3,8 @@
 #include "cli/terminal.h"
 #include "il/limits.h"
 #include "il/parser.h"
-#include "support/file.h"
-#include "support/thread.h"
+#include "platform/file.h"
+#include "platform/thread.h"
 
 namespace ilium::cli {
 

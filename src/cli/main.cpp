@@ -100,6 +100,7 @@ Examples:
   command.add_option("--to", options->language, "opencl, cuda, ir, llvm, ptx or asm")
       ->required()
       ->type_name("LANGUAGE");
+  addText(command, "--for", "cpu|cuda|opencl", options->device, "Whose IR or LLVM IR; cpu if not");
   addText(command, "-o,--output", "FILE", options->output, "In place of standard output");
   command
       .add_option("--type", options->types, "The images' type, or one array's; float32x4 if not")

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cli/element_type.h"
-#include "support/file.h"
+#include "platform/file.h"
 
 namespace ilium::cli {
 

@@ -4,8 +4,8 @@
 #include "cli/json_output.h"
 #include "cli/terminal.h"
 #include "cli/values.h"
-#include "support/file.h"
-#include "support/folder.h"
+#include "platform/file.h"
+#include "platform/folder.h"
 
 namespace ilium::cli {
 namespace {
@@ -50,9 +50,9 @@ void print(const capture::Output& output) {
              counted(words, "word"), differing, undetermined, counted(results, "result"),
              approximate > 0 ? fmt::format(", {} within an error bound", approximate) : "");
   for (const auto& [word, expected, found] : first) {
-    const auto [x, y, lane] = output.placeOf(word);
-    fmt::print("    ({}, {}).{} is {}, and on reference {}\n", x, y, "xyzw"[lane], describe(found),
-               describe(expected));
+    const auto [x, y, component] = output.placeOf(word);
+    fmt::print("    ({}, {}).{} is {}, and on reference {}\n", x, y, "xyzw"[component],
+               describe(found), describe(expected));
   }
 }
 

@@ -6,7 +6,6 @@
 #include "cli/json_output.h"
 #include "cli/run_report.h"
 #include "cli/terminal.h"
-#include "support/process.h"
 
 namespace ilium::cli {
 namespace {
@@ -86,10 +85,9 @@ void printReport(const RunReport& report) {
 }  // namespace
 
 int runKernel(const RunOptions& options) {
-  if (options.math) setEnvironmentVariable("ILIUM_MATH", *options.math);
+  const MathMode math = Configuration::fromEnvironment().with(Setting::Math, options.math).math();
   std::string text;
-  const auto program =
-      std::make_shared<runtime::Program>(loadKernel(options.kernel, &text), mathModeSetting());
+  const auto program = std::make_shared<runtime::Program>(loadKernel(options.kernel, &text), math);
   LaunchShape shape(program->parsed(), options);
   Inspector inspector(options, text);
   const std::shared_ptr<runtime::Device> device = openDevice(options, inspector);

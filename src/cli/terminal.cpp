@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "support/process.h"
-#include "support/settings.h"
+#include "platform/process.h"
+#include "support/configuration.h"
 
 namespace ilium::cli {
 namespace {
@@ -17,7 +17,8 @@ void printLabelled(Style style, std::string_view label, std::string_view message
 }  // namespace
 
 std::string styled(std::FILE* stream, Style style, std::string_view text) {
-  if (!isTerminal(stream) || readSetting("NO_COLOR") || readSetting("TERM") == "dumb") {
+  if (!isTerminal(stream) || environmentVariable("NO_COLOR") ||
+      environmentVariable("TERM") == "dumb") {
     return std::string(text);
   }
   constexpr const char* kCodes[] = {"1", "2", "1;31", "1;32", "1;35"};

@@ -3,15 +3,10 @@
 #include "cli/commands.h"
 #include "cli/kernel_file.h"
 #include "cli/translation_options.h"
-#include "codegen/source/source.h"
-#include "devices/cpu/cpu_binary.h"
-#include "devices/cuda/ptx_kernel.h"
+#include "compiler/compiler.h"
 #include "il/source_text.h"
-#include "ir/printer.h"
-#include "lower/lower.h"
-#include "support/file.h"
-#include "support/process.h"
-#include "support/thread.h"
+#include "platform/file.h"
+#include "platform/thread.h"
 
 namespace ilium::cli {
 namespace {
@@ -20,25 +15,46 @@ namespace source = codegen::source;
 
 constexpr std::string_view kLanguages[] = {"opencl", "cuda", "ir", "llvm", "ptx", "asm"};
 
-std::string translate(const TranslateOptions& options, const il::Program& program,
-                      std::string_view text, const Assumptions& assumptions) {
+constexpr std::string_view kDevices[] = {"cpu", "cuda", "opencl"};
+
+compiler::Target targetOf(const TranslateOptions& options, std::string_view fileName,
+                          std::string_view text, const Assumptions& assumptions,
+                          const Configuration& configuration) {
   const std::string& language = options.language;
-  const il::Specialization& specialization = assumptions.specialization;
-  if (language == "ptx") return devices::compilePtx(program, specialization).text;
-  if (language == "llvm" || language == "asm") {
-    const auto output = language == "asm" ? codegen::Output::Assembly : codegen::Output::LlvmIr;
-    return devices::compileForCpu(program, specialization, codegen::Processor::host(), output).code;
+  if (language == "opencl" || language == "cuda") {
+    return compiler::translationTarget(
+        {.dialect = language == "cuda" ? source::Dialect::Cuda : source::Dialect::OpenCl,
+         .arithmetic = {.exact = options.deviceFlushes ? source::kAllFlushing : uint8_t{},
+                        .hidesOperands = options.hideOperands},
+         .commentary = {fileName, text, assumptions.descriptions}});
   }
-  const source::Loops loops = options.singleLoops ? source::Loops::Single : source::Loops::Doubled;
-  const ir::Kernel kernel = lower::lower(program, specialization, source::targetFor(loops));
-  if (language == "ir") return ir::print(kernel);
-  const std::string_view path = options.kernel;
-  const source::Options style{
-      .dialect = language == "cuda" ? source::Dialect::Cuda : source::Dialect::OpenCl,
-      .arithmetic = {.exact = options.deviceFlushes ? source::kAllFlushing : uint8_t{},
-                     .hidesOperands = options.hideOperands},
-      .commentary = {path.substr(path.rfind('/') + 1), text, assumptions.descriptions}};
-  return source::emit(kernel, style).text;
+  if (language == "ptx" || options.device == "cuda")
+    return compiler::ptxTarget(assumptions.specialization);
+  return options.device == "opencl" ? compiler::openClTarget({})
+                                    : compiler::hostCpuTarget(configuration);
+}
+
+std::string translate(const TranslateOptions& options, const il::Program& program,
+                      std::string_view text, const Assumptions& assumptions,
+                      const Configuration& configuration) {
+  const std::string fileName = Path(options.kernel).filename();
+  compiler::Target target = targetOf(options, fileName, text, assumptions, configuration);
+  target.passes.duplicatesCode = !options.singleLoops;
+  const compiler::Stage stage = options.language == "ir"     ? compiler::Stage::Ir
+                                : options.language == "llvm" ? compiler::Stage::LlvmIr
+                                                             : compiler::Stage::Text;
+  return compiler::compile(program, assumptions.specialization, target, stage, configuration).code;
+}
+
+void checkDevice(const TranslateOptions& options) {
+  if (!options.device) return;
+  if (std::ranges::count(kDevices, *options.device) == 0) {
+    fail(ErrorKind::InvalidArgument, "--for takes cpu, cuda or opencl, not '{}'", *options.device);
+  }
+  if (options.language != "ir" && (options.language != "llvm" || options.device == "opencl")) {
+    fail(ErrorKind::InvalidArgument,
+         "--for goes with --to ir, and for cpu and cuda with --to llvm");
+  }
 }
 
 }  // namespace
@@ -52,9 +68,10 @@ int translateKernel(const TranslateOptions& options) {
     fail(ErrorKind::InvalidArgument, "{} goes only with --to opencl",
          options.deviceFlushes ? "--device-flushes" : "--hide-operands");
   }
-  if (options.math) setEnvironmentVariable("ILIUM_MATH", *options.math);
+  checkDevice(options);
+  const auto configuration = Configuration::fromEnvironment().with(Setting::Math, options.math);
   std::string text;
-  const runtime::Program program(loadKernel(options.kernel, &text), mathModeSetting());
+  const runtime::Program program(loadKernel(options.kernel, &text), configuration.math());
   const Assumptions assumptions = assumptionsFrom(options, program);
 
   std::optional<ReplacementFile> file;
@@ -64,7 +81,8 @@ int translateKernel(const TranslateOptions& options) {
   }
   std::string result;
   runOnLargeStack([&] {
-    result = translate(options, program.parsed(), il::SourceText(text).shown(), assumptions);
+    result = translate(options, program.parsed(), il::SourceText(text).shown(), assumptions,
+                       configuration);
   });
   if (!file) {
     fmt::print("{}", result);

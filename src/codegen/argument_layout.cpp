@@ -9,15 +9,15 @@ ArgumentLayout ArgumentLayout::of(const ir::Kernel& kernel) {
   using Kind = ir::Argument::Kind;
   ArgumentLayout layout;
   for (uint32_t axis = 0; kernel.isPixel && axis < 2; ++axis) {
-    layout.words[ir::Argument{Kind::Origin, 0, axis}.encode()] = 0;
-    layout.words[ir::Argument{Kind::Size, 0, axis}.encode()] = 0;
+    layout.words[ir::Argument{Kind::Origin, 0, axis}] = 0;
+    layout.words[ir::Argument{Kind::Size, 0, axis}] = 0;
   }
   ir::walk(*kernel.body, [&](const ir::Node& node) {
     if (node.accessesMemory() && kernel.bufferOf(node).space == ir::Space::Global) {
       layout.addresses[kernel.bufferOf(node).slot] = 0;
     }
     for (ir::Value operand : node.operands) {
-      if (operand->op == ir::Op::Argument) layout.words[operand->immediate] = 0;
+      if (operand->op == ir::Op::Argument) layout.words[operand->argument()] = 0;
     }
   });
 

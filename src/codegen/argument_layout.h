@@ -14,7 +14,7 @@ struct ArgumentLayout {
   static ArgumentLayout of(const ir::Kernel& kernel);
 
   std::map<uint16_t, uint32_t> addresses;  ///< From a slot to the offset of its 64-bit address.
-  std::map<uint64_t, uint32_t> words;      ///< From an encoded ir::Argument to its offset.
+  std::map<ir::Argument, uint32_t> words;  ///< To the offset of each.
   uint32_t bytes = 0;                      ///< A multiple of 8, and never 0.
 };
 

@@ -1,7 +1,7 @@
 #include "devices/host_device.h"
 
 #include "devices/host_stream.h"
-#include "support/pages.h"
+#include "platform/pages.h"
 
 namespace ilium::devices {
 

@@ -46,7 +46,8 @@ class HostDevice : public Device, public std::enable_shared_from_this<HostDevice
 
  private:
   DeviceInfo info_;
-  std::optional<std::chrono::milliseconds> timeLimit_ = timeLimitSetting();
+  std::optional<std::chrono::milliseconds> timeLimit_ =
+      Configuration::fromEnvironment().timeLimit();
 };
 
 }  // namespace ilium::devices

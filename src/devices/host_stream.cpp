@@ -2,9 +2,9 @@
 
 #include <cstring>
 
-#include "devices/command_line.h"
+#include "devices/command_queue.h"
 #include "devices/time_limit.h"
-#include "support/fork.h"
+#include "platform/fork.h"
 
 namespace ilium::devices {
 namespace {
@@ -25,19 +25,19 @@ class HostStream final : public Stream {
     auto code = std::static_pointer_cast<const HostKernel>(std::move(kernel));
     const bool brief = code->isBrief(launch);
     if (const auto limit = device_->timeLimit(); limit && !brief) {
-      return line().add({[limit = *limit, code = std::move(code), launch = std::move(launch)] {
+      return commands().add({[limit = *limit, code = std::move(code), launch = std::move(launch)] {
         runWithin(limit, launch, [&](const Launch& watched) { code->run(watched); });
       }});
     }
-    return line().add(
+    return commands().add(
         {[code = std::move(code), launch = std::move(launch)] { code->run(launch); }, brief});
   }
 
   Ticket copy(Transfer transfer) override {
     if (transfer.bytes() <= kBriefCopyBytes) {
-      return line().add({[transfer = std::move(transfer)] { copyOnHost(transfer); }, true});
+      return commands().add({[transfer = std::move(transfer)] { copyOnHost(transfer); }, true});
     }
-    return line().add({[this, transfer = std::move(transfer)] {
+    return commands().add({[this, transfer = std::move(transfer)] {
       const std::vector<Transfer> pieces = transfer.split(kCopyPieceBytes);
       device_->forEach(pieces.size(), [&](size_t index) { copyOnHost(pieces[index]); });
     }});
@@ -45,27 +45,30 @@ class HostStream final : public Stream {
 
   Ticket clear(std::shared_ptr<Memory> memory) override {
     const bool brief = memory->bytes() <= kBriefCopyBytes;
-    return line().add(
+    return commands().add(
         {[memory = std::move(memory)] { std::memset(memory->host(), 0, memory->bytes()); }, brief});
   }
 
   Ticket call(std::function<void()> function) override {
-    return line().add({std::move(function), true});
+    return commands().add({std::move(function), true});
   }
 
   void follow(const std::shared_ptr<Stream>& other, Ticket ticket) override {
-    line().add({[other, ticket] { other->wait(ticket, kForever); }});
+    commands().add({[other, ticket] { other->wait(ticket, kForever); }});
   }
 
-  void flush() override { line().flush(); }
-  bool wait(Ticket ticket, Timeout timeout) override { return line().wait(ticket, timeout); }
-  std::optional<Error> takeFailure(Ticket ticket) override { return line().takeFailure(ticket); }
+  void flush() override { commands().flush(); }
+  bool wait(Ticket ticket, Timeout timeout) override { return commands().wait(ticket, timeout); }
+  std::optional<Error> takeFailure(Ticket ticket) override {
+    return commands().takeFailure(ticket);
+  }
 
  private:
-  CommandLine& line() { return line_.get(); }
+  CommandQueue& commands() { return commands_.get(); }
 
   std::shared_ptr<HostDevice> device_;
-  PerProcess<CommandLine> line_{[](const CommandLine* parent) { return CommandLine(parent); }};
+  PerProcess<CommandQueue> commands_{
+      [](const CommandQueue* parent) { return CommandQueue(parent); }};
 };
 
 }  // namespace

@@ -10,12 +10,11 @@
 
 #include "devices/memory.h"
 #include "il/program.h"
-#include "ir/kernel.h"
 
 namespace ilium::devices {
 
 /// Neither edge of a domain may lie beyond this, nor may a grid have more groups in y or z.
-constexpr uint32_t kMaxLaunchCoordinate = ir::kMaxPosition;
+constexpr uint32_t kMaxLaunchCoordinate = 65535;
 
 constexpr uint32_t kBindingAlignment = 16;
 

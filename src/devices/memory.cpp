@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "support/pages.h"
+#include "platform/pages.h"
 
 namespace ilium::devices {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "il/program.h"
-#include "support/processors.h"
+#include "platform/processors.h"
 
 namespace ilium::devices {
 

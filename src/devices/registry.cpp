@@ -4,9 +4,9 @@
 #include "devices/cuda/cuda_device.h"
 #include "devices/opencl/opencl_device.h"
 #include "devices/reference/reference_device.h"
+#include "platform/rank.h"
+#include "support/configuration.h"
 #include "support/log.h"
-#include "support/rank.h"
-#include "support/settings.h"
 #include "support/text.h"
 
 namespace ilium::devices {
@@ -117,7 +117,8 @@ std::shared_ptr<Device> openDevice(std::string_view name) {
 }
 
 std::vector<std::string> selectedDeviceNames() {
-  if (const auto list = readSetting("ILIUM_DEVICES")) return splitList(*list);
+  if (const auto list = Configuration::fromEnvironment().text(Setting::Devices))
+    return splitList(*list);
   for (const Kind& kind : kinds()) {
     if (!kind.count) continue;
     try {

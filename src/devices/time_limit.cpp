@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "support/thread.h"
+#include "platform/thread.h"
 
 namespace ilium::devices {
 

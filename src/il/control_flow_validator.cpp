@@ -9,8 +9,6 @@
 namespace ilium::il {
 namespace {
 
-using enum Opcode;
-
 struct CallSite {
   const Instruction* instruction = nullptr;
   uint32_t nesting = 0;
@@ -29,6 +27,7 @@ struct Summary {
 std::string_view nameOf(Opcode opcode) { return infoOf(opcode).mnemonic(); }
 
 Opcode closerOf(Opcode opener) {
+  using enum Opcode;
   return opener == WhileLoop ? EndLoop : opener == Switch ? EndSwitch : EndIf;
 }
 
@@ -67,6 +66,7 @@ class BlockChecker {
   }
 
   void visit(const Instruction& instruction) {
+    using enum Opcode;
     const Opcode opcode = instruction.opcode;
     const Location at = instruction.location;
     const BlockEffect effect = blockEffect(opcode);
@@ -92,6 +92,7 @@ class BlockChecker {
   }
 
   void divide(const Instruction& instruction) {
+    using enum Opcode;
     const Opcode opcode = instruction.opcode;
     const Location at = instruction.location;
     if (open_.empty() || open_.back().closer != (opcode == Else ? EndIf : EndSwitch)) {

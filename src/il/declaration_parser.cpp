@@ -217,9 +217,11 @@ class DeclarationParser {
 
   void interpolator() {
     suffixes_.read({"x", "y", "z", "w"}, {"center", "centered", "invert", "bias"});
-    // These give defaults for lanes that nothing supplies, and here every lane is supplied.
+    // These give defaults for components that nothing supplies, and here every component is
+    // supplied.
     constexpr std::string_view kDefaults[] = {"*", "-", "0", "1"};
-    for (const std::string_view lane : kLaneNames) suffixes_.chosen(lane, "default", kDefaults);
+    for (const std::string_view component : kComponentNames)
+      suffixes_.chosen(component, "default", kDefaults);
     const Register reg = registerOf({RegisterFile::WindowCoord, RegisterFile::Input}, "vWinCoord0");
     if (reg.file == RegisterFile::WindowCoord) position(reg);
   }

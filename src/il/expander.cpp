@@ -23,13 +23,13 @@ Instruction move(const Destination& to, const Source& from, Location at) {
   return {.opcode = Opcode::Mov, .destination = to, .sources = {from}, .location = at};
 }
 
-/// Lane x of a source, if the text fixes it.
+/// Component x of a source, if the text fixes it.
 std::optional<uint32_t> fixedIndex(const Source& source, const Program& program) {
   if (source != Source{source.reg, source.swizzle}) return std::nullopt;
-  const Selector lane = source.swizzle[0];
-  if (lane == Selector::Zero) return 0;
-  if (lane == Selector::One || source.reg.file != RegisterFile::Literal) return std::nullopt;
-  return program.literals[source.reg.number][static_cast<size_t>(lane)];
+  const Selector component = source.swizzle[0];
+  if (component == Selector::Zero) return 0;
+  if (component == Selector::One || source.reg.file != RegisterFile::Literal) return std::nullopt;
+  return program.literals[source.reg.number][static_cast<size_t>(component)];
 }
 
 }  // namespace
@@ -160,9 +160,9 @@ void Expander::appendChoice(const Instruction& instruction, const Source& index,
 void Expander::chooseConstantBuffer(Source& source) {
   if (!source.reg.bufferIndex) return;
   const Location at = source.reg.location;
-  const auto [file, number, lane] = *source.reg.bufferIndex;
+  const auto [file, number, component] = *source.reg.bufferIndex;
   Source index = {{.file = file, .number = number, .location = at}};
-  index.swizzle.fill(static_cast<Selector>(lane));
+  index.swizzle.fill(static_cast<Selector>(component));
   Register element = source.reg;
   element.bufferIndex.reset();
   source.reg = {.number = takeTemporaries(1, at), .location = at};

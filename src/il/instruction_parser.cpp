@@ -24,10 +24,10 @@ constexpr SuffixRule kSuffixRules[] = {
     {"zeroop", kZeroOp, "(fltmax|zero|infinity|inf_else_max)"},
     {"sat", kSaturate},
     {"x2 x4 x8 d2 d4 d8", kScale},
-    {"prec precmask", kPrecise, "[(lanes)]"},
+    {"prec precmask", kPrecise, "[(components)]"},
     {"relop", kRelation, "(eq|ne|lt|le|gt|ge)"},
     {"cmpval", kCompareValue, "(0.0|0.5|1.0|-0.5|-1.0)"},
-    {"nrm3 nrm4", kNormalizedLanes},
+    {"nrm3 nrm4", kNormalizedComponents},
     {"normalize", kNormalize},
     {"coordtype", kCoordinateType, "(normalized|unnormalized)"},
     {"aoffimmi addroffimmi", kTexelOffset, "(u,v,w)"},
@@ -96,11 +96,11 @@ void readFenceScope(std::string_view name, Fence& fence) {
   fence.gds |= name == "gds";
 }
 
-void readPreciseLanes(Lexer& lexer, const SuffixToken& suffix) {
+void readPreciseComponents(Lexer& lexer, const SuffixToken& suffix) {
   if (suffix.argumentCount == 0) return;
-  const Token& lanes = lexer.argument(suffix);
-  if (lanes.text.find_first_not_of("xyzwrgba_") != std::string_view::npos) {
-    lexer.fail(lanes.location, "'_{0}' takes lanes, as in _{0}(xyzw)", suffix.name);
+  const Token& components = lexer.argument(suffix);
+  if (components.text.find_first_not_of("xyzwrgba_") != std::string_view::npos) {
+    lexer.fail(components.location, "'_{0}' takes components, as in _{0}(xyzw)", suffix.name);
   }
 }
 
@@ -123,7 +123,7 @@ void readSuffix(Lexer& lexer, const SuffixToken& suffix, Suffix kind, Suffixes& 
     case kSaturate: out.saturate = true; break;
     case kIeee: out.ieee = true; break;
     case kPrecise:
-      readPreciseLanes(lexer, suffix);
+      readPreciseComponents(lexer, suffix);
       out.precise = true;
       break;
     case kNormalize: out.normalize = true; break;
@@ -143,7 +143,7 @@ void readSuffix(Lexer& lexer, const SuffixToken& suffix, Suffix kind, Suffixes& 
       }
       break;
     }
-    case kNormalizedLanes: out.normalizedLanes = suffix.name == "nrm4" ? 4 : 3; break;
+    case kNormalizedComponents: out.normalizedComponents = suffix.name == "nrm4" ? 4 : 3; break;
     case kId: out.id = integer("an id", kMaxIds - 1); break;
     case kSampler: out.sampler = integer("a sampler's number", kSamplers - 1); break;
     case kCoordinateType:
@@ -189,16 +189,16 @@ bool readSuffixes(Lexer& lexer, const OpcodeInfo& info, Instruction& instruction
 void warnOfFilledSelector(Reporter& reporter, const Instruction& instruction, unsigned length) {
   if (length < 2 || !instruction.destination) return;
   const Source& source = instruction.sources.back();
-  for (unsigned lane = length; lane < 4; ++lane) {
-    if (instruction.destination->mask[lane] != LaneWrite::Result) continue;
+  for (unsigned component = length; component < 4; ++component) {
+    if (instruction.destination->mask[component] != ComponentWrite::Result) continue;
     std::string filled;
     for (const Selector selector : source.swizzle) {
       filled += kSelectorLetters[static_cast<size_t>(selector)];
     }
     reporter.warning(
         source.reg.location,
-        "lane {} is written, but this swizzle has only {} selectors; it is read as '.{}'",
-        kLaneNames[lane], length, filled);
+        "component {} is written, but this swizzle has only {} selectors; it is read as '.{}'",
+        kComponentNames[component], length, filled);
     return;
   }
 }
@@ -288,7 +288,7 @@ void parseInstruction(Lexer& lexer, OperandParser& operands, Instruction& instru
     counter.next();
     unsigned swizzleLength = 0;
     instruction.sources.push_back(operands.source(&swizzleLength));
-    if (info.sources[i].isLaneWise())
+    if (info.sources[i].isComponentWise())
       warnOfFilledSelector(lexer.reporter(), instruction, swizzleLength);
   }
   for (unsigned extra = 0; indexed && extra < 2 && operands.atOperand(); ++extra) {

@@ -1,6 +1,6 @@
 #include "il/interface.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -9,7 +9,7 @@
 
 #include "il/format.h"
 #include "il/program.h"
-#include "support/settings.h"
+#include "support/configuration.h"
 
 namespace ilium::il {
 
@@ -29,7 +29,7 @@ enum class SlotKind : uint8_t {
 constexpr uint32_t kGdsBytes = 32768;
 constexpr uint32_t kAppendCounters = 12;
 constexpr uint32_t kMaxSharedRegisters = 128;
-/// Lane l of sr#n is the 16-byte element `n * 64 + l`. One more row follows, for locks.
+/// Component l of sr#n is the 16-byte element `n * 64 + l`. One more row follows, for locks.
 constexpr uint32_t kSharedBankBytes = (kMaxSharedRegisters + 1) * kWavefrontSize * 16;
 
 /// One piece of memory that a program declares or uses.

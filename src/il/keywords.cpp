@@ -10,47 +10,45 @@
 namespace ilium::il {
 namespace {
 
-using enum Directive;
-
 constexpr std::pair<Directive, std::string_view> kDirectives[] = {
-    {PixelVersion, "il_ps"},
-    {ComputeVersion, "il_cs"},
-    {GraphicsVersion, "il_vs il_gs il_hs il_ds"},
-    {End, "end"},
-    {EndMain, "endmain"},
-    {Function, "func"},
-    {EndFunction, "endfunc"},
-    {MacroDefinition, "mdef"},
-    {MacroEnd, "mend"},
-    {MacroCall, "mcall"},
-    {Transpose, "transpose"},
-    {Determinant, "det"},
-    {MatrixProduct, "mmul"},
-    {Literal, "dcl_literal"},
-    {ConstantBuffer, "dcl_cb"},
-    {IndexedTemp, "dcl_indexed_temp_array"},
-    {Input, "dcl_input"},
-    {Interpolator, "dclpi"},
-    {Output, "dcl_output"},
-    {Resource, "dcl_resource"},
-    {GroupSize, "dcl_num_thread_per_group dcl_num_thread_per_blk"},
-    {MaxGroupThreads, "dcl_max_thread_per_group"},
-    {GridSize, "dcl_total_num_thread_group"},
-    {SharedRegisters, "dcl_shared_temp"},
-    {LdsPerThread, "dcl_lds_size_per_thread"},
-    {LdsSharingMode, "dcl_lds_sharing_mode"},
-    {Lds, "dcl_lds"},
-    {StructLds, "dcl_struct_lds"},
-    {Gds, "dcl_gds"},
-    {StructGds, "dcl_struct_gds"},
-    {RawUav, "dcl_raw_uav"},
-    {StructUav, "dcl_struct_uav"},
-    {TypedUav, "dcl_uav"},
-    {ArenaUav, "dcl_arena_uav"},
-    {TypelessUav, "dcl_typeless_uav"},
-    {RawSrv, "dcl_raw_srv"},
-    {StructSrv, "dcl_struct_srv"},
-    {GlobalFlags, "dcl_global_flags"},
+    {Directive::PixelVersion, "il_ps"},
+    {Directive::ComputeVersion, "il_cs"},
+    {Directive::GraphicsVersion, "il_vs il_gs il_hs il_ds"},
+    {Directive::End, "end"},
+    {Directive::EndMain, "endmain"},
+    {Directive::Function, "func"},
+    {Directive::EndFunction, "endfunc"},
+    {Directive::MacroDefinition, "mdef"},
+    {Directive::MacroEnd, "mend"},
+    {Directive::MacroCall, "mcall"},
+    {Directive::Transpose, "transpose"},
+    {Directive::Determinant, "det"},
+    {Directive::MatrixProduct, "mmul"},
+    {Directive::Literal, "dcl_literal"},
+    {Directive::ConstantBuffer, "dcl_cb"},
+    {Directive::IndexedTemp, "dcl_indexed_temp_array"},
+    {Directive::Input, "dcl_input"},
+    {Directive::Interpolator, "dclpi"},
+    {Directive::Output, "dcl_output"},
+    {Directive::Resource, "dcl_resource"},
+    {Directive::GroupSize, "dcl_num_thread_per_group dcl_num_thread_per_blk"},
+    {Directive::MaxGroupThreads, "dcl_max_thread_per_group"},
+    {Directive::GridSize, "dcl_total_num_thread_group"},
+    {Directive::SharedRegisters, "dcl_shared_temp"},
+    {Directive::LdsPerThread, "dcl_lds_size_per_thread"},
+    {Directive::LdsSharingMode, "dcl_lds_sharing_mode"},
+    {Directive::Lds, "dcl_lds"},
+    {Directive::StructLds, "dcl_struct_lds"},
+    {Directive::Gds, "dcl_gds"},
+    {Directive::StructGds, "dcl_struct_gds"},
+    {Directive::RawUav, "dcl_raw_uav"},
+    {Directive::StructUav, "dcl_struct_uav"},
+    {Directive::TypedUav, "dcl_uav"},
+    {Directive::ArenaUav, "dcl_arena_uav"},
+    {Directive::TypelessUav, "dcl_typeless_uav"},
+    {Directive::RawSrv, "dcl_raw_srv"},
+    {Directive::StructSrv, "dcl_struct_srv"},
+    {Directive::GlobalFlags, "dcl_global_flags"},
 };
 
 struct Dictionary {
@@ -91,8 +89,8 @@ const Keyword* withoutSuffixes(std::string_view word, Find find) {
 
 bool takesNoOperand(const Keyword& keyword) {
   if (!keyword.opcode) {
-    return keyword.directive == EndMain || keyword.directive == EndFunction ||
-           keyword.directive == MacroEnd;
+    return keyword.directive == Directive::EndMain || keyword.directive == Directive::EndFunction ||
+           keyword.directive == Directive::MacroEnd;
   }
   const OpcodeInfo& info = infoOf(*keyword.opcode);
   return info.family == Family::Control && info.sourceCount() == 0 && !info.hasLabel;

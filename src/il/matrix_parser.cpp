@@ -5,7 +5,7 @@
 namespace ilium::il {
 namespace {
 
-/// By `_matrix(CxR)`: R rows, of which C lanes count.
+/// By `_matrix(CxR)`: R rows, of which C components count.
 struct MatrixSize {
   unsigned columns = 4;
   unsigned rows = 4;
@@ -19,9 +19,9 @@ class MacroWriter {
 
   Source read(uint32_t number, std::string_view swizzle = "xyzw") const {
     Source source{{.number = number, .location = at_}};
-    for (unsigned lane = 0; lane < 4; ++lane) {
-      const char letter = swizzle[lane % swizzle.size()];
-      source.swizzle[lane] = static_cast<Selector>(kSelectorLetters.find(letter));
+    for (unsigned component = 0; component < 4; ++component) {
+      const char letter = swizzle[component % swizzle.size()];
+      source.swizzle[component] = static_cast<Selector>(kSelectorLetters.find(letter));
     }
     return source;
   }
@@ -33,13 +33,13 @@ class MacroWriter {
     return value;
   }
 
-  /// Writes an output, or one lane of it, with the instruction's scale and `_sat`.
-  void give(Opcode opcode, uint32_t output, std::optional<unsigned> lane,
+  /// Writes an output, or one component of it, with the instruction's scale and `_sat`.
+  void give(Opcode opcode, uint32_t output, std::optional<unsigned> component,
             std::vector<Source> sources) {
     Destination destination{read(macro_.inputs + output).reg};
-    if (lane) {
+    if (component) {
       destination.mask = {};
-      destination.mask[*lane] = LaneWrite::Result;
+      destination.mask[*component] = ComponentWrite::Result;
     }
     append({opcode, suffixes_, destination, std::move(sources)});
   }
@@ -60,13 +60,13 @@ class MacroWriter {
 void writeTranspose(MacroWriter& writer) {
   for (unsigned row = 0; row < 4; ++row) {
     for (unsigned column = 0; column < 4; ++column) {
-      writer.give(Opcode::Mov, row, column, {writer.read(column, kLaneNames[row])});
+      writer.give(Opcode::Mov, row, column, {writer.read(column, kComponentNames[row])});
     }
   }
 }
 
-/// Expands by cofactors along the first row. Lane k leaves out column k, and the three swizzles
-/// name the first, second and third of the columns that remain.
+/// Expands by cofactors along the first row. Component k leaves out column k, and the three
+/// swizzles name the first, second and third of the columns that remain.
 void writeDeterminant(MacroWriter& writer) {
   constexpr std::string_view kFirst = "yxxx", kSecond = "zzyy", kThird = "wwwz";
   const auto product = [&](std::string_view upper, std::string_view lower) {
@@ -134,8 +134,8 @@ MacroCall parseMatrixInstruction(Lexer& lexer, OperandParser& operands, const Ke
   counter.next();
   for (const Source& row : operands.sourceRows(size.rows)) call.inputs.push_back(row);
   counter.finish();
-  for (LaneWrite& write : std::span(call.outputs[0].mask).subspan(size.rows)) {
-    if (write == LaneWrite::Result) write = LaneWrite::Keep;
+  for (ComponentWrite& write : std::span(call.outputs[0].mask).subspan(size.rows)) {
+    if (write == ComponentWrite::Result) write = ComponentWrite::Keep;
   }
 
   MacroWriter writer(call.inputs.size(), call.outputs.size(), suffixes, start);

@@ -4,6 +4,8 @@
 
 namespace ilium::il {
 namespace {
+// The short names that opcodes.def uses stay in here.
+namespace table {
 
 // The words of opcodes.def.
 
@@ -16,14 +18,14 @@ constexpr SourceInfo B{Type::Bits}, Bx{Type::Bits, 0x1}, B4{Type::Bits, 0xF};
 constexpr SourceInfo Q{Type::Double, 0x3}, L{Type::Int64, 0x3};
 
 constexpr ResultInfo broadcast(SourceInfo of) { return {of.type, Shape::Broadcast}; }
-constexpr ResultInfo vector(SourceInfo of, uint8_t lanes = 0xF) {
-  return {of.type, Shape::Vector, lanes};
+constexpr ResultInfo vector(SourceInfo of, uint8_t components = 0xF) {
+  return {of.type, Shape::Vector, components};
 }
 constexpr ResultInfo none{}, mem{Type::None, Shape::StoreMask}, old = broadcast(I);
 
 constexpr ResultInfo resultOf(ResultInfo result) { return result; }
 constexpr ResultInfo resultOf(SourceInfo like) {
-  return {like.type, like.isLaneWise() ? Shape::LaneWise : Shape::Pair};
+  return {like.type, like.isComponentWise() ? Shape::ComponentWise : Shape::Pair};
 }
 
 using enum Addressing;
@@ -131,6 +133,10 @@ constexpr RefusedGroup kRefused[] = {
      "ldexp frexp_exp frexp_mant dtoi dtou itod utod min3 med3 max3 class div_scale div_fmas "
      "div_fixup cu_id wave_id"},
 };
+
+}  // namespace table
+
+using table::kOpcodes, table::kRefused;
 
 }  // namespace
 

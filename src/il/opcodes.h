@@ -35,32 +35,34 @@ enum class Type : uint8_t {
   Data,    ///< Untyped and carried bit for bit. Modifiers act as on a float.
   Int,     ///< `_neg` is two's complement and `_abs` clears bit 31.
   Bits,    ///< A logic, shift or condition operand. Modifiers act as on an Int.
-  Double,  ///< Lanes x and y. `_neg(y)` flips the sign, and `_abs` clears it.
-  Int64,   ///< Lanes x and y. `_neg` of either lane negates the pair; `_abs` clears bit 63.
+  Double,  ///< Components x and y. `_neg(y)` flips the sign, and `_abs` clears it.
+  Int64,   ///< Components x and y. `_neg` of either component negates the pair; `_abs` clears
+           ///< bit 63.
 };
 
 struct SourceInfo {
   Type type = Type::None;
-  /// A bit for each lane that is read, after the swizzle. Zero means lane-wise: result lane k, or
-  /// stored lane k, reads lane k.
-  uint8_t lanes = 0;
+  /// A bit for each component that is read, after the swizzle. Zero means component-wise: result
+  /// component k, or stored component k, reads component k.
+  uint8_t components = 0;
 
-  constexpr bool isLaneWise() const { return lanes == 0; }
+  constexpr bool isComponentWise() const { return components == 0; }
 };
 
 enum class Shape : uint8_t {
-  None,       ///< There is no destination.
-  LaneWise,   ///< Each lane is computed alike.
-  Broadcast,  ///< One 32-bit result goes to every lane.
-  Pair,       ///< One 64-bit result goes to xy and to zw.
-  Vector,     ///< Each lane has its own meaning.
-  StoreMask,  ///< The destination is `mem`, whose mask names the lanes to store.
+  None,           ///< There is no destination.
+  ComponentWise,  ///< Each component is computed alike.
+  Broadcast,      ///< One 32-bit result goes to every component.
+  Pair,           ///< One 64-bit result goes to xy and to zw.
+  Vector,         ///< Each component has its own meaning.
+  StoreMask,      ///< The destination is `mem`, whose mask names the components to store.
 };
 
 struct ResultInfo {
   Type type = Type::None;
   Shape shape = Shape::None;
-  uint8_t lanes = 0xF;  ///< The lanes that get a result. The rest are kept unless masked 0 or 1.
+  uint8_t components =
+      0xF;  ///< The components that get a result. The rest are kept unless masked 0 or 1.
 };
 
 /// The suffixes of an instruction, as bits. Aliases share a bit.
@@ -72,7 +74,7 @@ enum Suffix : uint32_t {
   kZeroOp = 1U << 4,
   kRelation = 1U << 5,
   kCompareValue = 1U << 6,
-  kNormalizedLanes = 1U << 7,
+  kNormalizedComponents = 1U << 7,
   kId = 1U << 8,  ///< _id(n) or _resource(n)
   kSampler = 1U << 9,
   kCoordinateType = 1U << 10,

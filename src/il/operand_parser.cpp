@@ -159,12 +159,14 @@ OperandParser::Subscript OperandParser::subscript() {
     } else {
       const Register base = resolved(name(true));
       if (sum.index || subtracts || spellingOf(base.file).indexed) {
-        lexer_.fail(base.location, "an index is one lane of a plain register, plus a constant");
+        lexer_.fail(base.location,
+                    "an index is one component of a plain register, plus a constant");
       }
-      const std::string_view letters = laneLetters(true);
-      const size_t lane = letters.empty() ? 0 : selectorOf(letters[0]);
-      if (lane > 3) lexer_.fail(base.location, "an index needs one of the lanes x, y, z and w");
-      sum.index = {base.file, base.number, static_cast<uint8_t>(lane)};
+      const std::string_view letters = componentLetters(true);
+      const size_t component = letters.empty() ? 0 : selectorOf(letters[0]);
+      if (component > 3)
+        lexer_.fail(base.location, "an index needs one of the components x, y, z and w");
+      sum.index = {base.file, base.number, static_cast<uint8_t>(component)};
     }
     subtracts = lexer_.accept('-');
     more = subtracts || lexer_.accept('+');
@@ -186,7 +188,7 @@ void OperandParser::index(Register& reg) {
 }
 
 /// The letters after a dot, or nothing if there is no dot.
-std::string_view OperandParser::laneLetters(bool inSource) {
+std::string_view OperandParser::componentLetters(bool inSource) {
   if (lexer_.peek() != '.') return {};
   const Location at = lexer_.location();
   lexer_.advance(1);
@@ -219,18 +221,20 @@ void OperandParser::modifiers(Source& source) {
     const SuffixToken modifier = *lexer_.suffix();
     const std::string_view name = modifier.name;
     if (name == "neg") {
-      const Token lanes = modifier.argumentCount ? lexer_.argument(modifier) : Token{"xyzw"};
-      for (const char letter : lanes.text) {
+      const Token components = modifier.argumentCount ? lexer_.argument(modifier) : Token{"xyzw"};
+      for (const char letter : components.text) {
         if (letter == '_') continue;
-        const size_t lane = selectorOf(letter);
-        if (lane > 3) lexer_.fail(lanes.location, "'_neg' takes lanes, as in _neg(xyzw)");
-        source.negate |= 1U << lane;
+        const size_t component = selectorOf(letter);
+        if (component > 3)
+          lexer_.fail(components.location, "'_neg' takes components, as in _neg(xyzw)");
+        source.negate |= 1U << component;
       }
     } else if (name == "divcomp") {
       constexpr std::string_view kDivisors[] = {"none", "y", "z", "w"};
-      const unsigned lane = lexer_.choice(lexer_.argument(modifier), "divisor", kDivisors);
-      if (source.divideByLane != 0 && source.divideByLane != lane) lexer_.failRepeated(modifier);
-      source.divideByLane = lane;
+      const unsigned component = lexer_.choice(lexer_.argument(modifier), "divisor", kDivisors);
+      if (source.divideByComponent != 0 && source.divideByComponent != component)
+        lexer_.failRepeated(modifier);
+      source.divideByComponent = component;
     } else if (std::ranges::count(kModifiers, name) == 0) {
       lexer_.fail(modifier.location, "unknown modifier '_{}'{}", name,
                   didYouMean(closest(name, kModifiers), "_"));
@@ -251,10 +255,10 @@ Source OperandParser::sourceNamed(const Register& written, unsigned* swizzleLeng
   Source source{resolved(written)};
   index(source.reg);
   modifiers(source);
-  const std::string_view letters = laneLetters(true);
-  for (size_t lane = 0; lane < 4 && !letters.empty(); ++lane) {
-    const char letter = letters[std::min(lane, letters.size() - 1)];
-    if (letter != '_') source.swizzle[lane] = static_cast<Selector>(selectorOf(letter));
+  const std::string_view letters = componentLetters(true);
+  for (size_t component = 0; component < 4 && !letters.empty(); ++component) {
+    const char letter = letters[std::min(component, letters.size() - 1)];
+    if (letter != '_') source.swizzle[component] = static_cast<Selector>(selectorOf(letter));
   }
   modifiers(source);
   if (swizzleLength) *swizzleLength = letters.size();
@@ -270,17 +274,17 @@ Destination OperandParser::destinationNamed(const Register& written) {
   if (lexer_.peek() == '_') {
     lexer_.fail(at, "a destination takes no modifier; '_sat' and scales follow the mnemonic");
   }
-  const std::string_view letters = laneLetters(false);
+  const std::string_view letters = componentLetters(false);
   if (!letters.empty()) destination.mask = {};
   size_t cursor = 0;
   for (const char letter : letters) {
     const size_t selector = selectorOf(letter);
     if (selector < 4) cursor = selector;
     if (cursor == 4 && letter == '_') continue;
-    if (cursor == 4) lexer_.fail(at, "the mask '.{}' goes past lane w", letters);
-    if (selector < 4) destination.mask[cursor] = LaneWrite::Result;
-    if (letter == '0') destination.mask[cursor] = LaneWrite::Zero;
-    if (letter == '1') destination.mask[cursor] = LaneWrite::One;
+    if (cursor == 4) lexer_.fail(at, "the mask '.{}' goes past component w", letters);
+    if (selector < 4) destination.mask[cursor] = ComponentWrite::Result;
+    if (letter == '0') destination.mask[cursor] = ComponentWrite::Zero;
+    if (letter == '1') destination.mask[cursor] = ComponentWrite::One;
     ++cursor;
   }
   return destination;
@@ -326,7 +330,7 @@ Register OperandParser::declared() {
   index(reg);
   if (reg.index) lexer_.fail(reg.location, "a declared size must be a number");
   if (reg.bufferIndex) lexer_.fail(reg.location, "a declared buffer's number must be a constant");
-  laneLetters(false);
+  componentLetters(false);
   return reg;
 }
 

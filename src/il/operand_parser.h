@@ -71,7 +71,7 @@ class OperandParser {
   Register formal(const Token& letters, const Token& digits);
   Register resolved(Register reg);
   void index(Register& reg);
-  std::string_view laneLetters(bool inSource);
+  std::string_view componentLetters(bool inSource);
   void modifiers(Source& source);
   uint32_t addLiteral(const Bits4& value, Location at);
   LiteralScope& literalScope() { return macro_ ? macro_->literals : kernelLiterals_; }

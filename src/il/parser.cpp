@@ -288,11 +288,20 @@ class Parser {
   bool ended_ = false;
 };
 
+SourceText readSource(std::string_view bytes, const std::string& fileName) {
+  try {
+    return SourceText(bytes);
+  } catch (const Error& error) {
+    const SourceText nothing("");
+    Reporter(nothing, fileName).fatal({1, 1}, "{}", error.what());
+  }
+}
+
 }  // namespace
 
 Program parse(std::string_view text, std::string fileName, std::vector<Diagnostic>* warnings) {
   const bool fits = text.size() <= kMaxSourceBytes;
-  const SourceText source(fits ? text : "");
+  const SourceText source = readSource(fits ? text : "", fileName);
   Reporter reporter(source, fileName);
   if (!fits)
     reporter.fatal({1, 1}, "the text has {} bytes; the limit is {}", text.size(), kMaxSourceBytes);

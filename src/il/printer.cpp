@@ -1,6 +1,6 @@
 #include "il/printer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 
@@ -21,7 +21,7 @@ std::string text(const Register& reg) {
   if (!spellingOf(reg.file).indexed) return out;
   if (!reg.index) return out + fmt::format("[{}]", reg.offset);
   out += fmt::format("[{}.{}", registerName(reg.index->file, reg.index->number),
-                     kLaneNames[reg.index->lane]);
+                     kComponentNames[reg.index->component]);
   return out + (reg.offset == 0 ? "]" : fmt::format("{:+}]", static_cast<int32_t>(reg.offset)));
 }
 
@@ -29,9 +29,9 @@ std::string text(const Destination& destination) {
   std::string out = text(destination.reg);
   if (destination.mask == Destination{}.mask) return out;
   out += '.';
-  for (unsigned lane = 0; lane < 4; ++lane) {
-    const char letters[] = {'_', kSelectorLetters[lane], '0', '1'};
-    out += letters[static_cast<size_t>(destination.mask[lane])];
+  for (unsigned component = 0; component < 4; ++component) {
+    const char letters[] = {'_', kSelectorLetters[component], '0', '1'};
+    out += letters[static_cast<size_t>(destination.mask[component])];
   }
   return out;
 }
@@ -48,12 +48,13 @@ std::string text(const Source& source) {
   if (source.bias) out += "_bias";
   if (source.timesTwo) out += "_x2";
   if (source.sign) out += "_sign";
-  if (source.divideByLane != 0) out += fmt::format("_divcomp({})", kLaneNames[source.divideByLane]);
+  if (source.divideByComponent != 0)
+    out += fmt::format("_divcomp({})", kComponentNames[source.divideByComponent]);
   if (source.absolute) out += "_abs";
   if (source.negate == 0) return out;
   out += "_neg(";
-  for (unsigned lane = 0; lane < 4; ++lane) {
-    if (source.negate >> lane & 1) out += kLaneNames[lane];
+  for (unsigned component = 0; component < 4; ++component) {
+    if (source.negate >> component & 1) out += kComponentNames[component];
   }
   return out + ')';
 }
@@ -78,11 +79,11 @@ std::string text(const Suffixes& s, const OpcodeInfo& info) {
   value(s.zeroOp != plain.zeroOp, "zeroop", nameOf(kZeroOpNames, s.zeroOp));
   value(info.allows(kRelation), "relop", nameOf(kRelationNames, s.relation));
   if (info.allows(kCompareValue)) out += fmt::format("_cmpval({:.1f})", s.compareValue);
-  flag(s.normalizedLanes == 4, "nrm4");
+  flag(s.normalizedComponents == 4, "nrm4");
   flag(s.normalize, "normalize");
   value(s.normalized.has_value(), "coordtype",
         s.normalized == true ? "normalized" : "unnormalized");
-  value(s.channel != 0, "compselect", kLaneNames[s.channel]);
+  value(s.channel != 0, "compselect", kComponentNames[s.channel]);
   if (s.texelOffset != plain.texelOffset) {
     out += fmt::format("_aoffimmi({},{},{})", s.texelOffset[0], s.texelOffset[1], s.texelOffset[2]);
   }

@@ -15,7 +15,7 @@ enum class Opcode : uint16_t;  // il/opcodes.h
 
 constexpr unsigned kWavefrontSize = 64;
 
-/// A register's four lanes, x first.
+/// A register's four components, x first.
 using Bits4 = std::array<uint32_t, 4>;
 
 struct Location {
@@ -45,11 +45,11 @@ enum class RegisterFile : uint8_t {
   Timer,              ///< Tmr
 };
 
-/// One lane of a register that needs no index itself.
+/// One component of a register that needs no index itself.
 struct IndexRegister {
   RegisterFile file = RegisterFile::Temp;
   uint32_t number = 0;
-  uint8_t lane = 0;
+  uint8_t component = 0;
   bool operator==(const IndexRegister&) const = default;
 };
 
@@ -78,9 +78,9 @@ struct Source {
   bool bias = false;
   bool timesTwo = false;
   bool sign = false;
-  uint8_t divideByLane = 0;  ///< _divcomp: 1 to 3 for y to w, or 0
+  uint8_t divideByComponent = 0;  ///< _divcomp: 1 to 3 for y to w, or 0
   bool absolute = false;
-  uint8_t negate = 0;  ///< A bit for each lane, after the swizzle.
+  uint8_t negate = 0;  ///< A bit for each component, after the swizzle.
   bool operator==(const Source&) const = default;
 };
 
@@ -89,12 +89,12 @@ inline Source zeroSource() {
   return {.swizzle = {Selector::Zero, Selector::Zero, Selector::Zero, Selector::Zero}};
 }
 
-enum class LaneWrite : uint8_t { Keep, Result, Zero, One };
+enum class ComponentWrite : uint8_t { Keep, Result, Zero, One };
 
 struct Destination {
   Register reg;
-  std::array<LaneWrite, 4> mask = {LaneWrite::Result, LaneWrite::Result, LaneWrite::Result,
-                                   LaneWrite::Result};
+  std::array<ComponentWrite, 4> mask = {ComponentWrite::Result, ComponentWrite::Result,
+                                        ComponentWrite::Result, ComponentWrite::Result};
   bool operator==(const Destination&) const = default;
 };
 
@@ -121,8 +121,8 @@ struct Suffixes {
   ZeroOp zeroOp = ZeroOp::FloatMax;
   Relation relation = Relation::Eq;
   float compareValue = 0;
-  uint8_t normalizedLanes = 3;  ///< _nrm3, _nrm4
-  bool normalize = false;       ///< reflect's _normalize
+  uint8_t normalizedComponents = 3;  ///< _nrm3, _nrm4
+  bool normalize = false;            ///< reflect's _normalize
 
   uint32_t id = 0;  ///< _id(n) or _resource(n)
   uint32_t sampler = 0;

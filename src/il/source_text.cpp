@@ -1,9 +1,9 @@
 #include "il/source_text.h"
 
 #include <algorithm>
-#include <bit>
 
-#include "support/text.h"
+#include "support/decoding.h"
+#include "support/error.h"
 
 namespace ilium::il {
 namespace {
@@ -12,7 +12,6 @@ constexpr char32_t kByteOrderMark = 0xFEFF;
 constexpr char32_t kReplacement = 0xFFFD;
 
 bool isPrintable(char32_t c) { return c >= ' ' && c < 0x7F; }
-bool isContinuation(char byte) { return (byte & 0xC0) == 0x80; }
 
 // Text pasted from web pages and word processors brings all of these.
 bool isBlank(char32_t c) {
@@ -20,55 +19,21 @@ bool isBlank(char32_t c) {
          (c >= 0x2000 && c <= 0x200B) || c == 0x202F || c == 0x3000 || c == kByteOrderMark;
 }
 
-/// A byte that starts no UTF-8 sequence is taken as Latin-1.
-char32_t takeUtf8(std::string_view& bytes) {
-  const auto lead = static_cast<uint8_t>(bytes.front());
-  size_t length = std::countl_one(lead);
-  char32_t character = lead & (0x7FU >> length);
-  bool valid = length >= 2 && length <= 4 && length <= bytes.size();
-  for (size_t i = 1; valid && i < length; ++i) {
-    valid = isContinuation(bytes[i]);
-    character = character << 6 | (bytes[i] & 0x3F);
-  }
-  if (!valid || character < 0x80) {
-    character = lead;
-    length = 1;
-  }
-  bytes.remove_prefix(length);
-  return character;
-}
-
 }  // namespace
 
 SourceText::SourceText(std::string_view bytes) {
-  folded_.reserve(bytes.size());
-  shown_.reserve(bytes.size());
-  // Without a mark, UTF-16 shows in the zero halves of its first two characters.
-  auto zeroFrom = [&](size_t i) {
-    return bytes.size() >= 4 && !bytes[i] && !bytes[i + 2] && bytes[1 - i] && bytes[3 - i];
-  };
-  const bool little = bytes.starts_with("\xFF\xFE") || zeroFrom(1);
-  const bool big = bytes.starts_with("\xFE\xFF") || zeroFrom(0);
-  if (!little && !big) {
-    while (!bytes.empty()) {
-      const size_t plain = std::ranges::find_if_not(
-                               bytes, [](char c) { return isPrintable(static_cast<uint8_t>(c)); }) -
-                           bytes.begin();
-      appendPrintable(bytes.substr(0, plain));
-      bytes.remove_prefix(plain);
-      if (!bytes.empty()) append(takeUtf8(bytes));
-    }
-    return;
+  const std::u32string text = decodeText(bytes);
+  if (text.size() >= 4 && (text[0] == 0) != (text[1] == 0) && (text[2] == 0) != (text[3] == 0)) {
+    fail(ErrorKind::InvalidArgument,
+         "every other byte is zero, as in UTF-16 with no byte order mark; save it as UTF-8");
   }
-  for (size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    append(static_cast<uint8_t>(bytes[i + big]) | static_cast<uint8_t>(bytes[i + little]) << 8);
+  folded_.reserve(text.size());
+  shown_.reserve(text.size());
+  for (size_t place = 0; place < text.size(); ++place) {
+    // What a no-break space in UTF-8 becomes, in a file that is otherwise Latin-1.
+    const bool leadsNoBreakSpace = text[place] == 0xC2 && text[place + 1] == 0xA0;
+    if (!leadsNoBreakSpace) append(text[place]);
   }
-}
-
-void SourceText::appendPrintable(std::string_view run) {
-  afterCarriageReturn_ &= run.empty();
-  shown_ += run;
-  folded_ += lowerCase(run);
 }
 
 void SourceText::append(char32_t c) {
@@ -83,9 +48,13 @@ void SourceText::append(char32_t c) {
     return;
   }
   if (isBlank(c)) c = ' ';
-  if (isPrintable(c)) return appendPrintable(std::string(1, static_cast<char>(c)));
+  if (isPrintable(c)) {
+    shown_ += static_cast<char>(c);
+    folded_ += static_cast<char>(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+    return;
+  }
   // Control characters must not reach a terminal.
-  if (c < 0xA0 || (c >= 0xD800 && c < 0xE000) || c > 0xFFFF) c = kReplacement;
+  if (c < 0xA0 || c > 0xFFFF) c = kReplacement;
   folded_ += kForeign;
   if (c >= 0x800) shown_ += static_cast<char>(0xE0 | c >> 12);
   shown_ += static_cast<char>(c >= 0x800 ? 0x80 | (c >> 6 & 0x3F) : 0xC0 | c >> 6);

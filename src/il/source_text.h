@@ -14,6 +14,7 @@ class SourceText {
   /// Stands in `folded` for each character beyond ASCII.
   static constexpr char kForeign = '\x7f';
 
+  /// Throws InvalidArgument if the bytes are no text.
   explicit SourceText(std::string_view bytes);
 
   /// One byte for each character: letters in lower case, line ends as '\n' and blanks as ' '.
@@ -27,7 +28,7 @@ class SourceText {
 
  private:
   void append(char32_t character);
-  void appendPrintable(std::string_view run);
+
   size_t shownPosition(size_t folded) const;
 
   std::string folded_;

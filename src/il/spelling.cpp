@@ -4,31 +4,29 @@
 namespace ilium::il {
 namespace {
 
-using enum RegisterFile;
-
 constexpr RegisterSpelling kRegisters[] = {
-    {"r", Temp, true},
-    {"l", Literal, true},
-    {"cb", Constant, true, true},
-    {"icb", ImmediateConstant, false, true},
-    {"x", Indexed, true, true},
-    {"g", Global, false, true},
-    {"v", Input, true},
-    {"vWinCoord", WindowCoord},
-    {"vObjIndex", ObjectIndex},
-    {"o", Output, true},
-    {"sr", Shared, true},
-    {"mem", Memory},
-    {"vAbsTid", AbsoluteId},
-    {"vTidInGrp", IdInGroup},
-    {"vThreadGrpId", GroupId},
-    {"vAbsTidFlat", AbsoluteIdFlat},
-    {"vTidInGrpFlat", IdInGroupFlat},
-    {"vThreadGrpIdFlat", GroupIdFlat},
-    {"Tmr", Timer},
-    {"vaTid", AbsoluteIdFlat},
-    {"vTid", IdInGroupFlat},
-    {"vTGroupid", GroupIdFlat},
+    {"r", RegisterFile::Temp, true},
+    {"l", RegisterFile::Literal, true},
+    {"cb", RegisterFile::Constant, true, true},
+    {"icb", RegisterFile::ImmediateConstant, false, true},
+    {"x", RegisterFile::Indexed, true, true},
+    {"g", RegisterFile::Global, false, true},
+    {"v", RegisterFile::Input, true},
+    {"vWinCoord", RegisterFile::WindowCoord},
+    {"vObjIndex", RegisterFile::ObjectIndex},
+    {"o", RegisterFile::Output, true},
+    {"sr", RegisterFile::Shared, true},
+    {"mem", RegisterFile::Memory},
+    {"vAbsTid", RegisterFile::AbsoluteId},
+    {"vTidInGrp", RegisterFile::IdInGroup},
+    {"vThreadGrpId", RegisterFile::GroupId},
+    {"vAbsTidFlat", RegisterFile::AbsoluteIdFlat},
+    {"vTidInGrpFlat", RegisterFile::IdInGroupFlat},
+    {"vThreadGrpIdFlat", RegisterFile::GroupIdFlat},
+    {"Tmr", RegisterFile::Timer},
+    {"vaTid", RegisterFile::AbsoluteIdFlat},
+    {"vTid", RegisterFile::IdInGroupFlat},
+    {"vTGroupid", RegisterFile::GroupIdFlat},
 };
 
 }  // namespace
@@ -41,7 +39,8 @@ const RegisterSpelling& spellingOf(RegisterFile file) {
 
 std::string registerName(RegisterFile file, uint32_t number) {
   const RegisterSpelling& spelling = spellingOf(file);
-  const bool showsNumber = spelling.numbered || file == WindowCoord || file == ObjectIndex;
+  const bool showsNumber =
+      spelling.numbered || file == RegisterFile::WindowCoord || file == RegisterFile::ObjectIndex;
   return std::string(spelling.name) + (showsNumber ? std::to_string(number) : "");
 }
 

@@ -18,7 +18,7 @@ constexpr bool isWordCharacter(char c) { return isLetter(c) || isDigit(c) || c =
 using Choices = std::span<const std::string_view>;
 
 constexpr std::string_view kSelectorLetters = "xyzw01";
-constexpr std::string_view kLaneNames[] = {"x", "y", "z", "w"};
+constexpr std::string_view kComponentNames[] = {"x", "y", "z", "w"};
 constexpr std::string_view kRelationNames[] = {"eq", "ne", "lt", "le", "gt", "ge"};
 /// The last is another name for ZeroOp::Infinity.
 constexpr std::string_view kZeroOpNames[] = {"fltmax", "zero", "infinity", "inf_else_max"};

@@ -12,8 +12,6 @@
 namespace ilium::il {
 namespace {
 
-using enum RegisterFile;
-
 Space spaceOf(const Instruction& instruction) {
   return instruction.suffixes.uav ? Space::Uav : infoOf(instruction.opcode).space;
 }
@@ -49,6 +47,7 @@ std::string neededDeclaration(const Instruction& instruction) {
 }
 
 std::optional<KernelKind> kindNeededBy(RegisterFile file) {
+  using enum RegisterFile;
   switch (file) {
     case Input:
     case WindowCoord:
@@ -68,7 +67,7 @@ std::optional<KernelKind> kindNeededBy(RegisterFile file) {
 std::string_view doubtAbout(const OpcodeInfo& info) {
   if (info.opcode == Opcode::Len || info.opcode == Opcode::Dist ||
       info.opcode == Opcode::FaceForward) {
-    return "uses all four lanes";
+    return "uses all four components";
   }
   if (info.opcode == Opcode::DMovc) return "picks the second source if the first is not zero";
   if (info.opcode == Opcode::AppendConsume) return "returns the counter's old value";
@@ -118,6 +117,7 @@ class Validator {
   }
 
   void checkName(RegisterFile file, uint32_t number, Location at) {
+    using enum RegisterFile;
     const std::optional<KernelKind> kind = kindNeededBy(file);
     if (kind && *kind != program_.kind) return needKind(*kind, registerName(file, number), at);
     auto need = [&](bool isDeclared, std::string_view keyword, std::string_view size) {
@@ -137,6 +137,7 @@ class Validator {
   }
 
   void checkRegister(const Register& reg) {
+    using enum RegisterFile;
     if (reg.file == Temp || reg.file == Literal) return;
     checkName(reg.file, reg.number, reg.location);
     if (reg.index) {
@@ -158,13 +159,15 @@ class Validator {
   }
 
   void checkDestination(const Destination& destination, const OpcodeInfo& info) {
+    using enum RegisterFile;
     const Register& reg = destination.reg;
     if (info.result.shape == Shape::StoreMask) {
-      const bool forcesLane = std::ranges::any_of(destination.mask, [](LaneWrite write) {
-        return write == LaneWrite::Zero || write == LaneWrite::One;
+      const bool forcesComponent = std::ranges::any_of(destination.mask, [](ComponentWrite write) {
+        return write == ComponentWrite::Zero || write == ComponentWrite::One;
       });
-      if (reg.file != Memory || forcesLane) {
-        reporter_.error(reg.location, "the first operand of '{}' is 'mem' with the lanes to store",
+      if (reg.file != Memory || forcesComponent) {
+        reporter_.error(reg.location,
+                        "the first operand of '{}' is 'mem' with the components to store",
                         info.mnemonic());
       }
     } else if (reg.file == Memory) {
@@ -180,6 +183,7 @@ class Validator {
   }
 
   void checkSource(const Source& source, const OpcodeInfo& info, SourceInfo operand) {
+    using enum RegisterFile;
     const Register& reg = source.reg;
     if (reg.file == Memory) return reporter_.error(reg.location, "'mem' cannot be read");
     // Kernels name any register to get constants from it, even an output in a compute kernel.
@@ -187,19 +191,20 @@ class Validator {
     if (reg.file == Timer && info.opcode != Opcode::Mov) {
       reporter_.error(reg.location, "'Tmr' can be read only by 'mov'");
     }
-    const bool hasFloatModifier =
-        source.invert || source.bias || source.timesTwo || source.sign || source.divideByLane != 0;
+    const bool hasFloatModifier = source.invert || source.bias || source.timesTwo || source.sign ||
+                                  source.divideByComponent != 0;
     if (hasFloatModifier && operand.type != Type::Float && operand.type != Type::Data) {
       reporter_.error(reg.location,
                       "this operand of '{}' is not a float, so it takes only _neg and _abs",
                       info.mnemonic());
     }
-    constexpr uint8_t kLaneW = 0x8;
-    if (operand.lanes == kLaneW && std::ranges::count(source.swizzle, source.swizzle[3]) != 4) {
+    constexpr uint8_t kComponentW = 0x8;
+    if (operand.components == kComponentW &&
+        std::ranges::count(source.swizzle, source.swizzle[3]) != 4) {
       const std::string vectorForm = fmt::format("{}_vec", info.mnemonic());
-      reporter_.warning(reg.location, "'{}' reads only lane w of this operand; name one lane{}",
-                        info.mnemonic(),
-                        findKeyword(vectorForm) ? ", or use '" + vectorForm + "'" : "");
+      reporter_.warning(
+          reg.location, "'{}' reads only component w of this operand; name one component{}",
+          info.mnemonic(), findKeyword(vectorForm) ? ", or use '" + vectorForm + "'" : "");
     }
   }
 

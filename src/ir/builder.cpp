@@ -31,18 +31,21 @@ bool isWithin(Value coordinate, Value limit) {
 
 size_t Builder::SameComputation::operator()(Value node) const {
   constexpr uint64_t kMixer = 0x9E3779B97F4A7C15;
-  uint64_t hash = node->immediate * kMixer + static_cast<uint64_t>(node->op);
+  auto hash = static_cast<uint64_t>(node->op);
+  if (node->isConstant()) hash += node->bits() * kMixer;
+  if (node->op == Op::Argument)
+    hash += (uint64_t{node->argument().slot} << 32 | node->argument().detail) * kMixer;
   for (Value operand : node->operands) hash = (hash ^ (hash >> 29) ^ operand->id) * kMixer;
   return hash + node->access.buffer;
 }
 
 bool Builder::SameComputation::operator()(Value a, Value b) const {
-  return a->op == b->op && a->type == b->type && a->immediate == b->immediate &&
+  return a->op == b->op && a->type == b->type && a->attribute == b->attribute &&
          a->access == b->access && a->operands == b->operands;
 }
 
 Builder::Builder(Signature signature) : kernel_(std::move(signature)) {
-  kernel_.body = create({.op = Op::Block});
+  kernel_.body = create({.op = Op::Block, .attribute = Role::Plain});
   kernel_.body->regions.resize(1);
   frames_.push_back({kernel_.body, true, true});
 }
@@ -69,7 +72,7 @@ Node* Builder::create(Node node) {
 }
 
 Node* Builder::createMember(Op op, Type type, Node* owner, size_t number) {
-  return create({.op = op, .type = type, .immediate = number, .owner = owner});
+  return create({.op = op, .type = type, .attribute = Index(number), .owner = owner});
 }
 
 Node* Builder::append(Node node) {
@@ -108,7 +111,8 @@ std::pair<Node*, bool> Builder::findOrPlace(Node wanted) {
 }
 
 Value Builder::constant(Type type, uint64_t bits) {
-  return findOrPlace({.op = Op::Constant, .type = type, .immediate = bits & onesOf(type)}).first;
+  return findOrPlace({.op = Op::Constant, .type = type, .attribute = Bits{bits & onesOf(type)}})
+      .first;
 }
 
 Value Builder::real(Type type, double value) {
@@ -116,8 +120,8 @@ Value Builder::real(Type type, double value) {
                            : constant(type, std::bit_cast<uint64_t>(value));
 }
 
-Value Builder::leaf(Op op, uint64_t immediate) {
-  return findOrPlace({.op = op, .type = Type::B32, .immediate = immediate}).first;
+Value Builder::leaf(Op op, const Attribute& attribute) {
+  return findOrPlace({.op = op, .type = Type::B32, .attribute = attribute}).first;
 }
 
 // Identities build operations, which meet more identities. On shared values that need have no end.
@@ -131,14 +135,14 @@ Value Builder::simplified(const Node& node) {
   return simpler;
 }
 
-Value Builder::compute(Op op, Values operands, uint64_t immediate) {
-  Node node{.op = op, .type = resultType(op, operands), .immediate = immediate};
+Value Builder::compute(Op op, Values operands, const Attribute& attribute) {
+  Node node{.op = op, .type = resultType(op, operands), .attribute = attribute};
   node.operands = std::move(operands);
   if (node.has(kReadsFloat)) {
     for (Value& operand : node.operands) {
       if (operand->op == Op::Flush) operand = operand->operands[0];
       if (operand->isConstant() && operand->type == Type::B32) {
-        operand = u32(flushDenormal(static_cast<uint32_t>(operand->immediate)));
+        operand = u32(flushDenormal(static_cast<uint32_t>(operand->bits())));
       }
     }
   }
@@ -169,7 +173,6 @@ Values Builder::load(Access access, const Address& address, Type word) {
   const unsigned count = std::max(1U, access.elementBytes * 8 / bitsOf(word));
   access.wordMask = static_cast<uint8_t>((1U << count) - 1);
   Node wanted = memoryNode(Op::Load, access, address);
-  wanted.immediate = count;  // Tells loads of words and of doubles apart.
   const auto [node, isNew] = kernel_.buffers[access.buffer].readOnly
                                  ? findOrPlace(std::move(wanted))
                                  : std::pair(append(std::move(wanted)), true);
@@ -201,21 +204,19 @@ Value Builder::atomic(Access access, const Address& address, std::span<const Val
   return append(std::move(node));
 }
 
-Value Builder::effect(Op op, Type type, uint64_t immediate, Values operands) {
-  return append({.op = op, .type = type, .immediate = immediate, .operands = std::move(operands)});
+Value Builder::effect(Op op, Type type, const Attribute& attribute, Values operands) {
+  return append({.op = op, .type = type, .attribute = attribute, .operands = std::move(operands)});
 }
 
 // A construct joins its parent's region only when it ends, so that values can still be put before.
-Node* Builder::begin(Op op, Values operands, uint64_t immediate) {
-  Node* construct = create({.op = op, .immediate = immediate, .operands = std::move(operands)});
+Node* Builder::begin(Op op, Values operands, Role role) {
+  Node* construct = create({.op = op, .attribute = role, .operands = std::move(operands)});
   construct->regions.emplace_back();
   frames_.push_back({construct, isReachable(), isReachable()});
   return construct;
 }
 
-Node* Builder::beginIf(Value condition, uint64_t immediate) {
-  return begin(Op::If, {condition}, immediate);
-}
+Node* Builder::beginIf(Value condition, Role role) { return begin(Op::If, {condition}, role); }
 
 void Builder::beginElse() {
   closeRegion();
@@ -225,8 +226,8 @@ void Builder::beginElse() {
 
 Node* Builder::beginBlock() { return begin(Op::Block, {}); }
 
-Node* Builder::beginLoop(Values initial, uint64_t immediate) {
-  Node* loop = begin(Op::Loop, std::move(initial), immediate);
+Node* Builder::beginLoop(Values initial, Role role) {
+  Node* loop = begin(Op::Loop, std::move(initial), role);
   for (Value value : loop->operands) {
     loop->parameters.push_back(
         createMember(Op::Parameter, value->type, loop, loop->parameters.size()));

@@ -31,11 +31,17 @@ class Builder {
   Value boolean(bool value) { return constant(Type::Bool, value ? 1 : 0); }
   /// A float or a double, as `type` says.
   Value real(Type type, double value);
-  Value leaf(Op op, uint64_t immediate = 0);
-  Value argument(Argument argument) { return leaf(Op::Argument, argument.encode()); }
+  Value leaf(Op op, const Attribute& attribute);
+  Value position(unsigned axis) { return leaf(Op::Position, Axis(axis)); }
+  Value groupId(unsigned axis) { return leaf(Op::GroupId, Axis(axis)); }
+  Value localIndex() { return leaf(Op::LocalIndex, {}); }
+  Value argument(Argument argument) { return leaf(Op::Argument, argument); }
 
   /// Any pure operation.
-  Value compute(Op op, Values operands, uint64_t immediate = 0);
+  Value compute(Op op, Values operands, const Attribute& attribute);
+  Value compute(Op op, Values operands) {
+    return compute(op, std::move(operands), infoOf(op).attribute);
+  }
   template <typename... Operands>
   Value operator()(Op op, Operands... operands) {
     return compute(op, {operands...});
@@ -58,14 +64,25 @@ class Builder {
   /// `words` has an entry for every word of the element; null ones are not written.
   void store(Access access, const Address& address, std::span<const Value> words);
   Value atomic(Access access, const Address& address, std::span<const Value> data);
-  /// A Fence, Barrier, Vote, Yield, Clock, Get or Set.
-  Value effect(Op op, Type type = Type::None, uint64_t immediate = 0, Values operands = {});
+  void fence(Scope scope = Scope::Device) { effect(Op::Fence, Type::None, scope); }
+  void barrier(Scope scope) { effect(Op::Barrier, Type::None, scope); }
+  Value vote(Scope scope, Value own) { return effect(Op::Vote, Type::Bool, scope, {own}); }
+  void yield() { effect(Op::Yield, Type::None, {}); }
+  Value clock(TimeUnit unit = TimeUnit::Cycles) { return effect(Op::Clock, Type::B64, unit); }
+  Value get(uint64_t variable, Type type = Type::B32) {
+    return effect(Op::Get, type, Variable{variable});
+  }
+  void set(uint64_t variable, Value value) {
+    effect(Op::Set, Type::None, Variable{variable}, {value});
+  }
+  /// Any of the seven above.
+  Value effect(Op op, Type type, const Attribute& attribute, Values operands = {});
 
-  Node* beginIf(Value condition, uint64_t immediate = 0);
+  Node* beginIf(Value condition, Role role = Role::Plain);
   /// Moves on to the second arm. A first arm that is still open exits with no values.
   void beginElse();
   Node* beginBlock();
-  Node* beginLoop(Values initial = {}, uint64_t immediate = 0);
+  Node* beginLoop(Values initial = {}, Role role = Role::Plain);
   void exit(Node* construct, Values results = {});
   void repeat(Values next = {});
   /// Ends the innermost construct and gives its results, or none if nothing exits it.
@@ -82,11 +99,11 @@ class Builder {
   /// `condition ? ifTrue() : ifFalse()`, where both give the same number of Values.
   template <typename IfTrue, typename IfFalse>
   Values choose(Value condition, const IfTrue& ifTrue, const IfFalse& ifFalse,
-                uint64_t immediate = 0) {
+                Role role = Role::Plain) {
     if (condition->isConstant() || !isReachable()) {
       return condition->isConstant(1) ? ifTrue() : ifFalse();
     }
-    Node* construct = beginIf(condition, immediate);
+    Node* construct = beginIf(condition, role);
     exit(construct, ifTrue());
     beginElse();
     exit(construct, ifFalse());
@@ -118,7 +135,7 @@ class Builder {
   std::pair<Node*, bool> findOrPlace(Node wanted);
   size_t hoistedFrame(const Node& node) const;
   Node memoryNode(Op op, Access access, const Address& address);
-  Node* begin(Op op, Values operands, uint64_t immediate = 0);
+  Node* begin(Op op, Values operands, Role role = Role::Plain);
   void closeRegion();
   Values inlineBlock(const Node& block);
   Values resultsOf(Node& construct);

@@ -43,12 +43,12 @@ class DeadCodeRemover {
     switch (node.op) {
       case Op::Result:
         mark(node.owner);
-        for (Value exit : node.owner->exits) mark(exit->operands[node.immediate]);
+        for (Value exit : node.owner->exits) mark(exit->operands[node.index()]);
         return;
       case Op::Parameter:
         mark(node.owner);
-        mark(node.owner->operands[node.immediate]);
-        if (Value repeat = node.owner->repeat()) mark(repeat->operands[node.immediate]);
+        mark(node.owner->operands[node.index()]);
+        if (Value repeat = node.owner->repeat()) mark(repeat->operands[node.index()]);
         return;
       case Op::Exit: mark(node.owner); return;
       default: break;
@@ -67,7 +67,7 @@ class DeadCodeRemover {
       if (!live_[members[number]]) continue;
       for (Node* supplier : suppliers) supplier->operands[kept] = supplier->operands[number];
       members[kept] = members[number];
-      members[kept]->immediate = kept;
+      members[kept]->attribute = Index(kept);
       ++kept;
     }
     members.resize(kept);
@@ -77,7 +77,7 @@ class DeadCodeRemover {
   void sweep(Node& node) {
     if (node.op == Op::Load) {
       node.access.wordMask = 0;
-      for (Value word : node.results) node.access.wordMask |= int{live_[word]} << word->immediate;
+      for (Value word : node.results) node.access.wordMask |= int{live_[word]} << word->index();
     }
     if (node.op == Op::Atomic) node.access.wordMask = used_[&node] ? 1 : 0;
     if (!node.has(kConstruct)) return;

@@ -33,15 +33,15 @@ int64_t unsignedMax(const Facts& facts) { return facts.min >= 0 ? facts.max : in
 Facts leafFacts(const Node& node, const Signature& signature) {
   switch (node.op) {
     case Op::Constant: {
-      const auto value = static_cast<int32_t>(node.immediate);
-      return between(value, value, std::countr_zero(node.immediate));
+      const auto value = static_cast<int32_t>(node.bits());
+      return between(value, value, std::countr_zero(node.bits()));
     }
     case Op::Position: return between(0, kMaxPosition + kWavefrontSize);
     case Op::LocalIndex: return between(0, (signature.groupThreads() - 1) | (kWavefrontSize - 1));
-    case Op::GroupId: return node.immediate == 0 ? Facts() : between(0, kMaxPosition);
+    case Op::GroupId: return node.axis() == 0 ? Facts() : between(0, kMaxPosition);
     default: break;
   }
-  switch (Argument::decode(node.immediate).kind) {
+  switch (node.argument().kind) {
     case Argument::Kind::Width:
     case Argument::Kind::Height:
     case Argument::Kind::Pitch: return between(1, INT32_MAX);
@@ -55,7 +55,7 @@ Facts shiftFacts(Op op, const Facts& a, Value count) {
     if (op == Op::Shl) return aligned(a.trailingZeros);
     return a.min >= 0 ? between(0, a.max) : Facts();
   }
-  const unsigned bits = count->immediate & 31;
+  const unsigned bits = count->bits() & 31;
   if (op == Op::Shl) return product(a, int64_t{1} << bits, int64_t{1} << bits, bits);
   const unsigned zeros = a.trailingZeros > bits ? a.trailingZeros - bits : 0;
   if (op == Op::AShr || a.min >= 0) return between(a.min >> bits, a.max >> bits, zeros);

@@ -131,7 +131,7 @@ std::optional<uint64_t> foldConstants(const Node& node) {
   OperandBits bits = {};
   for (size_t number = 0; number < node.operands.size(); ++number) {
     if (!node.operands[number]->isConstant()) return std::nullopt;
-    bits[number] = node.operands[number]->immediate;
+    bits[number] = node.operands[number]->bits();
   }
   return evaluate(node, bits);
 }

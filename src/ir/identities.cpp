@@ -20,14 +20,14 @@ bool choosesConstants(Value value) {
 /// IL's comparisons give all ones or zero. This is the boolean behind such a mask, or null.
 Value conditionOfMask(Builder& build, Value value) {
   if (!choosesConstants(value)) return nullptr;
-  const uint64_t ifTrue = value->operands[1]->immediate;
-  if ((ifTrue ^ value->operands[2]->immediate) != onesOf(value->type)) return nullptr;
+  const uint64_t ifTrue = value->operands[1]->bits();
+  if ((ifTrue ^ value->operands[2]->bits()) != onesOf(value->type)) return nullptr;
   if (ifTrue == onesOf(value->type)) return value->operands[0];
   return ifTrue == 0 ? build.invert(value->operands[0]) : nullptr;
 }
 
 Value simplifyArithmetic(Builder& build, Op op, Value a, Value b) {
-  const bool byPowerOfTwo = b->isConstant() && std::has_single_bit(b->immediate);
+  const bool byPowerOfTwo = b->isConstant() && std::has_single_bit(b->bits());
   const auto isNegation = [](Value value) {
     return value->op == Op::ISub && value->operands[0]->isConstant(0);
   };
@@ -35,19 +35,19 @@ Value simplifyArithmetic(Builder& build, Op op, Value a, Value b) {
     case Op::IAdd:
       if (b->isConstant(0)) return a;
       if (b->isConstant() && hasConstantOperand(a, Op::IAdd)) {
-        return build.with(Op::IAdd, a->operands[0], a->operands[1]->immediate + b->immediate);
+        return build.with(Op::IAdd, a->operands[0], a->operands[1]->bits() + b->bits());
       }
       if (isNegation(b)) return build(Op::ISub, a, b->operands[1]);
       return isNegation(a) ? build(Op::ISub, b, a->operands[1]) : nullptr;
     case Op::ISub:
       if (a == b) return build.constant(a->type, 0);
-      return b->isConstant() ? build.with(Op::IAdd, a, -b->immediate) : nullptr;
+      return b->isConstant() ? build.with(Op::IAdd, a, -b->bits()) : nullptr;
     case Op::IMul:
       if (b->isConstant(0)) return b;
-      return byPowerOfTwo ? build.with(Op::Shl, a, std::countr_zero(b->immediate)) : nullptr;
+      return byPowerOfTwo ? build.with(Op::Shl, a, std::countr_zero(b->bits())) : nullptr;
     case Op::UDiv:
-      return byPowerOfTwo ? build.with(Op::LShr, a, std::countr_zero(b->immediate)) : nullptr;
-    default: return byPowerOfTwo ? build.with(Op::And, a, b->immediate - 1) : nullptr;
+      return byPowerOfTwo ? build.with(Op::LShr, a, std::countr_zero(b->bits())) : nullptr;
+    default: return byPowerOfTwo ? build.with(Op::And, a, b->bits() - 1) : nullptr;
   }
 }
 
@@ -85,8 +85,8 @@ Value simplifyLogic(Builder& build, Op op, Value a, Value b) {
     return opposite ? build.boolean(op != Op::And) : nullptr;
   }
   if (op == Op::And && b->isConstant()) {
-    if (keepsEveryBit(a, b->immediate)) return a;
-    if (keepsEveryBit(a, ~b->immediate)) return zero;
+    if (keepsEveryBit(a, b->bits())) return a;
+    if (keepsEveryBit(a, ~b->bits())) return zero;
   }
   Value whenA = conditionOfMask(build, a);
   Value whenB = conditionOfMask(build, b);
@@ -102,11 +102,11 @@ Value simplifyShift(Builder& build, Op op, Value a, Value count) {
   const unsigned width = bitsOf(a->type);
   if (Value unmasked = operandBeside(count, Op::And, width - 1)) return build(op, a, unmasked);
   if (!count->isConstant()) return a->isConstant(0) ? a : nullptr;
-  const uint64_t bits = count->immediate;
+  const uint64_t bits = count->bits();
   if (bits >= width) return build.with(op, a, bits % width);
   if (bits == 0) return a;
-  if (hasConstantOperand(a, op) && a->operands[1]->immediate + bits < width) {
-    return build.with(op, a->operands[0], a->operands[1]->immediate + bits);
+  if (hasConstantOperand(a, op) && a->operands[1]->bits() + bits < width) {
+    return build.with(op, a->operands[0], a->operands[1]->bits() + bits);
   }
   if (op == Op::Shl || a->type != Type::B32) return nullptr;
 
@@ -117,7 +117,7 @@ Value simplifyShift(Builder& build, Op op, Value a, Value count) {
   };
   if (!isExact(a)) return nullptr;
   if (hasConstantOperand(a, Op::Shl)) {
-    const uint64_t up = a->operands[1]->immediate;
+    const uint64_t up = a->operands[1]->bits();
     return up >= bits ? build.with(Op::Shl, a->operands[0], up - bits)
                       : build.with(op, a->operands[0], bits - up);
   }
@@ -153,7 +153,7 @@ Value simplifyByRange(Builder& build, Op op, Value a, Value b) {
 }
 
 Value simplifySelect(Builder& build, Value condition, Value a, Value b) {
-  if (condition->isConstant()) return condition->immediate != 0 ? a : b;
+  if (condition->isConstant()) return condition->bits() != 0 ? a : b;
   if (a == b) return a;
   if (Value opposite = operandBeside(condition, Op::Xor, 1)) return build.select(opposite, b, a);
   if (a->op == Op::Select && a->operands[0] == condition) {
@@ -174,7 +174,7 @@ Value simplifyPack(Builder& build, Value low, Value high) {
   if (low->op == Op::Low && isHalfOf(high, Op::High, low->operands[0])) return low->operands[0];
   // IL changes a double's sign in its high word, and selects its words one by one.
   if (hasConstantOperand(high, Op::Xor) || hasConstantOperand(high, Op::And)) {
-    const uint64_t bits = high->operands[1]->immediate << 32 | (high->op == Op::And ? ~0U : 0);
+    const uint64_t bits = high->operands[1]->bits() << 32 | (high->op == Op::And ? ~0U : 0);
     return build.with(high->op, build(Op::Pack, low, high->operands[0]), bits);
   }
   if (low->op == Op::Select && high->op == Op::Select && low->operands[0] == high->operands[0]) {
@@ -198,10 +198,10 @@ bool isNeverNegativeZero(Value value, unsigned depth = 4) {
   return (scalesUp || value->op == Op::Floor) && isNeverNegativeZero(value->operands[0], depth - 1);
 }
 
-// ptxas turns a minimum and a maximum into a saturation, which gives 0 for a NaN. So a clamp that
-// begins with a minimum becomes one minimum, which is no NaN, and a maximum of integers.
+// A clamp that begins with a minimum becomes one minimum, which is no NaN, and a maximum of
+// integers.
 Value simplifyClamp(Builder& build, Op op, Value a, Value limit) {
-  if (!limit->isConstant()) return nullptr;
+  if (!build.signature().workarounds.clampLosesNaN || !limit->isConstant()) return nullptr;
   if (op == Op::FMax)
     return limit->isConstant(0) && hasConstantOperand(a, Op::FMin) ? build(Op::SMax, a, limit)
                                                                    : nullptr;
@@ -231,8 +231,7 @@ Value simplifyFloat(Builder& build, const Node& node) {
       if (is(1) || is(-1)) return build(Op::FAdd, build(Op::FMul, a, b), build.u32(0));
       return a == b ? build(Op::FMul, a, b) : nullptr;
     case Op::FDiv:
-      if (isNormalConstant(b) && (b->immediate & 0x007FFFFF) == 0 &&
-          std::isnormal(1 / b->asFloat())) {
+      if (isNormalConstant(b) && (b->bits() & 0x007FFFFF) == 0 && std::isnormal(1 / b->asFloat())) {
         return build(Op::FMul, a, build.f32(1 / b->asFloat()));
       }
       return nullptr;
@@ -250,8 +249,9 @@ Value simplifyFma(Builder& build, Value a, Value b, Value c) {
   return isUnit(a) || isUnit(b) ? build(Op::FAdd, build(Op::FMul, a, b), c) : nullptr;
 }
 
-// NVIDIA's OpenCL compiler takes `|x| > negative` for true, even of a NaN.
+// `|x| > negative` becomes a test for NaN.
 Value simplifyFloatOrder(Builder& build, Value larger, Value smaller) {
+  if (!build.signature().workarounds.magnitudeLosesNaN) return nullptr;
   Value real = absoluteFloat(larger);
   if (real == nullptr || !smaller->isConstant() || !build.with(Op::FLt, smaller, 0)->isConstant(1))
     return nullptr;
@@ -272,8 +272,9 @@ Value applyIdentities(Builder& build, const Node& node) {
     return build.select(a->operands[0], build(node.op, a->operands[1], b),
                         build(node.op, a->operands[2], b));
   }
-  // Some compilers fold their library's exp2 of a NaN to 0.
-  if (node.has(kApproximate) && a->isConstant() && std::isnan(a->asFloat())) return a;
+  if (build.signature().workarounds.foldingLosesNaN && node.has(kApproximate) && a->isConstant() &&
+      std::isnan(a->asFloat()))
+    return a;
   switch (node.op) {
     case Op::IAdd:
     case Op::ISub:

@@ -1,4 +1,4 @@
-// The IR: scalar SSA for one thread, with structured control flow. docs/architecture.md defines it.
+// The IR: scalar SSA for one thread, with structured control flow. docs/ir.md defines it.
 #pragma once
 
 #include <array>
@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/attributes.h"
 #include "ir/op.h"
 
 namespace ilium::ir {
@@ -21,25 +22,10 @@ constexpr uint64_t signBitOf(Type type) { return uint64_t{1} << (bitsOf(type) - 
 
 constexpr unsigned kWavefrontSize = 64;
 constexpr uint32_t kMaxPosition = 65535;
+/// What estimates take for a loop whose trip count is not known.
+constexpr unsigned kLikelyIterations = 64;
 /// Bounds the time and the memory that compiling takes. Builder::operations does the counting.
 constexpr size_t kMaxOperations = 2'000'000;
-
-/// The `immediate` of an FAdd or FMul that need not be rounded on its own.
-constexpr uint64_t kMayFuse = 1;
-
-/// The `immediate` of a Loop that only runs what a faster copy of it leaves undone.
-constexpr uint64_t kCold = 1;
-/// The `immediate` of a Loop that is sure to end within a fraction of a second.
-constexpr uint64_t kQuick = 2;
-/// The `immediate` of an If or a Loop whose accesses are those of one IL instruction, and so have
-/// no order among threads. The first arm of such an If is only a faster way to do the second.
-constexpr uint64_t kOneInstruction = 3;
-/// The `immediate` of a Fence that matters only to the threads of this group.
-constexpr uint64_t kWithinGroup = 1;
-/// The `immediate` of a Clock that all of a GPU shares, and that counts nanoseconds.
-constexpr uint64_t kNanoseconds = 1;
-
-enum class Scope : uint8_t { Wavefront, Group };
 
 enum class AtomicOp : uint8_t {
   Add,
@@ -52,32 +38,6 @@ enum class AtomicOp : uint8_t {
   Xor,
   Exchange,
   CompareExchange,
-};
-
-/// A word that the host works out for each launch.
-struct Argument {
-  enum class Kind : uint8_t {
-    Width,  ///< Of `slot`, like the next four.
-    Height,
-    Pitch,
-    Elements,      ///< How many whole elements of `detail` bytes it holds.
-    ConstantWord,  ///< Its word number `detail`, or 0 beyond its end.
-    Origin,        ///< Of the domain, on axis `detail`.
-    Size,          ///< Of the domain or the grid, on axis `detail`.
-    Corner,        ///< Word number `detail` of the inputs' corners.
-  };
-
-  Kind kind = Kind::Width;
-  uint16_t slot = 0;
-  uint32_t detail = 0;
-
-  uint64_t encode() const {
-    return uint64_t{static_cast<uint8_t>(kind)} << 48 | uint64_t{slot} << 32 | detail;
-  }
-  static Argument decode(uint64_t bits) {
-    return {static_cast<Kind>(bits >> 48), static_cast<uint16_t>(bits >> 32),
-            static_cast<uint32_t>(bits)};
-  }
 };
 
 enum class Space : uint8_t {
@@ -166,7 +126,7 @@ struct Node {
   uint32_t line = 0;        ///< In the IL.
   Facts facts;
   Access access;
-  uint64_t immediate = 0;
+  Attribute attribute;
   Values operands;
 
   Node* owner = nullptr;
@@ -177,11 +137,26 @@ struct Node {
 
   bool has(unsigned trait) const { return (infoOf(op).traits & trait) != 0; }
   bool isConstant() const { return op == Op::Constant; }
-  bool isConstant(uint64_t bits) const { return isConstant() && immediate == bits; }
-  float asFloat() const { return std::bit_cast<float>(static_cast<uint32_t>(immediate)); }
+  bool isConstant(uint64_t wanted) const { return isConstant() && bits() == wanted; }
   bool accessesMemory() const { return op == Op::Load || op == Op::Store || op == Op::Atomic; }
   bool synchronizes() const { return op == Op::Barrier || op == Op::Vote; }
-  Scope scope() const { return static_cast<Scope>(immediate); }
+
+  // Each of these throws if the operation has no such attribute.
+  uint64_t bits() const { return static_cast<uint64_t>(std::get<Bits>(attribute)); }
+  float asFloat() const { return std::bit_cast<float>(static_cast<uint32_t>(bits())); }
+  unsigned axis() const { return static_cast<unsigned>(std::get<Axis>(attribute)); }
+  uint32_t index() const { return static_cast<uint32_t>(std::get<Index>(attribute)); }
+  uint64_t variable() const { return static_cast<uint64_t>(std::get<Variable>(attribute)); }
+  const Argument& argument() const { return std::get<Argument>(attribute); }
+  Scope scope() const { return std::get<Scope>(attribute); }
+  Role role() const { return std::get<Role>(attribute); }
+  TimeUnit timeUnit() const { return std::get<TimeUnit>(attribute); }
+
+  // These may be asked of any node.
+  bool is(Role wanted) const { return has(kConstruct) && role() == wanted; }
+  bool mayFuse() const {
+    return (op == Op::FAdd || op == Op::FMul) && std::get<Rounding>(attribute) == Rounding::MayFuse;
+  }
 
   Address address() const {
     return {operands[0], operands[1], operands[2], operands[3], operands[4]};
@@ -196,11 +171,22 @@ struct Node {
   }
 };
 
+/// For the faults of the compilers that come after Ilium. The Builder applies these as identities.
+struct Workarounds {
+  /// ptxas 13.0 turns `max(min(x, 1), 0)` into a saturation, which gives 0 for a NaN.
+  bool clampLosesNaN = false;
+  /// NVIDIA's OpenCL compiler takes `|x| > negative` for true, even of a NaN.
+  bool magnitudeLosesNaN = false;
+  /// PoCL 7 folds its library's `exp2` of a constant NaN to 0.
+  bool foldingLosesNaN = false;
+};
+
 /// What passes hand on unchanged.
 struct Signature {
   bool isPixel = true;
   std::array<uint32_t, 3> groupSize = {1, 1, 1};
   std::vector<Buffer> buffers;
+  Workarounds workarounds;
 
   uint32_t groupThreads() const { return groupSize[0] * groupSize[1] * groupSize[2]; }
 };

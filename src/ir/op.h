@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <string_view>
 
+#include "ir/attributes.h"
+
 namespace ilium::ir {
 
 enum class Op : uint8_t {
-#define ILIUM_IR_OP(name, operands, traits) name,
+#define ILIUM_IR_OP(name, operands, traits, attribute) name,
 #include "ir/ops.def"
 #undef ILIUM_IR_OP
 };
@@ -27,10 +29,11 @@ struct OpInfo {
   std::string_view name;
   int operands;
   unsigned traits;
+  Attribute attribute;  ///< The default one, which also tells its kind.
 };
 
 inline constexpr OpInfo kOps[] = {
-#define ILIUM_IR_OP(name, operands, traits) {#name, operands, traits},
+#define ILIUM_IR_OP(name, operands, traits, attribute) {#name, operands, traits, attribute{}},
 #include "ir/ops.def"
 #undef ILIUM_IR_OP
 };

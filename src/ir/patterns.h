@@ -1,6 +1,8 @@
 // Small questions about a value that several passes and back ends ask.
 #pragma once
 
+#include <algorithm>
+
 #include "ir/kernel.h"
 
 namespace ilium::ir {
@@ -8,6 +10,12 @@ namespace ilium::ir {
 /// If `value` is `op` with the constant `bits` as its second operand, the first; else null.
 inline Value operandBeside(Value value, Op op, uint64_t bits) {
   return value->op == op && value->operands[1]->isConstant(bits) ? value->operands[0] : nullptr;
+}
+
+/// An integer as another plus a constant, which may be 0.
+inline std::pair<Value, uint32_t> splitConstant(Value value) {
+  if (value->op != Op::IAdd || !value->operands[1]->isConstant()) return {value, 0};
+  return {value->operands[0], static_cast<uint32_t>(value->operands[1]->bits())};
 }
 
 /// The float that `value` negates, or null.
@@ -23,14 +31,14 @@ inline Value absoluteFloat(Value value) {
 /// Whether a 32-bit value is certainly no denormal.
 inline bool isFlushed(Value value, unsigned depth = 4) {
   if (value->isConstant()) {
-    return (value->immediate & 0x7F800000) != 0 || (value->immediate & 0x007FFFFF) == 0;
+    return (value->bits() & 0x7F800000) != 0 || (value->bits() & 0x007FFFFF) == 0;
   }
   if (value->has(kWritesFloat)) return true;
   if (depth == 0) return false;
   if (value->op == Op::Parameter && value->owner->isComplete) {
     const Node* repeat = value->owner->repeat();
-    return isFlushed(value->owner->operands[value->immediate], depth - 1) &&
-           (repeat == nullptr || isFlushed(repeat->operands[value->immediate], depth - 1));
+    return isFlushed(value->owner->operands[value->index()], depth - 1) &&
+           (repeat == nullptr || isFlushed(repeat->operands[value->index()], depth - 1));
   }
   if (value->op == Op::Select) {
     return isFlushed(value->operands[1], depth - 1) && isFlushed(value->operands[2], depth - 1);
@@ -41,13 +49,26 @@ inline bool isFlushed(Value value, unsigned depth = 4) {
 
 /// Whether a value is a 32-bit constant that is neither zero, denormal, infinite nor NaN.
 inline bool isNormalConstant(Value value) {
-  const uint64_t exponent = value->immediate & 0x7F800000;
-  return value->isConstant() && value->type == Type::B32 && exponent != 0 && exponent != 0x7F800000;
+  if (!value->isConstant() || value->type != Type::B32) return false;
+  const uint64_t exponent = value->bits() & 0x7F800000;
+  return exponent != 0 && exponent != 0x7F800000;
 }
 
 /// Whether a node does arithmetic on doubles.
 inline bool usesDoubles(const Node& node) {
   return node.has(kReadsFloat) && (node.type == Type::B64 || node.operands[0]->type == Type::B64);
+}
+
+/// Whether a node is `if (condition) { ...; jump away; }`, with no else.
+inline bool isJump(const Node& node) {
+  return node.op == Op::If && node.results.empty() && node.regions[1].size() == 1 &&
+         node.exits.size() == 1 && node.exits[0] == node.regions[1][0];
+}
+
+/// Whether an arm of an If is the seldom needed version of a loop.
+inline bool isCold(const Region& arm) {
+  const auto loop = std::ranges::find(arm, Op::Loop, &Node::op);
+  return loop != arm.end() && (*loop)->is(Role::Cold);
 }
 
 /// Whether an address has a single row.

@@ -1,6 +1,6 @@
 #include "ir/printer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string_view>
 
@@ -10,13 +10,14 @@ namespace {
 std::string nameOf(Value value) {
   constexpr std::string_view kArguments[] = {"width",    "height", "pitch", "elements",
                                              "constant", "origin", "size",  "corner"};
-  if (value->isConstant()) return fmt::format("{:#x}", value->immediate);
+  if (value->isConstant()) return fmt::format("{:#x}", value->bits());
   if (value->op == Op::Argument) {
-    const Argument argument = Argument::decode(value->immediate);
+    const Argument argument = value->argument();
     return fmt::format("{}({}, {})", kArguments[static_cast<size_t>(argument.kind)], argument.slot,
                        argument.detail);
   }
-  if (value->has(kLeaf)) return fmt::format("{}({})", infoOf(value->op).name, value->immediate);
+  if (value->op == Op::LocalIndex) return "LocalIndex";
+  if (value->has(kLeaf)) return fmt::format("{}({})", infoOf(value->op).name, value->axis());
   return fmt::format("%{}", value->id);
 }
 
@@ -41,11 +42,15 @@ std::string detailsOf(const Kernel& kernel, const Node& node) {
                        kBounds[static_cast<size_t>(access.bounds)],
                        access.acquires() ? ", acquire" : "", access.releases() ? ", release" : "");
   }
-  if (node.synchronizes()) return node.scope() == Scope::Group ? " group" : " wavefront";
-  if (node.op == Op::Get || node.op == Op::Set) return fmt::format(" v{}", node.immediate);
+  constexpr std::string_view kScopes[] = {" wavefront", " group", " device"};
+  constexpr std::string_view kRoles[] = {"", " cold", " quick", " one-instruction"};
+  if (node.synchronizes() || node.op == Op::Fence)
+    return std::string(kScopes[static_cast<size_t>(node.scope())]);
+  if (node.op == Op::Get || node.op == Op::Set) return fmt::format(" v{}", node.variable());
   if (node.op == Op::Exit) return fmt::format(" @{}", node.owner->id);
-  if (node.has(kConstruct)) return fmt::format(" @{}", node.id);
-  return node.type == Type::B64 ? ".64" : "";
+  if (node.has(kConstruct))
+    return fmt::format(" @{}{}", node.id, kRoles[static_cast<size_t>(node.role())]);
+  return std::string(node.type == Type::B64 ? ".64" : "") + (node.mayFuse() ? " may-fuse" : "");
 }
 
 void printNode(const Kernel& kernel, const Node& node, const std::string& indent,

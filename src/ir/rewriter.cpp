@@ -12,8 +12,8 @@ Kernel Rewriter::run() {
 
 Value Rewriter::mapped(Value old) {
   if (values_[old] == nullptr && old->has(kLeaf)) {
-    values_[old] = old->isConstant() ? build.constant(old->type, old->immediate)
-                                     : build.leaf(old->op, old->immediate);
+    values_[old] = old->isConstant() ? build.constant(old->type, old->bits())
+                                     : build.leaf(old->op, old->attribute);
   }
   return values_[old];
 }
@@ -47,14 +47,14 @@ void Rewriter::rewriteRegion(const Region& region) {
 
 void Rewriter::copy(const Node& old) {
   if (old.has(kPure))
-    return define(&old, build.compute(old.op, mapped(old.operands), old.immediate));
+    return define(&old, build.compute(old.op, mapped(old.operands), old.attribute));
   if (old.has(kConstruct)) return copyConstruct(old);
   if (old.accessesMemory()) return copyAccess(old, old.access);
   switch (old.op) {
     case Op::Exit: return build.exit(constructs_[old.owner], supply(old));
     case Op::Repeat: return build.repeat(supply(old));
     default:
-      return define(&old, build.effect(old.op, old.type, old.immediate, mapped(old.operands)));
+      return define(&old, build.effect(old.op, old.type, old.attribute, mapped(old.operands)));
   }
 }
 
@@ -80,14 +80,15 @@ void Rewriter::copyConstruct(const Node& old) {
     Value condition = mapped(old.operands[0]);
     if (condition->isConstant()) {
       beginBlockInPlaceOf(old);
-      region = condition->immediate != 0 ? 0 : 1;
+      region = condition->bits() != 0 ? 0 : 1;
     } else {
-      constructs_[&old] = build.beginIf(condition, old.immediate);
+      constructs_[&old] = build.beginIf(condition, old.role());
       rewriteRegion(old.regions[region++]);
       build.beginElse();
     }
   } else if (old.op == Op::Loop && old.repeat() != nullptr) {
-    Node* loop = constructs_[&old] = build.beginLoop(supply(old), isCold_ ? kCold : old.immediate);
+    Node* loop = constructs_[&old] =
+        build.beginLoop(supply(old), isCold_ ? Role::Cold : old.role());
     receive(old, Op::Parameter, {loop->parameters.begin(), loop->parameters.end()});
   } else {
     if (old.op == Op::Loop) receive(old, Op::Parameter, supply(old));
@@ -110,7 +111,7 @@ void Rewriter::endInPlaceOf(const Node& old) {
 
 bool canDuplicateLoop(const Node& node) {
   constexpr size_t kMaxNodes = 8192;
-  if (node.op != Op::Loop || node.immediate == kCold || node.repeat() == nullptr) return false;
+  if (node.op != Op::Loop || node.is(Role::Cold) || node.repeat() == nullptr) return false;
   size_t nodes = 0;
   size_t exits = 0;
   size_t ownExits = 0;

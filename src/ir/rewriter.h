@@ -32,7 +32,7 @@ class Rewriter {
   /// Begins the Block that the exits of `old` will leave. `endInPlaceOf` ends it.
   void beginBlockInPlaceOf(const Node& old) { constructs_[&old] = build.beginBlock(); }
   void endInPlaceOf(const Node& old);
-  /// Copies a loop, and marks it and the loops inside it with kCold.
+  /// Copies a loop, and marks it and the loops inside it with Role::Cold.
   void copyAsCold(const Node& loop);
 
   Value mapped(Value old);

@@ -33,13 +33,16 @@ bool hasFittingOperands(const Node& node) {
 
 class Verifier {
  public:
-  explicit Verifier(const Kernel& kernel) : visible_(kernel), open_(kernel) { check(*kernel.body); }
+  Verifier(const Kernel& kernel, std::string_view maker)
+      : maker_(maker), visible_(kernel), open_(kernel) {
+    check(*kernel.body);
+  }
 
  private:
-  static void require(bool holds, const Node& node, const char* rule) {
+  void require(bool holds, const Node& node, const char* rule) const {
     if (holds) return;
-    fail(ErrorKind::Internal, "{} %{}, from line {}, {}", infoOf(node.op).name, node.id, node.line,
-         rule);
+    fail(ErrorKind::Internal, "after {}: {} %{}, from line {}, {}", maker_, infoOf(node.op).name,
+         node.id, node.line, rule);
   }
 
   void setVisible(const Node& node, bool visible) {
@@ -53,6 +56,8 @@ class Verifier {
               "uses a value that is not visible");
     }
     require(hasFittingOperands(node), node, "has the wrong operands");
+    require(node.attribute.index() == infoOf(node.op).attribute.index(), node,
+            "has the wrong attribute");
     require(node.op != Op::Get && node.op != Op::Set, node, "is a variable");
     require(node.op != Op::Exit || open_[node.owner], node, "is outside what it exits");
 
@@ -76,12 +81,15 @@ class Verifier {
     for (Value node : region) setVisible(*node, false);
   }
 
+  std::string_view maker_;
   NodeMap<bool> visible_;
   NodeMap<bool> open_;
 };
 
 }  // namespace
 
-void verify(const Kernel& kernel) { const Verifier verifier(kernel); }
+void verify(const Kernel& kernel, std::string_view maker) {
+  const Verifier verifier(kernel, maker);
+}
 
 }  // namespace ilium::ir

@@ -1,6 +1,6 @@
 #include "lower/addressing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ilium::lower {
 namespace {

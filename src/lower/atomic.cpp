@@ -35,7 +35,7 @@ Value updated(Builder& build, const Operation& operation, Value old) {
 
 /// For the operations that not every device has.
 Value retryUntilUnchanged(Builder& build, const Operation& operation, const Place& place) {
-  ir::Node* loop = build.beginLoop({build.u32(0)}, ir::kOneInstruction);
+  ir::Node* loop = build.beginLoop({build.u32(0)}, ir::Role::OneInstruction);
   Value guess = loop->parameters[0];
   Value old = place.memory.atomic(ir::AtomicOp::CompareExchange, place.index,
                                   std::array{updated(build, operation, guess), guess});
@@ -73,7 +73,7 @@ Value update(Builder& build, const Operation& operation, const Place& place) {
 
 }  // namespace
 
-Lanes lowerAtomic(Context& context, const Operation& operation) {
+Components lowerAtomic(Context& context, const Operation& operation) {
   const Place place = locate(context, operation, operation.sources[0][1]);
   if (!place.memory.isPrivate()) return broadcast(update(context.build, operation, place));
   Value old = place.memory.load(place.index);

@@ -46,7 +46,8 @@ Value sumOfDifferences(Builder& build, Value a, Value b) {
   return sum;
 }
 
-Value lowerLane(Builder& build, const Operation& operation, Value a, Value b, Value c, Value e) {
+Value lowerComponent(Builder& build, const Operation& operation, Value a, Value b, Value c,
+                     Value e) {
   const auto fieldMask = [&] { return build(Op::Shl, lowOnes(build, a), b); };
   switch (operation.opcode()) {
     case Opcode::UBitExtract: return build(Op::And, build(Op::LShr, c, b), lowOnes(build, a));
@@ -76,26 +77,26 @@ Value lowerLane(Builder& build, const Operation& operation, Value a, Value b, Va
 
 }  // namespace
 
-Lanes lowerBits(Context& context, const Operation& operation) {
+Components lowerBits(Context& context, const Operation& operation) {
   Builder& build = context.build;
   const auto& [a, b, c, e] = operation.sources;
   if (operation.opcode() == Opcode::Sad4) {
     Value sum = c[0];
-    for (unsigned lane = 0; lane < 4; ++lane) {
-      sum = build(Op::IAdd, sum, sumOfDifferences(build, a[lane], b[lane]));
+    for (unsigned component = 0; component < 4; ++component) {
+      sum = build(Op::IAdd, sum, sumOfDifferences(build, a[component], b[component]));
     }
     return broadcast(sum);
   }
   if (operation.opcode() == Opcode::FToU4) {
     Value packed = build.u32(0);
-    for (unsigned lane = 0; lane < 4; ++lane) {
-      Value byte = byteOf(build, build(Op::FToU, a[lane]), 0);
-      packed = build(Op::Or, packed, build.with(Op::Shl, byte, lane * 8));
+    for (unsigned component = 0; component < 4; ++component) {
+      Value byte = byteOf(build, build(Op::FToU, a[component]), 0);
+      packed = build(Op::Or, packed, build.with(Op::Shl, byte, component * 8));
     }
     return broadcast(packed);
   }
-  return operation.eachLane(
-      [&](auto... sources) { return lowerLane(build, operation, sources...); });
+  return operation.eachComponent(
+      [&](auto... sources) { return lowerComponent(build, operation, sources...); });
 }
 
 }  // namespace ilium::lower

@@ -46,26 +46,27 @@ class Context {
 struct Operation {
   const il::Instruction& instruction;
   const il::OpcodeInfo& info;
-  unsigned wanted = 0;  ///< The lanes that the destination takes from the result.
-  std::array<Lanes, 4> sources = {};
+  unsigned wanted = 0;  ///< The components that the destination takes from the result.
+  std::array<Components, 4> sources = {};
 
   il::Opcode opcode() const { return instruction.opcode; }
   const il::Suffixes& suffixes() const { return instruction.suffixes; }
 
-  /// `compute(a, b, c, e)` in each wanted lane.
+  /// `compute(a, b, c, e)` in each wanted component.
   template <typename Compute>
-  Lanes eachLane(const Compute& compute) const {
-    return forLanes(wanted, [&](unsigned lane) {
-      return compute(sources[0][lane], sources[1][lane], sources[2][lane], sources[3][lane]);
+  Components eachComponent(const Compute& compute) const {
+    return forComponents(wanted, [&](unsigned component) {
+      return compute(sources[0][component], sources[1][component], sources[2][component],
+                     sources[3][component]);
     });
   }
 
-  /// A source as one value: the pair of a 64-bit operand, or else lane x.
+  /// A source as one value: the pair of a 64-bit operand, or else component x.
   Value scalar(Builder& build, unsigned source) const {
     const il::Type type = info.sources[source].type;
-    const Lanes& lanes = sources[source];
+    const Components& components = sources[source];
     const bool isPair = type == il::Type::Double || type == il::Type::Int64;
-    return isPair ? build(Op::Pack, lanes[0], lanes[1]) : lanes[0];
+    return isPair ? build(Op::Pack, components[0], components[1]) : components[0];
   }
 
   /// For an opcode that a family's switch does not know.

@@ -47,7 +47,7 @@ class BodyLowerer {
   }
 
   Value conditionOf(const Operation& operation) {
-    const Lanes& a = operation.sources[0];
+    const Components& a = operation.sources[0];
     switch (operation.opcode()) {
       case Opcode::IfZ:
       case Opcode::BreakZ:
@@ -61,7 +61,7 @@ class BodyLowerer {
         return compare(build_, operation.suffixes().relation, a[0], operation.sources[1][0]);
       case Opcode::Kill: {
         Value any = build_.boolean(false);
-        for (Value lane : a) any = build_(Op::Or, any, build_.with(Op::FLt, lane, 0));
+        for (Value component : a) any = build_(Op::Or, any, build_.with(Op::FLt, component, 0));
         return any;
       }
       default: return a[0] != nullptr ? build_.with(Op::INe, a[0], 0) : build_.boolean(true);
@@ -133,7 +133,7 @@ class BodyLowerer {
     lowerStatements(targets);
     ++next_;
     build_.end();
-    if (readsSharedMemory(*targets.onBreak)) build_.effect(Op::Yield);
+    if (readsSharedMemory(*targets.onBreak)) build_.yield();
     build_.end();
   }
 

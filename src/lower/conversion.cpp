@@ -3,10 +3,10 @@
 
 namespace ilium::lower {
 
-Lanes lowerConversion(Context& context, const Operation& operation) {
+Components lowerConversion(Context& context, const Operation& operation) {
   using il::Opcode;
   Builder& build = context.build;
-  return operation.eachLane([&](Value a, Value, Value, Value) {
+  return operation.eachComponent([&](Value a, Value, Value, Value) {
     switch (operation.opcode()) {
       case Opcode::FToI: return build(Op::FToS, a);
       case Opcode::FToU: return build(Op::FToU, a);

@@ -43,7 +43,7 @@ Lifted lifted(Builder& build, Value a) {
   return {build.select(isTiny, raised, a), build.select(isTiny, build.u32(kLift), build.u32(0))};
 }
 
-Lanes splitExponent(Builder& build, Value a) {
+Components splitExponent(Builder& build, Value a) {
   const auto [normal, lift] = lifted(build, a);
   Value field = exponentField(build, normal);
   Value isZero = build.with(Op::IEq, field, 0);
@@ -83,7 +83,9 @@ Value lowerScalar(Context& context, const Operation& operation, Value a, Value b
   Builder& build = context.build;
   const il::Suffixes& suffixes = operation.suffixes();
   const bool mayFuse = context.specialization.math == MathMode::Fast && !suffixes.precise;
-  const auto fusable = [&](Op op) { return build.compute(op, {a, b}, mayFuse ? ir::kMayFuse : 0); };
+  const auto fusable = [&](Op op) {
+    return build.compute(op, {a, b}, mayFuse ? ir::Rounding::MayFuse : ir::Rounding::Own);
+  };
   const auto test = [&](Op op) { return asMask(build, build(op, a, b)); };
   const auto reciprocal = [&](Value divisor) {
     return divide(build, suffixes.zeroOp, build.real(divisor->type, 1), divisor);
@@ -114,7 +116,7 @@ Value lowerScalar(Context& context, const Operation& operation, Value a, Value b
 
 }  // namespace
 
-Lanes lowerDouble(Context& context, const Operation& operation) {
+Components lowerDouble(Context& context, const Operation& operation) {
   Builder& build = context.build;
   Value a = operation.scalar(build, 0);
   if (operation.opcode() == Opcode::DFrexp) return splitExponent(build, a);

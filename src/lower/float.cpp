@@ -14,11 +14,12 @@ class FloatLowerer {
       : build_(context.build),
         operation_(operation),
         isFast_(context.specialization.math == MathMode::Fast),
-        fusing_(isFast_ && !operation.suffixes().precise ? ir::kMayFuse : 0) {}
+        fusing_(isFast_ && !operation.suffixes().precise ? ir::Rounding::MayFuse
+                                                         : ir::Rounding::Own) {}
 
-  Lanes lower() {
-    const Lanes& a = operation_.sources[0];
-    const Lanes& b = operation_.sources[1];
+  Components lower() {
+    const Components& a = operation_.sources[0];
+    const Components& b = operation_.sources[1];
     switch (operation_.opcode()) {
       case Opcode::Dp2: return broadcast(dot(a, b, 2));
       case Opcode::Dp3: return broadcast(dot(a, b, 3));
@@ -26,12 +27,12 @@ class FloatLowerer {
       case Opcode::Dp2Add: return broadcast(add(dot(a, b, 2), operation_.sources[2][2]));
       case Opcode::Len: return broadcast(length(a));
       case Opcode::Dist:
-        return broadcast(
-            length(forLanes(kAllLanes, [&](unsigned k) { return subtract(a[k], b[k]); })));
+        return broadcast(length(
+            forComponents(kAllComponents, [&](unsigned k) { return subtract(a[k], b[k]); })));
       case Opcode::Crs:
-        return forLanes(operation_.wanted, [&](unsigned lane) {
-          const unsigned first = (lane + 1) % 3;
-          const unsigned second = (lane + 2) % 3;
+        return forComponents(operation_.wanted, [&](unsigned component) {
+          const unsigned first = (component + 1) % 3;
+          const unsigned second = (component + 2) % 3;
           return subtract(multiply(a[first], b[second]), multiply(a[second], b[first]));
         });
       case Opcode::Nrm: return normalize(a);
@@ -41,8 +42,8 @@ class FloatLowerer {
       case Opcode::FaceForward: return times(operation_.sources[2], signOf(build_, dot(a, b, 4)));
       case Opcode::Reflect: return reflect(a, b);
       default:
-        return operation_.eachLane(
-            [this](Value x, Value y, Value z, Value) { return lane(x, y, z); });
+        return operation_.eachComponent(
+            [this](Value x, Value y, Value z, Value) { return component(x, y, z); });
     }
   }
 
@@ -54,31 +55,34 @@ class FloatLowerer {
     return build_(Op::PlainMul, a, b);
   }
 
-  Value dot(const Lanes& a, const Lanes& b, unsigned lanes) {
+  Value dot(const Components& a, const Components& b, unsigned components) {
     Value sum = multiply(a[0], b[0]);
-    for (unsigned lane = 1; lane < lanes; ++lane) sum = add(sum, multiply(a[lane], b[lane]));
+    for (unsigned component = 1; component < components; ++component)
+      sum = add(sum, multiply(a[component], b[component]));
     return sum;
   }
 
-  Value length(const Lanes& a) { return build_(Op::Sqrt, dot(a, a, 4)); }
+  Value length(const Components& a) { return build_(Op::Sqrt, dot(a, a, 4)); }
 
-  Lanes normalize(const Lanes& a) {
-    Value square = dot(a, a, operation_.suffixes().normalizedLanes);
+  Components normalize(const Components& a) {
+    Value square = dot(a, a, operation_.suffixes().normalizedComponents);
     Value scale = applyZeroOp(build_, operation_.suffixes().zeroOp, square,
                               build_(Op::Rsqrt, square), build_.boolean(false));
     return times(a, scale);
   }
 
-  Lanes times(const Lanes& a, Value factor) {
-    return forLanes(operation_.wanted, [&](unsigned lane) { return multiply(a[lane], factor); });
+  Components times(const Components& a, Value factor) {
+    return forComponents(operation_.wanted,
+                         [&](unsigned component) { return multiply(a[component], factor); });
   }
 
-  Lanes reflect(const Lanes& a, const Lanes& b) {
+  Components reflect(const Components& a, const Components& b) {
     Value along = dot(a, b, 4);
-    const Lanes start = operation_.suffixes().normalize ? times(a, dot(b, b, 4)) : a;
-    const Lanes step = times(b, add(along, along));
-    return forLanes(operation_.wanted,
-                    [&](unsigned lane) { return subtract(start[lane], step[lane]); });
+    const Components start = operation_.suffixes().normalize ? times(a, dot(b, b, 4)) : a;
+    const Components step = times(b, add(along, along));
+    return forComponents(operation_.wanted, [&](unsigned component) {
+      return subtract(start[component], step[component]);
+    });
   }
 
   Value modulo(Value a, Value b) {
@@ -89,15 +93,15 @@ class FloatLowerer {
   }
 
   Value reduceToPi(Value a) {
-    constexpr double kTurn = 2 * std::numbers::pi;
+    constexpr double kTwoPi = 2 * std::numbers::pi;
     const auto affine = [&](Value value, double scale, double offset) {
       return build_(Op::FAdd, build_(Op::FMul, value, build_.real(a->type, scale)),
                     build_.real(a->type, offset));
     };
-    return affine(fraction(build_, affine(a, 1 / kTurn, 0.5)), kTurn, -kTurn / 2);
+    return affine(fraction(build_, affine(a, 1 / kTwoPi, 0.5)), kTwoPi, -kTwoPi / 2);
   }
 
-  Value lane(Value a, Value b, Value c) {
+  Value component(Value a, Value b, Value c) {
     const il::Suffixes& suffixes = operation_.suffixes();
     switch (operation_.opcode()) {
       case Opcode::Abs: return build_.absFloat(a);
@@ -134,12 +138,12 @@ class FloatLowerer {
   Builder& build_;
   const Operation& operation_;
   bool isFast_;
-  uint64_t fusing_;
+  ir::Rounding fusing_;
 };
 
 }  // namespace
 
-Lanes lowerFloat(Context& context, const Operation& operation) {
+Components lowerFloat(Context& context, const Operation& operation) {
   return FloatLowerer(context, operation).lower();
 }
 

@@ -15,7 +15,7 @@ ir::Address Image::at(Value x, Value y) const {
   return {x, y, width(), height(), size(ir::Argument::Kind::Pitch)};
 }
 
-ir::Address Image::at(const Lanes& coordinates, Dimensions dimensions) const {
+ir::Address Image::at(const Components& coordinates, Dimensions dimensions) const {
   const auto xOnLayerZero = [&](Value layer) {
     return build_.select(build_.with(Op::IEq, layer, 0), coordinates[0], build_.u32(~0U));
   };
@@ -100,10 +100,10 @@ Value Image::encode(Value value, unsigned bits) const {
   }
 }
 
-Lanes Image::load(const ir::Address& address, ir::Bounds bounds) const {
+Components Image::load(const ir::Address& address, ir::Bounds bounds) const {
   const ir::Values words = build_.load(access(bounds), address);
   if (format_.channels == 1) return broadcast(decode(fieldIn(words, 0), format_.bits[0]));
-  return forLanes(kAllLanes, [&](unsigned channel) {
+  return forComponents(kAllComponents, [&](unsigned channel) {
     if (channel < format_.channels) return decode(fieldIn(words, channel), format_.bits[channel]);
     if (channel < 3) return build_.u32(0);
     const bool isInteger = format_.encoding == Encoding::Uint || format_.encoding == Encoding::Sint;
@@ -113,15 +113,15 @@ Lanes Image::load(const ir::Address& address, ir::Bounds bounds) const {
   });
 }
 
-void Image::store(const ir::Address& address, const Lanes& channels) const {
+void Image::store(const ir::Address& address, const Components& channels) const {
   build_.store(access(), address, pack([&](unsigned channel) {
                  return encode(channels[channel], format_.bits[channel]);
                }));
 }
 
 // Where every condition turns out true, the load is dead and this is a plain store.
-void Image::storeWhere(const ir::Address& address, const Lanes& channels,
-                       const Lanes& conditions) const {
+void Image::storeWhere(const ir::Address& address, const Components& channels,
+                       const Components& conditions) const {
   Value any = build_.boolean(false);
   for (unsigned channel = 0; channel < format_.channels; ++channel) {
     any = build_(Op::Or, any, conditions[channel]);

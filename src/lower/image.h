@@ -2,7 +2,7 @@
 
 #include "il/format.h"
 #include "il/program.h"
-#include "lower/lanes.h"
+#include "lower/components.h"
 
 namespace ilium::lower {
 
@@ -18,14 +18,16 @@ class Image {
 
   ir::Address at(Value x, Value y) const;
   /// The address that a load's or a typed UAV's integer coordinates mean.
-  ir::Address at(const Lanes& coordinates, il::Dimensions dimensions) const;
+  ir::Address at(const Components& coordinates, il::Dimensions dimensions) const;
   Value contains(const ir::Address& address) const;
 
-  /// Four lanes, which one channel fills by itself. If `bounds` is Checked, all are 0 out of range.
-  Lanes load(const ir::Address& address, ir::Bounds bounds) const;
-  void store(const ir::Address& address, const Lanes& channels) const;
+  /// Four components, which one channel fills by itself. If `bounds` is Checked, all are 0 out of
+  /// range.
+  Components load(const ir::Address& address, ir::Bounds bounds) const;
+  void store(const ir::Address& address, const Components& channels) const;
   /// Writes the channels whose condition holds and keeps the others.
-  void storeWhere(const ir::Address& address, const Lanes& channels, const Lanes& conditions) const;
+  void storeWhere(const ir::Address& address, const Components& channels,
+                  const Components& conditions) const;
   /// The number of the word that the element starts in, or all ones out of range.
   Value wordIndex(const ir::Address& address) const;
 

@@ -9,67 +9,68 @@
 namespace ilium::lower {
 namespace {
 
-using il::LaneWrite;
+using il::ComponentWrite;
 using il::Selector;
 
-Lanes readSwizzled(Context& context, const il::Source& source, unsigned mask) {
+Components readSwizzled(Context& context, const il::Source& source, unsigned mask) {
   unsigned stored = 0;
-  for (unsigned lane = 0; lane < 4; ++lane) {
-    if (hasLane(mask, lane)) stored |= 1U << static_cast<unsigned>(source.swizzle[lane]);
+  for (unsigned component = 0; component < 4; ++component) {
+    if (hasComponent(mask, component))
+      stored |= 1U << static_cast<unsigned>(source.swizzle[component]);
   }
-  const Lanes lanes = readRegister(context, source.reg, stored & kAllLanes);
-  return forLanes(mask, [&](unsigned lane) {
-    const Selector selector = source.swizzle[lane];
+  const Components components = readRegister(context, source.reg, stored & kAllComponents);
+  return forComponents(mask, [&](unsigned component) {
+    const Selector selector = source.swizzle[component];
     if (selector >= Selector::Zero) return context.build.f32(selector == Selector::One ? 1 : 0);
-    return lanes[static_cast<unsigned>(selector)];
+    return components[static_cast<unsigned>(selector)];
   });
 }
 
-Lanes readFloats(Context& context, const il::Source& source, unsigned mask) {
+Components readFloats(Context& context, const il::Source& source, unsigned mask) {
   Builder& build = context.build;
-  const unsigned divisor = source.divideByLane;
+  const unsigned divisor = source.divideByComponent;
   const unsigned needed = divisor != 0 ? mask | 1U << divisor : mask;
-  const Lanes swizzled = readSwizzled(context, source, needed);
-  const Lanes shaped = forLanes(needed, [&](unsigned lane) {
-    Value value = swizzled[lane];
+  const Components swizzled = readSwizzled(context, source, needed);
+  const Components shaped = forComponents(needed, [&](unsigned component) {
+    Value value = swizzled[component];
     if (source.invert) value = build.subtractFloat(build.f32(1), value);
     if (source.bias) value = build(Op::FAdd, value, build.f32(-0.5F));
     if (source.timesTwo) value = build(Op::FMul, value, build.f32(2));
     return source.sign ? signOf(build, value) : value;
   });
-  return forLanes(mask, [&](unsigned lane) {
-    Value value = shaped[lane];
-    if (lane < divisor) value = divide(build, il::ZeroOp::FloatMax, value, shaped[divisor]);
+  return forComponents(mask, [&](unsigned component) {
+    Value value = shaped[component];
+    if (component < divisor) value = divide(build, il::ZeroOp::FloatMax, value, shaped[divisor]);
     if (source.absolute) value = build.absFloat(value);
-    return hasLane(source.negate, lane) ? build.negateFloat(value) : value;
+    return hasComponent(source.negate, component) ? build.negateFloat(value) : value;
   });
 }
 
-Lanes readSource(Context& context, const il::Source& source, il::Type type, unsigned mask) {
+Components readSource(Context& context, const il::Source& source, il::Type type, unsigned mask) {
   Builder& build = context.build;
   if (type == il::Type::Float || type == il::Type::Data) return readFloats(context, source, mask);
-  Lanes lanes = readSwizzled(context, source, mask);
+  Components components = readSwizzled(context, source, mask);
   if (type == il::Type::Double || type == il::Type::Int64) {
-    if (source.absolute) lanes[1] = build.absFloat(lanes[1]);
-    if (type == il::Type::Double && hasLane(source.negate, 1))
-      lanes[1] = build.negateFloat(lanes[1]);
-    if (type == il::Type::Double || (source.negate & 0x3) == 0) return lanes;
-    return spread(build, build.negateInteger(build(Op::Pack, lanes[0], lanes[1])));
+    if (source.absolute) components[1] = build.absFloat(components[1]);
+    if (type == il::Type::Double && hasComponent(source.negate, 1))
+      components[1] = build.negateFloat(components[1]);
+    if (type == il::Type::Double || (source.negate & 0x3) == 0) return components;
+    return spread(build, build.negateInteger(build(Op::Pack, components[0], components[1])));
   }
-  return forLanes(mask, [&](unsigned lane) {
-    Value value = source.absolute ? build.absFloat(lanes[lane]) : lanes[lane];
-    return hasLane(source.negate, lane) ? build.negateInteger(value) : value;
+  return forComponents(mask, [&](unsigned component) {
+    Value value = source.absolute ? build.absFloat(components[component]) : components[component];
+    return hasComponent(source.negate, component) ? build.negateInteger(value) : value;
   });
 }
 
-unsigned lanesWith(const il::Destination& destination, LaneWrite write) {
+unsigned componentsWith(const il::Destination& destination, ComponentWrite write) {
   unsigned mask = 0;
-  for (unsigned lane = 0; lane < 4; ++lane)
-    mask |= (destination.mask[lane] == write ? 1U : 0U) << lane;
+  for (unsigned component = 0; component < 4; ++component)
+    mask |= (destination.mask[component] == write ? 1U : 0U) << component;
   return mask;
 }
 
-Lanes compute(Context& context, const Operation& operation) {
+Components compute(Context& context, const Operation& operation) {
   switch (operation.info.family) {
     case il::Family::Move: return lowerMove(context, operation);
     case il::Family::Float: return lowerFloat(context, operation);
@@ -86,7 +87,7 @@ Lanes compute(Context& context, const Operation& operation) {
   }
 }
 
-Lanes scaleAndSaturate(Builder& build, const Operation& operation, const Lanes& result) {
+Components scaleAndSaturate(Builder& build, const Operation& operation, const Components& result) {
   const il::Suffixes& suffixes = operation.suffixes();
   if (suffixes.scaleLog2 == 0 && !suffixes.saturate) return result;
   const auto apply = [&](Value value) {
@@ -98,25 +99,29 @@ Lanes scaleAndSaturate(Builder& build, const Operation& operation, const Lanes& 
   if (operation.info.result.type == il::Type::Double) {
     return spread(build, apply(build(Op::Pack, result[0], result[1])));
   }
-  return forLanes(operation.wanted, [&](unsigned lane) { return apply(result[lane]); });
+  return forComponents(operation.wanted,
+                       [&](unsigned component) { return apply(result[component]); });
 }
 
 void execute(Context& context, const il::Instruction& instruction) {
   Builder& build = context.build;
   const Operation operation = readOperands(context, instruction);
-  const Lanes computed = compute(context, operation);
+  const Components computed = compute(context, operation);
   if (!instruction.destination || operation.info.result.shape == il::Shape::StoreMask) return;
 
   const il::Destination& destination = *instruction.destination;
-  const Lanes result = scaleAndSaturate(build, operation, computed);
-  const unsigned ones = lanesWith(destination, LaneWrite::One);
-  const unsigned written = operation.wanted | ones | lanesWith(destination, LaneWrite::Zero);
-  const Lanes values = forLanes(written, [&](unsigned lane) {
-    return hasLane(operation.wanted, lane) ? result[lane] : build.f32(hasLane(ones, lane) ? 1 : 0);
+  const Components result = scaleAndSaturate(build, operation, computed);
+  const unsigned ones = componentsWith(destination, ComponentWrite::One);
+  const unsigned written =
+      operation.wanted | ones | componentsWith(destination, ComponentWrite::Zero);
+  const Components values = forComponents(written, [&](unsigned component) {
+    return hasComponent(operation.wanted, component)
+               ? result[component]
+               : build.f32(hasComponent(ones, component) ? 1 : 0);
   });
-  const Lanes conditions =
-      forLanes(instruction.opcode == il::Opcode::Cmov ? written : 0,
-               [&](unsigned lane) { return build.with(Op::FNe, operation.sources[0][lane], 0); });
+  const Components conditions = forComponents(
+      instruction.opcode == il::Opcode::Cmov ? written : 0,
+      [&](unsigned component) { return build.with(Op::FNe, operation.sources[0][component], 0); });
   writeRegister(context, destination.reg, values, conditions);
 }
 
@@ -126,14 +131,14 @@ Operation readOperands(Context& context, const il::Instruction& instruction) {
   Operation operation{instruction, il::infoOf(instruction.opcode)};
   unsigned touched = 0;
   if (instruction.destination) {
-    operation.wanted =
-        lanesWith(*instruction.destination, LaneWrite::Result) & operation.info.result.lanes;
-    touched = kAllLanes & ~lanesWith(*instruction.destination, LaneWrite::Keep);
+    operation.wanted = componentsWith(*instruction.destination, ComponentWrite::Result) &
+                       operation.info.result.components;
+    touched = kAllComponents & ~componentsWith(*instruction.destination, ComponentWrite::Keep);
   }
   for (size_t number = 0; number < instruction.sources.size(); ++number) {
     const il::SourceInfo& info = operation.info.sources[number];
     operation.sources[number] = readSource(context, instruction.sources[number], info.type,
-                                           info.isLaneWise() ? touched : info.lanes);
+                                           info.isComponentWise() ? touched : info.components);
   }
   return operation;
 }

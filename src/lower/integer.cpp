@@ -101,13 +101,13 @@ Value lowerScalar(Builder& build, const Operation& operation, Value a, Value b, 
 
 }  // namespace
 
-Lanes lowerInteger(Context& context, const Operation& operation) {
-  return operation.eachLane([&](Value a, Value b, Value c, Value) {
+Components lowerInteger(Context& context, const Operation& operation) {
+  return operation.eachComponent([&](Value a, Value b, Value c, Value) {
     return lowerScalar(context.build, operation, a, b, c);
   });
 }
 
-Lanes lowerInteger64(Context& context, const Operation& operation) {
+Components lowerInteger64(Context& context, const Operation& operation) {
   Builder& build = context.build;
   return spread(build, lowerScalar(build, operation, operation.scalar(build, 0),
                                    operation.scalar(build, 1), nullptr));

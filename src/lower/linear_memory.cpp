@@ -58,13 +58,15 @@ Value LinearMemory::atomic(ir::AtomicOp op, Value word, std::span<const Value> d
   return build_.atomic({.buffer = buffer_, .atomic = op}, build_.linear(word, count(4)), data);
 }
 
-Lanes LinearMemory::loadSingly(Value first, unsigned mask) const {
-  return forLanes(mask, [&](unsigned lane) { return load(build_.with(Op::IAdd, first, lane)); });
+Components LinearMemory::loadSingly(Value first, unsigned mask) const {
+  return forComponents(
+      mask, [&](unsigned component) { return load(build_.with(Op::IAdd, first, component)); });
 }
 
-void LinearMemory::storeSingly(Value first, const Lanes& lanes) const {
-  for (unsigned lane = 0; lane < 4; ++lane) {
-    if (lanes[lane] != nullptr) store(build_.with(Op::IAdd, first, lane), lanes[lane]);
+void LinearMemory::storeSingly(Value first, const Components& components) const {
+  for (unsigned component = 0; component < 4; ++component) {
+    if (components[component] != nullptr)
+      store(build_.with(Op::IAdd, first, component), components[component]);
   }
 }
 
@@ -72,15 +74,15 @@ Value LinearMemory::firstWordOf(Value element) const {
   return build_.with(Op::Shl, build_.with(Op::UMin, element, UINT32_MAX / 4), 2);
 }
 
-Lanes LinearMemory::loadElement(Value index, unsigned mask) const {
+Components LinearMemory::loadElement(Value index, unsigned mask) const {
   if (!wholeElements_) return loadSingly(firstWordOf(index), mask);
   const ir::Values words = loadWide(index, 16);
-  return forLanes(mask, [&](unsigned lane) { return words[lane]; });
+  return forComponents(mask, [&](unsigned component) { return words[component]; });
 }
 
-void LinearMemory::storeElement(Value index, const Lanes& lanes) const {
-  if (!wholeElements_) return storeSingly(firstWordOf(index), lanes);
-  storeWide(index, lanes);
+void LinearMemory::storeElement(Value index, const Components& components) const {
+  if (!wholeElements_) return storeSingly(firstWordOf(index), components);
+  storeWide(index, components);
 }
 
 unsigned LinearMemory::wideWords(unsigned mask) const {
@@ -93,27 +95,27 @@ Value LinearMemory::isMultiple(Value first, unsigned words) const {
   return build_.with(Op::IEq, build_.with(Op::And, first, words - 1), 0);
 }
 
-Lanes LinearMemory::loadWords(Value first, unsigned mask) const {
+Components LinearMemory::loadWords(Value first, unsigned mask) const {
   const unsigned words = wideWords(mask);
   if (words == 1) return loadSingly(first, mask);
   const ir::Values loaded = build_.choose(
       isMultiple(first, words),
       [&] { return loadWide(build_.with(Op::UDiv, first, words), words * 4); },
       [&] {
-        const Lanes lanes = loadSingly(first, (1U << words) - 1);
-        return ir::Values(lanes.begin(), lanes.begin() + words);
+        const Components components = loadSingly(first, (1U << words) - 1);
+        return ir::Values(components.begin(), components.begin() + words);
       },
-      ir::kOneInstruction);
-  return forLanes(mask, [&](unsigned lane) { return loaded[lane]; });
+      ir::Role::OneInstruction);
+  return forComponents(mask, [&](unsigned component) { return loaded[component]; });
 }
 
-void LinearMemory::storeWords(Value first, const Lanes& lanes) const {
-  const unsigned words = wideWords(maskOf(lanes));
-  if (words == 1) return storeSingly(first, lanes);
-  build_.beginIf(isMultiple(first, words), ir::kOneInstruction);
-  storeWide(build_.with(Op::UDiv, first, words), std::span(lanes).first(words));
+void LinearMemory::storeWords(Value first, const Components& components) const {
+  const unsigned words = wideWords(maskOf(components));
+  if (words == 1) return storeSingly(first, components);
+  build_.beginIf(isMultiple(first, words), ir::Role::OneInstruction);
+  storeWide(build_.with(Op::UDiv, first, words), std::span(components).first(words));
   build_.beginElse();
-  storeSingly(first, lanes);
+  storeSingly(first, components);
   build_.end();
 }
 

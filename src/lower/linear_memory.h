@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "lower/lanes.h"
+#include "lower/components.h"
 
 namespace ilium::lower {
 
@@ -15,13 +15,13 @@ class LinearMemory {
         buffer_(buffer),
         wholeElements_(build.signature().buffers[buffer].wholeElements) {}
 
-  /// The lanes in `mask` of the 16-byte element `index`.
-  Lanes loadElement(Value index, unsigned mask) const;
-  void storeElement(Value index, const Lanes& lanes) const;
+  /// The components in `mask` of the 16-byte element `index`.
+  Components loadElement(Value index, unsigned mask) const;
+  void storeElement(Value index, const Components& components) const;
 
-  /// Lane k is word `first + k`, where `first` is below 2^30.
-  Lanes loadWords(Value first, unsigned mask) const;
-  void storeWords(Value first, const Lanes& lanes) const;
+  /// Component k is word `first + k`, where `first` is below 2^30.
+  Components loadWords(Value first, unsigned mask) const;
+  void storeWords(Value first, const Components& components) const;
 
   /// One byte, short or word; `index` counts those.
   Value load(Value index, unsigned bytes = 4) const;
@@ -47,10 +47,10 @@ class LinearMemory {
   Field fieldOf(Value index, unsigned bytes) const;
   ir::Values loadWide(Value index, unsigned bytes) const;
   void storeWide(Value index, std::span<const Value> words) const;
-  Lanes loadSingly(Value first, unsigned mask) const;
-  void storeSingly(Value first, const Lanes& lanes) const;
+  Components loadSingly(Value first, unsigned mask) const;
+  void storeSingly(Value first, const Components& components) const;
   Value firstWordOf(Value element) const;
-  /// How many words one access should cover for these lanes: 1, 2 or 4.
+  /// How many words one access should cover for these components: 1, 2 or 4.
   unsigned wideWords(unsigned mask) const;
   Value isMultiple(Value first, unsigned words) const;
 

@@ -1,14 +1,13 @@
 #pragma once
 
 #include "il/interface.h"
-#include "il/program.h"
 #include "ir/kernel.h"
-#include "ir/passes/passes.h"
 
 namespace ilium::lower {
 
-/// The optimised IR of one variant of a program. Needs a large stack: see runOnLargeStack.
+/// One variant of a program as IR, with its registers still in variables. Needs a large stack, and
+/// a thread that keeps denormals, for constant folding.
 ir::Kernel lower(const il::Program& program, const il::Specialization& specialization,
-                 const ir::Target& target);
+                 const ir::Workarounds& workarounds);
 
 }  // namespace ilium::lower

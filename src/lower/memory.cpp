@@ -9,16 +9,17 @@ namespace {
 
 using il::Opcode;
 
-/// The last source, in the lanes that a `mem` destination's mask stores.
-Lanes storedLanes(const Operation& operation) {
-  const Lanes& data = operation.sources[operation.info.sourceCount() - 1];
-  return forLanes(kAllLanes, [&](unsigned lane) -> Value {
-    const bool isStored = operation.instruction.destination->mask[lane] == il::LaneWrite::Result;
-    return isStored ? data[lane] : nullptr;
+/// The last source, in the components that a `mem` destination's mask stores.
+Components storedComponents(const Operation& operation) {
+  const Components& data = operation.sources[operation.info.sourceCount() - 1];
+  return forComponents(kAllComponents, [&](unsigned component) -> Value {
+    const bool isStored =
+        operation.instruction.destination->mask[component] == il::ComponentWrite::Result;
+    return isStored ? data[component] : nullptr;
   });
 }
 
-Lanes lowerTyped(Context& context, const Operation& operation) {
+Components lowerTyped(Context& context, const Operation& operation) {
   const Image image = context.imageOf(il::SlotKind::Uav, operation.suffixes().id);
   const ir::Address address =
       image.at(operation.sources[0], declarationOf(context, operation).dimensions);
@@ -27,7 +28,7 @@ Lanes lowerTyped(Context& context, const Operation& operation) {
   return {};
 }
 
-Lanes lowerAddressed(Context& context, const Operation& operation) {
+Components lowerAddressed(Context& context, const Operation& operation) {
   const bool hasOffsetSource =
       operation.opcode() == Opcode::LdsLoadVec || operation.opcode() == Opcode::LdsStoreVec;
   const auto [memory, index] = locate(
@@ -35,7 +36,7 @@ Lanes lowerAddressed(Context& context, const Operation& operation) {
   const unsigned bytes = operation.suffixes().accessBytes;
   switch (operation.info.result.shape) {
     case il::Shape::Vector: return memory.loadWords(index, operation.wanted);
-    case il::Shape::StoreMask: memory.storeWords(index, storedLanes(operation)); return {};
+    case il::Shape::StoreMask: memory.storeWords(index, storedComponents(operation)); return {};
     case il::Shape::None: memory.store(index, operation.sources[1][0], bytes); return {};
     default: {
       Value value = memory.load(index, bytes);
@@ -45,21 +46,22 @@ Lanes lowerAddressed(Context& context, const Operation& operation) {
   }
 }
 
-/// Within each four threads, lane j of thread k becomes lane k of thread j.
-Lanes transposeAmongNeighbors(Context& context, const Lanes& lanes) {
+/// Within each four threads, component j of thread k becomes component k of thread j.
+Components transposeAmongNeighbors(Context& context, const Components& components) {
   Builder& build = context.build;
   const LinearMemory board = context.ownMemory({.name = "exchange",
                                                 .space = ir::Space::Local,
                                                 .bytes = build.signature().groupThreads() * 16});
-  Value thread = build.leaf(Op::LocalIndex);
-  board.storeElement(thread, lanes);
+  Value thread = build.localIndex();
+  board.storeElement(thread, components);
   Value first = build(Op::IAdd, build.with(Op::Shl, build.with(Op::And, thread, ~3U), 2),
                       build.with(Op::And, thread, 3));
-  return forLanes(kAllLanes,
-                  [&](unsigned lane) { return board.load(build.with(Op::IAdd, first, lane * 4)); });
+  return forComponents(kAllComponents, [&](unsigned component) {
+    return board.load(build.with(Op::IAdd, first, component * 4));
+  });
 }
 
-Lanes lowerThreadLds(Context& context, const Operation& operation) {
+Components lowerThreadLds(Context& context, const Operation& operation) {
   Builder& build = context.build;
   const il::Suffixes& suffixes = operation.suffixes();
   const uint32_t words = context.declarations.ldsWordsPerThread;
@@ -72,13 +74,13 @@ Lanes lowerThreadLds(Context& context, const Operation& operation) {
     return build.with(Op::UDiv, build(Op::IAdd, build.with(Op::IMul, thread, words), offset), 4);
   };
   if (operation.info.access == il::Access::Store) {
-    lds.storeElement(elementOf(build.leaf(Op::LocalIndex), build.u32(suffixes.ldsOffset)),
-                     storedLanes(operation));
+    lds.storeElement(elementOf(build.localIndex(), build.u32(suffixes.ldsOffset)),
+                     storedComponents(operation));
     return {};
   }
-  const Lanes lanes =
-      lds.loadElement(elementOf(operation.sources[0][0], operation.sources[0][1]), kAllLanes);
-  return suffixes.neighborExchange ? transposeAmongNeighbors(context, lanes) : lanes;
+  const Components components =
+      lds.loadElement(elementOf(operation.sources[0][0], operation.sources[0][1]), kAllComponents);
+  return suffixes.neighborExchange ? transposeAmongNeighbors(context, components) : components;
 }
 
 // Any fence is also a meeting point for a wavefront, which ran in lock step.
@@ -86,11 +88,11 @@ void lowerFence(Context& context, const il::Fence& fence) {
   Builder& build = context.build;
   if (fence.memory || fence.gds || fence.sharedRegisters ||
       (fence.threads && context.hasGlobalAtomics)) {
-    build.effect(Op::Fence);
+    build.fence();
   }
   if (build.signature().isPixel) return;
   const ir::Scope scope = fence.threads ? ir::Scope::Group : ir::Scope::Wavefront;
-  build.effect(Op::Barrier, ir::Type::None, static_cast<uint64_t>(scope));
+  build.barrier(scope);
 }
 
 Value lowerAppend(Context& context, const Operation& operation) {
@@ -102,7 +104,7 @@ Value lowerAppend(Context& context, const Operation& operation) {
 
 }  // namespace
 
-Lanes lowerMemory(Context& context, const Operation& operation) {
+Components lowerMemory(Context& context, const Operation& operation) {
   if (operation.opcode() == Opcode::Fence) lowerFence(context, operation.suffixes().fence);
   switch (operation.info.space) {
     case il::Space::None: return {};

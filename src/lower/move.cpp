@@ -3,11 +3,11 @@
 
 namespace ilium::lower {
 
-Lanes lowerMove(Context& context, const Operation& operation) {
+Components lowerMove(Context& context, const Operation& operation) {
   using il::Opcode;
   Builder& build = context.build;
   const il::Suffixes& suffixes = operation.suffixes();
-  return operation.eachLane([&](Value a, Value b, Value c, Value) {
+  return operation.eachComponent([&](Value a, Value b, Value c, Value) {
     switch (operation.opcode()) {
       case Opcode::Mov:
       case Opcode::InvariantMove: return a;

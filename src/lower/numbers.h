@@ -2,7 +2,7 @@
 #pragma once
 
 #include "il/program.h"
-#include "lower/lanes.h"
+#include "lower/components.h"
 
 namespace ilium::lower {
 

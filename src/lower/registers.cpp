@@ -1,6 +1,6 @@
 #include "lower/registers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lower/thread_ids.h"
 
@@ -13,24 +13,24 @@ using il::SlotKind;
 /// Arguments live in a GPU's constant bank, which takes 4 KiB.
 constexpr size_t kMaxInlinedConstants = 192;
 
-uint64_t keyOf(RegisterFile file, uint64_t number, unsigned lane) {
-  return (number * 32 + static_cast<uint64_t>(file)) * 4 + lane;
+uint64_t keyOf(RegisterFile file, uint64_t number, unsigned component) {
+  return (number * 32 + static_cast<uint64_t>(file)) * 4 + component;
 }
 
-uint64_t arrayKey(uint32_t array, Value index, unsigned lane) {
-  return keyOf(RegisterFile::Indexed, uint64_t{array} << 24 | index->immediate, lane);
+uint64_t arrayKey(uint32_t array, Value index, unsigned component) {
+  return keyOf(RegisterFile::Indexed, uint64_t{array} << 24 | index->bits(), component);
 }
 
-/// The variable that says whether a lane of an output has been written.
-uint64_t writtenKey(uint32_t output, unsigned lane) {
-  return keyOf(RegisterFile::Memory, output, lane);
+/// The variable that says whether a component of an output has been written.
+uint64_t writtenKey(uint32_t output, unsigned component) {
+  return keyOf(RegisterFile::Memory, output, component);
 }
 
 Value indexOf(Context& context, const il::Register& reg) {
   if (!reg.index) return context.build.u32(reg.offset);
-  const auto [file, number, lane] = *reg.index;
-  return context.build.with(Op::IAdd, readRegister(context, {file, number}, 1U << lane)[lane],
-                            reg.offset);
+  const auto [file, number, component] = *reg.index;
+  return context.build.with(
+      Op::IAdd, readRegister(context, {file, number}, 1U << component)[component], reg.offset);
 }
 
 LinearMemory arrayMemory(Context& context, uint32_t array) {
@@ -40,38 +40,39 @@ LinearMemory arrayMemory(Context& context, uint32_t array) {
 }
 
 bool isInArray(Context& context, uint32_t array, Value constantIndex) {
-  return constantIndex->immediate < context.declarations.indexedTemps.at(array);
+  return constantIndex->bits() < context.declarations.indexedTemps.at(array);
 }
 
-Lanes readIndexedTemp(Context& context, uint32_t array, Value index, unsigned mask) {
+Components readIndexedTemp(Context& context, uint32_t array, Value index, unsigned mask) {
   if (context.arraysInMemory.contains(array))
     return arrayMemory(context, array).loadElement(index, mask);
   if (!isInArray(context, array, index)) return broadcast(context.build.u32(0));
-  return forLanes(
-      mask, [&](unsigned lane) { return context.variables.get(arrayKey(array, index, lane)); });
+  return forComponents(mask, [&](unsigned component) {
+    return context.variables.get(arrayKey(array, index, component));
+  });
 }
 
-Lanes readConstant(Context& context, uint32_t buffer, Value index, unsigned mask) {
+Components readConstant(Context& context, uint32_t buffer, Value index, unsigned mask) {
   const uint16_t slot = context.slotOf(SlotKind::Constant, buffer);
-  const auto element = static_cast<uint32_t>(index->immediate);
-  if (index->isConstant() && element < UINT32_MAX / 4 &&
-      context.specialization.slots[slot].hostCopy &&
+  const auto element = static_cast<uint32_t>(index->isConstant() ? index->bits() : UINT32_MAX);
+  if (element < UINT32_MAX / 4 && context.specialization.slots[slot].hostCopy &&
       (context.inlinedConstants.size() < kMaxInlinedConstants ||
        context.inlinedConstants.contains({slot, element}))) {
     context.inlinedConstants.emplace(slot, element);
-    return forLanes(mask, [&](unsigned lane) {
-      return context.build.argument({ir::Argument::Kind::ConstantWord, slot, element * 4 + lane});
+    return forComponents(mask, [&](unsigned component) {
+      return context.build.argument(
+          {ir::Argument::Kind::ConstantWord, slot, element * 4 + component});
     });
   }
   return context.memoryOf(SlotKind::Constant, buffer).loadElement(index, mask);
 }
 
-Lanes readImmediateConstant(Context& context, Value index, unsigned mask) {
+Components readImmediateConstant(Context& context, Value index, unsigned mask) {
   const std::vector<il::Bits4>& elements = context.declarations.immediateConstants;
   if (index->isConstant() || elements.empty()) {
-    const bool exists = index->immediate < elements.size();
-    return forLanes(mask, [&](unsigned lane) {
-      return context.build.u32(exists ? elements[index->immediate][lane] : 0);
+    const bool exists = !elements.empty() && index->bits() < elements.size();
+    return forComponents(mask, [&](unsigned component) {
+      return context.build.u32(exists ? elements[index->bits()][component] : 0);
     });
   }
   ir::Buffer table{.name = "icb",
@@ -97,7 +98,7 @@ Value sharedElement(Context& context, uint32_t row) {
   Value banks = context.memoryOf(SlotKind::SharedRegisters).count(il::kSharedBankBytes);
   Value bank = build(Op::URem, readThreadId(context, RegisterFile::GroupIdFlat, 0, 0),
                      build.with(Op::UMax, banks, 1));
-  Value lane = build.with(Op::URem, build.leaf(Op::LocalIndex), il::kWavefrontSize);
+  Value lane = build.with(Op::URem, build.localIndex(), il::kWavefrontSize);
   return sharedElement(build, bank, build.u32(row), lane);
 }
 
@@ -108,31 +109,31 @@ void writeVariable(Context& context, uint64_t key, Value value, Value condition)
   context.variables.set(key, value);
 }
 
-void writeMemory(Context& context, const LinearMemory& memory, Value index, const Lanes& values,
-                 const Lanes& conditions) {
+void writeMemory(Context& context, const LinearMemory& memory, Value index,
+                 const Components& values, const Components& conditions) {
   if (maskOf(conditions) == 0) return memory.storeElement(index, values);
-  for (unsigned lane = 0; lane < 4; ++lane) {
-    if (values[lane] == nullptr) continue;
-    Lanes one = {};
-    one[lane] = values[lane];
-    context.build.when(conditions[lane], [&] { memory.storeElement(index, one); });
+  for (unsigned component = 0; component < 4; ++component) {
+    if (values[component] == nullptr) continue;
+    Components one = {};
+    one[component] = values[component];
+    context.build.when(conditions[component], [&] { memory.storeElement(index, one); });
   }
 }
 
 }  // namespace
 
-Lanes readRegister(Context& context, const il::Register& reg, unsigned mask) {
+Components readRegister(Context& context, const il::Register& reg, unsigned mask) {
   Builder& build = context.build;
   if (mask == 0) return {};
   switch (reg.file) {
     case RegisterFile::Temp:
     case RegisterFile::Output:
-      return forLanes(mask, [&](unsigned lane) {
-        return context.variables.get(keyOf(reg.file, reg.number, lane));
+      return forComponents(mask, [&](unsigned component) {
+        return context.variables.get(keyOf(reg.file, reg.number, component));
       });
     case RegisterFile::Literal:
-      return forLanes(mask, [&](unsigned lane) {
-        return build.u32(context.program.literals[reg.number][lane]);
+      return forComponents(mask, [&](unsigned component) {
+        return build.u32(context.program.literals[reg.number][component]);
       });
     case RegisterFile::Constant:
       return readConstant(context, reg.number, indexOf(context, reg), mask);
@@ -146,17 +147,18 @@ Lanes readRegister(Context& context, const il::Register& reg, unsigned mask) {
       return context.memoryOf(SlotKind::SharedRegisters)
           .loadElement(sharedElement(context, reg.number), mask);
     case RegisterFile::Timer: {
-      Value time = build.effect(Op::Clock, ir::Type::B64);
+      Value time = build.clock();
       return {build(Op::Low, time), build(Op::High, time), build.u32(0), build.u32(0)};
     }
     default:
-      return forLanes(
-          mask, [&](unsigned lane) { return readThreadId(context, reg.file, reg.number, lane); });
+      return forComponents(mask, [&](unsigned component) {
+        return readThreadId(context, reg.file, reg.number, component);
+      });
   }
 }
 
-void writeRegister(Context& context, const il::Register& reg, const Lanes& values,
-                   const Lanes& conditions) {
+void writeRegister(Context& context, const il::Register& reg, const Components& values,
+                   const Components& conditions) {
   if (maskOf(values) == 0) return;
   Value index = indexOf(context, reg);
   if (reg.file == RegisterFile::Global) {
@@ -172,19 +174,19 @@ void writeRegister(Context& context, const il::Register& reg, const Lanes& value
   }
   if (isArray && !isInArray(context, reg.number, index)) return;
 
-  for (unsigned lane = 0; lane < 4; ++lane) {
-    if (values[lane] == nullptr) continue;
+  for (unsigned component = 0; component < 4; ++component) {
+    if (values[component] == nullptr) continue;
     const uint64_t key =
-        isArray ? arrayKey(reg.number, index, lane) : keyOf(reg.file, reg.number, lane);
-    writeVariable(context, key, values[lane], conditions[lane]);
+        isArray ? arrayKey(reg.number, index, component) : keyOf(reg.file, reg.number, component);
+    writeVariable(context, key, values[component], conditions[component]);
     if (reg.file == RegisterFile::Output) {
-      writeVariable(context, writtenKey(reg.number, lane), context.build.boolean(true),
-                    conditions[lane]);
+      writeVariable(context, writtenKey(reg.number, component), context.build.boolean(true),
+                    conditions[component]);
     }
   }
 }
 
-// The work lies inside the loop, so a lane that wins the lock never waits for one that lost.
+// The work lies inside the loop, so a component that wins the lock never waits for one that lost.
 void withSharedRegistersLocked(Context& context, const std::function<void()>& emit) {
   Builder& build = context.build;
   const LinearMemory bank = context.memoryOf(SlotKind::SharedRegisters);
@@ -193,12 +195,12 @@ void withSharedRegistersLocked(Context& context, const std::function<void()>& em
     return bank.atomic(ir::AtomicOp::Exchange, lock, std::array{build.u32(value)});
   };
   context.variables.publishAndForget();
-  ir::Node* loop = build.beginLoop({}, ir::kOneInstruction);
+  ir::Node* loop = build.beginLoop({}, ir::Role::OneInstruction);
   build.when(build.with(Op::IEq, exchange(1), 0), [&] {
-    build.effect(Op::Fence);
+    build.fence();
     emit();
     context.variables.publishAndForget();
-    build.effect(Op::Fence);
+    build.fence();
     exchange(0);
     build.exit(loop);
   });
@@ -208,7 +210,7 @@ void withSharedRegistersLocked(Context& context, const std::function<void()>& em
 // Each thread fills its own lane of its own bank, and a share of those that no thread has.
 void initSharedRegisters(Context& context) {
   Builder& build = context.build;
-  const Lanes request = readConstant(context, 0, build.u32(0), 0x7);
+  const Components request = readConstant(context, 0, build.u32(0), 0x7);
   Value ones = build.u32(~0U);
   const LinearMemory memory = context.memoryOf(SlotKind::SharedRegisters);
   Value banks = build.with(Op::UMax, memory.count(il::kSharedBankBytes), 1);
@@ -218,7 +220,7 @@ void initSharedRegisters(Context& context) {
     groups = build(Op::IMul, groups, build(Op::UMin, size, banks));
   }
   Value ownBank = build(Op::URem, readThreadId(context, RegisterFile::GroupIdFlat, 0, 0), banks);
-  Value ownLane = build.with(Op::URem, build.leaf(Op::LocalIndex), il::kWavefrontSize);
+  Value ownLane = build.with(Op::URem, build.localIndex(), il::kWavefrontSize);
   Value endRow = build.with(Op::UMin, request[1], il::kMaxSharedRegisters);
   Value threads = build.u32(build.signature().groupThreads());
   countedLoop(build, ownBank, banks, groups, [&](Value bank) {
@@ -253,12 +255,12 @@ void storeOutputs(Context& context) {
   for (const il::Slot& slot : context.interface.slots) {
     if (slot.kind != SlotKind::Output || !slot.written) continue;
     const Image image = context.imageOf(slot.kind, slot.number);
-    const Lanes values = readRegister(context, {RegisterFile::Output, slot.number}, kAllLanes);
-    const Lanes written = forLanes(kAllLanes, [&](unsigned lane) {
-      return context.variables.get(writtenKey(slot.number, lane), ir::Type::Bool);
+    const Components values =
+        readRegister(context, {RegisterFile::Output, slot.number}, kAllComponents);
+    const Components written = forComponents(kAllComponents, [&](unsigned component) {
+      return context.variables.get(writtenKey(slot.number, component), ir::Type::Bool);
     });
-    image.storeWhere(image.at(build.leaf(Op::Position, 0), build.leaf(Op::Position, 1)), values,
-                     written);
+    image.storeWhere(image.at(build.position(0), build.position(1)), values, written);
   }
 }
 

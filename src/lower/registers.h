@@ -7,12 +7,12 @@
 
 namespace ilium::lower {
 
-/// The lanes in `mask`, as they are stored.
-Lanes readRegister(Context& context, const il::Register& reg, unsigned mask);
+/// The components in `mask`, as they are stored.
+Components readRegister(Context& context, const il::Register& reg, unsigned mask);
 
-/// Writes each lane that is not null and whose condition, if it has one, holds.
-void writeRegister(Context& context, const il::Register& reg, const Lanes& values,
-                   const Lanes& conditions = {});
+/// Writes each component that is not null and whose condition, if it has one, holds.
+void writeRegister(Context& context, const il::Register& reg, const Components& values,
+                   const Components& conditions = {});
 
 /// Runs `emit` while no other thread may do so on this thread's lane of the shared registers.
 void withSharedRegistersLocked(Context& context, const std::function<void()>& emit);

@@ -31,7 +31,7 @@ class Sampling {
         image_(context.imageOf(il::SlotKind::Input, suffixes_.id)),
         axes_(axesOf(resource_.dimensions)) {}
 
-  Lanes lower() {
+  Components lower() {
     const bool gathers = operation_.opcode() == Opcode::Fetch4 ||
                          operation_.opcode() == Opcode::Fetch4Po || sampler_.fetch4;
     for (unsigned axis = 0; axis < axes_; ++axis) {
@@ -99,9 +99,9 @@ class Sampling {
     return mirrors ? build_(Op::SMax, index, build_.invert(index)) : index;
   }
 
-  Lanes texel(uint32_t stepX, uint32_t stepY) {
+  Components texel(uint32_t stepX, uint32_t stepY) {
     const std::array<Value, 2> index = {wrap(0, stepX), axes_ == 2 ? wrap(1, stepY) : nullptr};
-    const Lanes channels = image_.load(
+    const Components channels = image_.load(
         axes_ == 2 ? image_.at(index[0], index[1]) : build_.linear(index[0], image_.width()),
         ir::Bounds::Clamped);
     Value inside = build_.boolean(true);
@@ -110,15 +110,15 @@ class Sampling {
       if (mode != Wrap::ClampToBorder && mode != Wrap::MirrorClampToBorder) continue;
       inside = build_(Op::And, inside, build_(Op::ULt, index[axis], sizeOf(axis)));
     }
-    return forLanes(kAllLanes, [&](unsigned lane) {
-      return build_.select(inside, channels[lane], build_.u32(sampler_.border[lane]));
+    return forComponents(kAllComponents, [&](unsigned component) {
+      return build_.select(inside, channels[component], build_.u32(sampler_.border[component]));
     });
   }
 
-  Lanes blend(const Lanes& from, const Lanes& to, Value weight) {
-    return forLanes(operation_.wanted, [&](unsigned lane) {
-      return build_(Op::FAdd, from[lane],
-                    build_(Op::FMul, build_.subtractFloat(to[lane], from[lane]), weight));
+  Components blend(const Components& from, const Components& to, Value weight) {
+    return forComponents(operation_.wanted, [&](unsigned component) {
+      return build_(Op::FAdd, from[component],
+                    build_(Op::FMul, build_.subtractFloat(to[component], from[component]), weight));
     });
   }
 
@@ -132,10 +132,10 @@ class Sampling {
   std::array<Value, 2> corner_ = {}, offsets_ = {}, weights_ = {};
 };
 
-Lanes lowerLoad(Context& context, const Operation& operation) {
+Components lowerLoad(Context& context, const Operation& operation) {
   const il::Suffixes& suffixes = operation.suffixes();
   const Dimensions dimensions = context.declarations.resources.at(suffixes.id).dimensions;
-  Lanes coordinates = operation.sources[0];
+  Components coordinates = operation.sources[0];
   const unsigned axes = dimensions == Dimensions::ThreeD ? 3 : axesOf(dimensions);
   for (unsigned axis = 0; axis < axes; ++axis) {
     const auto offset = static_cast<int32_t>(std::floor(suffixes.texelOffset[axis]));
@@ -146,7 +146,7 @@ Lanes lowerLoad(Context& context, const Operation& operation) {
   return image.load(image.at(coordinates, dimensions), ir::Bounds::Checked);
 }
 
-Lanes lowerResInfo(Context& context, const Operation& operation) {
+Components lowerResInfo(Context& context, const Operation& operation) {
   Builder& build = context.build;
   const il::Suffixes& suffixes = operation.suffixes();
   const Image image =
@@ -155,14 +155,15 @@ Lanes lowerResInfo(Context& context, const Operation& operation) {
                                     ? context.declarations.uavs.at(suffixes.id).dimensions
                                     : context.declarations.resources.at(suffixes.id).dimensions;
   const bool isVolume = dimensions == Dimensions::ThreeD || dimensions == Dimensions::TwoDArray;
-  const Lanes sizes = {dimensions == Dimensions::Buffer ? image.elementCount() : image.width(),
-                       axesOf(dimensions) == 2
-                           ? image.height()
-                           : build.u32(dimensions == Dimensions::OneDArray ? 1 : 0),
-                       build.u32(isVolume ? 1 : 0), build.u32(1)};
+  const Components sizes = {dimensions == Dimensions::Buffer ? image.elementCount() : image.width(),
+                            axesOf(dimensions) == 2
+                                ? image.height()
+                                : build.u32(dimensions == Dimensions::OneDArray ? 1 : 0),
+                            build.u32(isVolume ? 1 : 0), build.u32(1)};
   Value hasLevel = build.with(Op::IEq, operation.sources[0][0], 0);
-  return forLanes(kAllLanes, [&](unsigned lane) {
-    Value size = lane == 3 ? sizes[lane] : build.select(hasLevel, sizes[lane], build.u32(0));
+  return forComponents(kAllComponents, [&](unsigned component) {
+    Value size =
+        component == 3 ? sizes[component] : build.select(hasLevel, sizes[component], build.u32(0));
     return suffixes.integerResult ? size : build(Op::UToF, size);
   });
 }
@@ -178,7 +179,7 @@ Value lowerBufInfo(Context& context, const il::Suffixes& suffixes) {
 
 }  // namespace
 
-Lanes lowerTexture(Context& context, const Operation& operation) {
+Components lowerTexture(Context& context, const Operation& operation) {
   switch (operation.opcode()) {
     case Opcode::Load: return lowerLoad(context, operation);
     case Opcode::ResInfo: return lowerResInfo(context, operation);

@@ -5,7 +5,7 @@
 
 namespace ilium::lower {
 
-/// One lane of a register that tells a thread where it is: v#, vAbsTid and their like.
-Value readThreadId(Context& context, il::RegisterFile file, uint32_t number, unsigned lane);
+/// One component of a register that tells a thread where it is: v#, vAbsTid and their like.
+Value readThreadId(Context& context, il::RegisterFile file, uint32_t number, unsigned component);
 
 }  // namespace ilium::lower

@@ -8,7 +8,7 @@ namespace {
 
 using il::Opcode;
 
-Lanes splitLogarithm(Builder& build, Value a, Value logarithm) {
+Components splitLogarithm(Builder& build, Value a, Value logarithm) {
   // A normal, positive number gives its exponent and mantissa exactly.
   Value isNormal = build.with(Op::ULt, build.with(Op::ISub, a, 0x00800000), 0x7F000000);
   Value exponent = build(Op::SToF, build.with(Op::ISub, build.with(Op::LShr, a, 23), 127));
@@ -22,7 +22,7 @@ Value power(Builder& build, Value base, Value exponent) {
   return build(Op::Exp2, build(Op::PlainMul, exponent, build(Op::Log2, base)));
 }
 
-Lanes lighting(Builder& build, const Lanes& a) {
+Components lighting(Builder& build, const Components& a) {
   Value zero = build.f32(0);
   Value low = build.f32(-128);
   Value high = build.f32(128);
@@ -70,10 +70,10 @@ Value lowerScalar(Builder& build, const Operation& operation, Value a, Value b) 
 
 }  // namespace
 
-Lanes lowerTranscendental(Context& context, const Operation& operation) {
+Components lowerTranscendental(Context& context, const Operation& operation) {
   Builder& build = context.build;
-  if (operation.info.result.shape == il::Shape::LaneWise) {
-    return operation.eachLane(
+  if (operation.info.result.shape == il::Shape::ComponentWise) {
+    return operation.eachComponent(
         [&](Value a, Value b, Value, Value) { return lowerScalar(build, operation, a, b); });
   }
   Value a = operation.sources[0][3];

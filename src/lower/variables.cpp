@@ -9,7 +9,7 @@ Variables::Entry& Variables::entryOf(uint64_t key) {
 Value Variables::get(uint64_t key, ir::Type type) {
   Entry& entry = entryOf(key);
   if (entry.stretch != stretch_) {
-    entry.value = build_.effect(Op::Get, type, entry.number);
+    entry.value = build_.get(entry.number, type);
     entry.stretch = stretch_;
   }
   return entry.value;
@@ -25,7 +25,7 @@ void Variables::set(uint64_t key, Value value) {
 
 void Variables::publish() {
   for (Entry* entry : unpublished_) {
-    build_.effect(Op::Set, ir::Type::None, entry->number, {entry->value});
+    build_.set(entry->number, entry->value);
     entry->isPublished = true;
   }
   unpublished_.clear();

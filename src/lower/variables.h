@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "lower/lanes.h"
+#include "lower/components.h"
 
 namespace ilium::lower {
 

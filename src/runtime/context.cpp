@@ -36,19 +36,20 @@ Region regionOf(const CopySide& side, uint64_t rowBytes, uint64_t rows, const ch
   return {side.resource.offset() + region.offset, region.pitchBytes, rowBytes, rows};
 }
 
-void queueCopy(Lanes& lanes, Storage& from, const Region& source, Storage& to,
+void queueCopy(Streams& streams, Storage& from, const Region& source, Storage& to,
                const Region& target) {
   const bool same = &from == &to;
   std::unique_lock first(std::min(&from, &to)->mutex());
   std::unique_lock second(std::max(&from, &to)->mutex(), std::defer_lock);
   if (!same) second.lock();
-  const Block& written = to.prepare(lanes, {.read = same,
-                                            .write = true,
-                                            .overwritesAll = !same && target.bytes() == to.bytes(),
-                                            .byKernel = false});
-  const Block& read = same ? written : from.prepare(lanes, {.read = true, .byKernel = false});
-  lanes.copy(read, source, written, target);
-  to.commit(lanes, written, target);
+  const Block& written =
+      to.prepare(streams, {.read = same,
+                           .write = true,
+                           .overwritesAll = !same && target.bytes() == to.bytes(),
+                           .byKernel = false});
+  const Block& read = same ? written : from.prepare(streams, {.read = true, .byKernel = false});
+  streams.copy(read, source, written, target);
+  to.commit(streams, written, target);
 }
 
 }  // namespace
@@ -91,7 +92,7 @@ Event Context::launch(const Module& module, const Grid& grid) {
 Event Context::launch(const Module& module, devices::Launch launch, const il::Extent& groupSize) {
   const Module::Bindings bindings = resolveBindings(module, *device_);
   if (launch.size[0] == 0 || launch.size[1] == 0 || launch.size[2] == 0) {
-    return queue_->submit([](Lanes&) {});
+    return queue_->submit([](Streams&) {});
   }
   Program& program = module.program();
   launch.stop = stop_;
@@ -101,7 +102,7 @@ Event Context::launch(const Module& module, devices::Launch launch, const il::Ex
   specialization.interpolatedInputs = !launch.corners.empty();
   auto kernel = program.variant(*device_, specialization);
 
-  return queue_->submit([&](Lanes& lanes) {
+  return queue_->submit([&](Streams& streams) {
     const auto& meters = queue_->meters();
     const auto tellMeters = [&](void (BusyMeter::*step)()) -> std::function<void()> {
       if (meters.empty()) return nullptr;
@@ -109,9 +110,9 @@ Event Context::launch(const Module& module, devices::Launch launch, const il::Ex
         for (const auto& meter : meters) (*meter.*step)();
       };
     };
-    dispatch(lanes, program, bindings, std::move(kernel), std::move(launch),
+    dispatch(streams, program, bindings, std::move(kernel), std::move(launch),
              tellMeters(&BusyMeter::kernelStarts));
-    if (!meters.empty()) lanes.call(tellMeters(&BusyMeter::kernelEnds));
+    if (!meters.empty()) streams.call(tellMeters(&BusyMeter::kernelEnds));
   });
 }
 
@@ -130,7 +131,7 @@ Event Context::copy(const Resource& from, const Resource& to) {
 }
 
 Event Context::copy(const CopySide& from, const CopySide& to, uint64_t rowBytes, uint64_t rows) {
-  if (rowBytes == 0 || rows == 0) return queue_->submit([](Lanes&) {});
+  if (rowBytes == 0 || rows == 0) return queue_->submit([](Streams&) {});
   const Region source = regionOf(from, rowBytes, rows, "source");
   const Region target = regionOf(to, rowBytes, rows, "destination");
   Storage& reads = *from.resource.storage();
@@ -140,13 +141,14 @@ Event Context::copy(const CopySide& from, const CopySide& to, uint64_t rowBytes,
       reads.foreignAddress() + source.offset < writes.foreignAddress() + target.end() &&
       writes.foreignAddress() + target.offset < reads.foreignAddress() + source.end();
   if (!overlapping) {
-    return queue_->submit([&](Lanes& lanes) { queueCopy(lanes, reads, source, writes, target); });
+    return queue_->submit(
+        [&](Streams& streams) { queueCopy(streams, reads, source, writes, target); });
   }
   Storage between(Storage::Kind::Local, {device_->backend()}, source.bytes());
   const Region packed{0, rowBytes, rowBytes, rows};
-  return queue_->submit([&](Lanes& lanes) {
-    queueCopy(lanes, reads, source, between, packed);
-    queueCopy(lanes, between, packed, writes, target);
+  return queue_->submit([&](Streams& streams) {
+    queueCopy(streams, reads, source, between, packed);
+    queueCopy(streams, between, packed, writes, target);
   });
 }
 
@@ -155,17 +157,17 @@ bool Context::wait(Event event, devices::Timeout timeout) { return queue_->wait(
 Event Context::lastEvent() const { return queue_->lastEvent(); }
 
 void Context::startMeter(const std::shared_ptr<BusyMeter>& meter) {
-  queue_->submit([&](Lanes& lanes) {
-    lanes.call([meter] { meter->start(); });
+  queue_->submit([&](Streams& streams) {
+    streams.call([meter] { meter->start(); });
     std::erase(queue_->meters(), meter);
     queue_->meters().push_back(meter);
   });
 }
 
 Event Context::stopMeter(const std::shared_ptr<BusyMeter>& meter) {
-  return queue_->submit([&](Lanes& lanes) {
+  return queue_->submit([&](Streams& streams) {
     std::erase(queue_->meters(), meter);
-    lanes.call([meter] { meter->stop(); });
+    streams.call([meter] { meter->stop(); });
   });
 }
 

@@ -123,7 +123,7 @@ void describeBindings(const Program& program, const Module::Bindings& bindings,
   launch.hostCopies = std::move(copies);
 }
 
-void dispatch(Lanes& lanes, const Program& program, const Module::Bindings& bindings,
+void dispatch(Streams& streams, const Program& program, const Module::Bindings& bindings,
               std::shared_ptr<const devices::Kernel> kernel, devices::Launch launch,
               const std::function<void()>& beforeKernel) {
   std::vector<Claim> claims = gatherClaims(program, bindings, launch);
@@ -132,7 +132,7 @@ void dispatch(Lanes& lanes, const Program& program, const Module::Bindings& bind
   uses.reserve(claims.size());
   for (Claim& claim : claims) {
     claim.lock = std::unique_lock(claim.storage->mutex());
-    claim.block = &claim.storage->prepare(lanes, claim.access);
+    claim.block = &claim.storage->prepare(streams, claim.access);
     uses.push_back({claim.block, claim.access.write});
   }
   for (size_t index = 0; index < bindings.resources.size(); ++index) {
@@ -140,9 +140,9 @@ void dispatch(Lanes& lanes, const Program& program, const Module::Bindings& bind
     if (!bindings.resources[index] || !binding.hostCopy.empty()) continue;
     binding.memory = claimFor(claims, bindings.resources[index]->storage().get()).block->memory;
   }
-  lanes.launch(std::move(kernel), std::move(launch), uses, beforeKernel);
+  streams.launch(std::move(kernel), std::move(launch), uses, beforeKernel);
   for (const Claim& claim : claims) {
-    if (claim.access.write) claim.storage->commit(lanes, *claim.block, claim.written);
+    if (claim.access.write) claim.storage->commit(streams, *claim.block, claim.written);
   }
 }
 

@@ -1,8 +1,8 @@
 // Turns a module's bindings into a queued launch.
 #pragma once
 
-#include "runtime/lanes.h"
 #include "runtime/module.h"
+#include "runtime/streams.h"
 
 namespace ilium::runtime {
 
@@ -16,7 +16,7 @@ void describeBindings(const Program& program, const Module::Bindings& bindings,
                       devices::Launch& launch);
 
 /// Queues the kernel, and whatever brings its resources to it and its results back.
-void dispatch(Lanes& lanes, const Program& program, const Module::Bindings& bindings,
+void dispatch(Streams& streams, const Program& program, const Module::Bindings& bindings,
               std::shared_ptr<const devices::Kernel> kernel, devices::Launch launch,
               const std::function<void()>& beforeKernel);
 

@@ -11,21 +11,22 @@ namespace {
 using il::Opcode;
 
 struct Summary {
-  uint32_t lanes = 0;  ///< Four bits for each output: those written before any way out.
+  uint32_t components = 0;  ///< Four bits for each output: those written before any way out.
   bool mayDiscard = false;
 };
 
-uint32_t lanesWritten(const il::Instruction& instruction) {
+uint32_t componentsWritten(const il::Instruction& instruction) {
   const auto& destination = instruction.destination;
   if (!destination || destination->reg.file != il::RegisterFile::Output ||
       instruction.opcode == Opcode::Cmov) {
     return 0;
   }
-  uint32_t lanes = 0;
-  for (unsigned lane = 0; lane < 4; ++lane) {
-    if (destination->mask[lane] != il::LaneWrite::Keep) lanes |= 1U << lane;
+  uint32_t components = 0;
+  for (unsigned component = 0; component < 4; ++component) {
+    if (destination->mask[component] != il::ComponentWrite::Keep) components |= 1U << component;
   }
-  return (lanes & il::infoOf(instruction.opcode).result.lanes) << 4 * destination->reg.number;
+  return (components & il::infoOf(instruction.opcode).result.components)
+         << 4 * destination->reg.number;
 }
 
 class Coverage {
@@ -39,11 +40,11 @@ class Coverage {
     for (const il::Instruction& instruction : body) {
       const Opcode opcode = instruction.opcode;
       const bool certain = depth == 0 && !mayHaveReturned;
-      if (certain) summary.lanes |= lanesWritten(instruction);
+      if (certain) summary.components |= componentsWritten(instruction);
       if (il::isCall(opcode)) {
         const Summary callee = ofFunction(instruction.label);
         summary.mayDiscard |= callee.mayDiscard;
-        if (certain && opcode == Opcode::Call) summary.lanes |= callee.lanes;
+        if (certain && opcode == Opcode::Call) summary.components |= callee.components;
       }
       if (il::blockEffect(opcode) == il::BlockEffect::Opens) ++depth;
       if (il::blockEffect(opcode) == il::BlockEffect::Closes) --depth;
@@ -72,7 +73,7 @@ uint32_t alwaysWrittenOutputs(const il::Program& program) {
   const Summary summary = Coverage(program).summarize(program.main);
   uint32_t outputs = 0;
   for (unsigned output = 0; output < il::kMaxOutputs && !summary.mayDiscard; ++output) {
-    if ((summary.lanes >> 4 * output & 0xF) == 0xF) outputs |= 1U << output;
+    if ((summary.components >> 4 * output & 0xF) == 0xF) outputs |= 1U << output;
   }
   return outputs;
 }

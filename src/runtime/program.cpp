@@ -4,10 +4,10 @@
 #include <chrono>
 
 #include "il/parser.h"
+#include "platform/fork.h"
+#include "platform/thread.h"
 #include "runtime/output_coverage.h"
-#include "support/fork.h"
 #include "support/log.h"
-#include "support/thread.h"
 
 namespace ilium::runtime {
 namespace {
@@ -38,7 +38,8 @@ std::shared_ptr<Program> Program::compile(std::string_view text, std::string fil
           warning.location.column, warning.message);
     }
     if (warnings != nullptr) *warnings = std::move(found);
-    program = std::make_shared<Program>(std::move(parsed), math ? *math : mathModeSetting());
+    program = std::make_shared<Program>(std::move(parsed),
+                                        math ? *math : Configuration::fromEnvironment().math());
   });
   return program;
 }

@@ -37,7 +37,7 @@ class Program {
   /// Whether the kernel reaches a slot by (x, y) and converts its format. Otherwise it sees bytes.
   bool isFormatted(const il::Slot& slot) const;
 
-  /// Whether every thread is sure to write all four lanes of o#`number`.
+  /// Whether every thread is sure to write all four components of o#`number`.
   bool alwaysWrites(uint32_t number) const { return (alwaysWritten_ >> number & 1) != 0; }
 
   /// Compiles on first use, holding up only the threads that need the same variant.

@@ -13,13 +13,13 @@ constexpr size_t kMaxUnreportedFailures = 256;
 }  // namespace
 
 Queue::~Queue() {
-  lanes_.wait(lanes_.queued(), devices::kForever);
+  streams_.wait(streams_.queued(), devices::kForever);
   ignoringFailure([this] { retire(issued_, devices::kForever); });  // It logs what failed.
 }
 
 Event Queue::issue() {
   const std::lock_guard lock(mutex_);
-  pending_.push_back(lanes_.queued());
+  pending_.push_back(streams_.queued());
   return ++issued_;
 }
 
@@ -32,14 +32,14 @@ void Queue::limitBacklog(Event latest) {
 bool Queue::retire(Event event, devices::Timeout timeout) {
   std::unique_lock lock(mutex_);
   if (event <= retired_) return true;
-  const Lanes::Tickets tickets = pending_[event - retired_ - 1];
+  const Streams::Tickets tickets = pending_[event - retired_ - 1];
   lock.unlock();
-  if (!lanes_.wait(tickets, timeout)) return false;
+  if (!streams_.wait(tickets, timeout)) return false;
   lock.lock();
   for (; retired_ < event; pending_.pop_front()) {
     ++retired_;
-    while (auto failure = lanes_.takeFailure(pending_.front())) {
-      log(LogLevel::Error, "event {} on {} failed: {}", retired_, lanes_.device()->info().name,
+    while (auto failure = streams_.takeFailure(pending_.front())) {
+      log(LogLevel::Error, "event {} on {} failed: {}", retired_, streams_.device()->info().name,
           failure->what());
       const bool isNew = failures_.empty() || failures_.back().first != retired_;
       if (isNew && failures_.size() < kMaxUnreportedFailures) {

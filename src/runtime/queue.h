@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "runtime/context.h"
-#include "runtime/lanes.h"
+#include "runtime/streams.h"
 
 namespace ilium::runtime {
 
@@ -13,7 +13,7 @@ namespace ilium::runtime {
 class Queue {
  public:
   Queue(std::shared_ptr<devices::Device> device, void* adopted)
-      : lanes_(std::move(device), adopted) {}
+      : streams_(std::move(device), adopted) {}
   ~Queue();
 
   /// Lets `fill` queue commands as one event, and starts them. Calls take turns.
@@ -22,13 +22,13 @@ class Queue {
     Event event = 0;
     try {
       const std::lock_guard lock(submitting_);
-      fill(lanes_);
+      fill(streams_);
       event = issue();
     } catch (...) {
-      lanes_.flush();  // Others may already be waiting for what was queued before the failure.
+      streams_.flush();  // Others may already be waiting for what was queued before the failure.
       throw;
     }
-    lanes_.flush();
+    streams_.flush();
     limitBacklog(event);
     return event;
   }
@@ -47,13 +47,13 @@ class Queue {
   bool retire(Event event, devices::Timeout timeout);
 
   std::mutex submitting_;
-  Lanes lanes_;
+  Streams streams_;
   std::vector<std::shared_ptr<BusyMeter>> meters_;
 
   std::mutex mutex_;
   std::atomic<Event> issued_ = 0;
   Event retired_ = 0;
-  std::deque<Lanes::Tickets> pending_;  ///< For each event after `retired_`.
+  std::deque<Streams::Tickets> pending_;  ///< For each event after `retired_`.
   std::deque<std::pair<Event, Error>> failures_;
 };
 

@@ -72,12 +72,12 @@ std::byte* Storage::map(MapAccess access) {
 
 void Storage::download(std::unique_lock<std::mutex>& lock) {
   while (!host_.current) {
-    Lanes lanes(currentMirror().device);
-    refreshHost(lanes);
+    Streams streams(currentMirror().device);
+    refreshHost(streams);
     lock.unlock();
-    lanes.flush();
-    lanes.wait(lanes.queued(), devices::kForever);
-    const auto failure = lanes.takeFailure(lanes.queued());
+    streams.flush();
+    streams.wait(streams.queued(), devices::kForever);
+    const auto failure = streams.takeFailure(streams.queued());
     lock.lock();
     if (!failure) continue;
     host_.current &=
@@ -94,11 +94,11 @@ void Storage::unmap() {
   if (kind_ != Kind::ForeignDevice || mirrors_.empty()) return;
   // The owner of foreign device memory reads and writes it there, without telling us.
   Replica& mirror = *mirrors_.front();
-  Lanes lanes(mirror.device);
-  if (written) refreshMirror(lanes, mirror);
+  Streams streams(mirror.device);
+  if (written) refreshMirror(streams, mirror);
   makeOnlyCurrent(mirror);
   lock.unlock();
-  lanes.flush();
+  streams.flush();
 }
 
 void Storage::finish() {
@@ -149,23 +149,23 @@ bool Storage::usesHostBlock(const devices::Device& device, const Access& access)
   return kind_ == Kind::Remote && !access.read && (host_.current || access.overwritesAll);
 }
 
-const Block& Storage::prepare(Lanes& lanes, const Access& access) {
+const Block& Storage::prepare(Streams& streams, const Access& access) {
   checkNotRevoked();
   // A copy by another device goes through host memory, which both devices reach.
-  const bool isPeer = !isUsableOn(*lanes.device());
+  const bool isPeer = !isUsableOn(*streams.device());
   if (isPeer && !host_.memory) allocateHost();
-  if (isPeer || usesHostBlock(*lanes.device(), access)) {
-    if (!access.overwritesAll) refreshHost(lanes);
+  if (isPeer || usesHostBlock(*streams.device(), access)) {
+    if (!access.overwritesAll) refreshHost(streams);
     return host_;
   }
-  Replica& mirror = mirrorOn(lanes.device());
-  if (!access.overwritesAll) refreshMirror(lanes, mirror);
+  Replica& mirror = mirrorOn(streams.device());
+  if (!access.overwritesAll) refreshMirror(streams, mirror);
   return mirror;
 }
 
-void Storage::commit(Lanes& lanes, const Block& block, const Region& written) {
+void Storage::commit(Streams& streams, const Block& block, const Region& written) {
   if (&block != &host_ && isShared()) {
-    lanes.copy(block, written, host_, written);
+    streams.copy(block, written, host_, written);
     makeOnlyCurrent(host_);
   } else {
     makeOnlyCurrent(block);
@@ -197,15 +197,15 @@ void Storage::allocateHost() {
                                : devices_.front()->allocatePinned(bytes_);
 }
 
-void Storage::refreshHost(Lanes& lanes) {
+void Storage::refreshHost(Streams& streams) {
   if (host_.current) return;
   const Replica& mirror = currentMirror();
   const Region all = Region::whole(bytes_);
-  if (mirror.device == lanes.device()) {
-    lanes.copy(mirror, all, host_, all);
+  if (mirror.device == streams.device()) {
+    streams.copy(mirror, all, host_, all);
   } else {
     // Only its own device can read a mirror.
-    Lanes other(mirror.device);
+    Streams other(mirror.device);
     other.copy(mirror, all, host_, all);
     other.flush();
     other.wait(other.queued(), devices::kForever);
@@ -214,13 +214,13 @@ void Storage::refreshHost(Lanes& lanes) {
   host_.current = true;
 }
 
-void Storage::refreshMirror(Lanes& lanes, Replica& mirror) {
+void Storage::refreshMirror(Streams& streams, Replica& mirror) {
   if (mirror.current) return;
-  refreshHost(lanes);
+  refreshHost(streams);
   if (host_.memory) {
-    lanes.copy(host_, Region::whole(bytes_), mirror, Region::whole(bytes_));
+    streams.copy(host_, Region::whole(bytes_), mirror, Region::whole(bytes_));
   } else {
-    lanes.clear(mirror);
+    streams.clear(mirror);
   }
   mirror.current = !mappedForWriting_ && kind_ != Kind::ForeignHost;
 }

@@ -10,8 +10,8 @@
 #include <span>
 #include <vector>
 
-#include "runtime/lanes.h"
 #include "runtime/resource.h"
+#include "runtime/streams.h"
 
 namespace ilium::runtime {
 
@@ -52,11 +52,11 @@ class Storage {
   /// Held from `prepare` to `commit`.
   std::mutex& mutex() { return mutex_; }
 
-  /// Chooses the block that a command on `lanes` will use, and queues what makes it current.
-  const Block& prepare(Lanes& lanes, const Access& access);
+  /// Chooses the block that a command on `streams` will use, and queues what makes it current.
+  const Block& prepare(Streams& streams, const Access& access);
 
   /// Follows a command that wrote `written` of `block`.
-  void commit(Lanes& lanes, const Block& block, const Region& written);
+  void commit(Streams& streams, const Block& block, const Region& written);
 
  private:
   struct Replica : Block {
@@ -73,8 +73,8 @@ class Storage {
   Replica& mirrorOn(const std::shared_ptr<devices::Device>& device);
   Replica& currentMirror();
   void allocateHost();
-  void refreshHost(Lanes& lanes);
-  void refreshMirror(Lanes& lanes, Replica& mirror);
+  void refreshHost(Streams& streams);
+  void refreshMirror(Streams& streams, Replica& mirror);
   void download(std::unique_lock<std::mutex>& lock);
   void makeOnlyCurrent(const Block& block);
 

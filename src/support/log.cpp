@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "support/configuration.h"
+
 namespace ilium {
 namespace {
 
@@ -17,7 +19,7 @@ LogCapture* capture = nullptr;
 std::atomic<LogLevel> capturedLevel = LogLevel::Off;
 
 LogLevel readLevel() {
-  const char* name = std::getenv("ILIUM_LOG");  // Unlike readSetting, this needs no memory.
+  const char* name = std::getenv(variableOf(Setting::Log));  // A Configuration would need memory.
   if (name == nullptr || *name == '\0') return LogLevel::Off;
   for (size_t level = 0; level < kLevelNames.size(); ++level) {
     if (name == kLevelNames[level]) return static_cast<LogLevel>(level);

@@ -7,7 +7,7 @@ namespace {
 using Card = OnCpu;
 
 CALdeviceattribs attributesWith(const char* setting, const std::string& value) {
-  const Setting chosen(setting, value);
+  const ScopedVariable chosen(setting, value);
   Session session;
   OK(session.start("cpu"));
   CALdeviceattribs attribs{sizeof attribs};

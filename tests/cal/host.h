@@ -41,13 +41,13 @@ inline void exercise(Client& client, uint32_t launches) {
 }
 
 /// Sets an environment variable for a scope.
-class Setting {
+class ScopedVariable {
  public:
-  Setting(const char* name, const std::string& value) : name_(name) {
+  ScopedVariable(const char* name, const std::string& value) : name_(name) {
     setenv(name, value.c_str(), 1);
   }
-  ~Setting() { unsetenv(name_); }
-  Setting(const Setting&) = delete;
+  ~ScopedVariable() { unsetenv(name_); }
+  ScopedVariable(const ScopedVariable&) = delete;
 
  private:
   const char* name_;

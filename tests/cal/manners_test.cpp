@@ -27,7 +27,7 @@ std::vector<void (*)(int)> signalHandlers() {
 
 TEST(Signals, NoHandlerIsInstalled) {
   const auto before = signalHandlers();
-  const Setting limit("ILIUM_TIMEOUT", "100");
+  const ScopedVariable limit("ILIUM_TIMEOUT", "100");
   for (const char* device : {"cpu", "reference"}) {
     Session session;
     OK(session.start(device));
@@ -57,11 +57,11 @@ TEST_P(Manners, TheCallersFloatModeIsKeptAndChangesNothing) {
 }
 
 TEST_P(Manners, ADecimalCommaChangesNothing) {
-  const Setting folder("LOCPATH", LOCALE_FOLDER);
+  const ScopedVariable folder("LOCPATH", LOCALE_FOLDER);
   if (std::setlocale(LC_ALL, "de_DE.UTF-8") == nullptr) GTEST_SKIP() << "there is no German locale";
   ASSERT_STREQ(std::localeconv()->decimal_point, ",");
   std::locale::global(std::locale("de_DE.UTF-8"));
-  const Setting limit("ILIUM_TIMEOUT", "100.5");
+  const ScopedVariable limit("ILIUM_TIMEOUT", "100.5");
   OK(start(GetParam()));
   const Buffer output = allocate(1);
   load(

@@ -103,7 +103,7 @@ TEST_P(Guest, NeitherWaitingNorSpinningNorIdlingBurnsACore) {
 }
 
 TEST_P(Guest, ShutdownLeavesNoThreadsThoughImagesAndObjectsAreKept) {
-  const Setting threads("ILIUM_THREADS", "16");
+  const ScopedVariable threads("ILIUM_THREADS", "16");
   CALobject object = nullptr;
   OK(calclCompile(&object, CAL_LANGUAGE_IL, kIncrement.c_str(), CAL_TARGET_CYPRESS));
   CALimage image = compile(kIncrement);

@@ -8,7 +8,7 @@ ON_EVERY_DEVICE(Timeout);
 
 TEST_P(Timeout, EndsAnEndlessKernelAndTheContextGoesOn) {
   if (is("opencl")) GTEST_SKIP() << "OpenCL cannot end a kernel";
-  const Setting limit("ILIUM_TIMEOUT", "0.25");
+  const ScopedVariable limit("ILIUM_TIMEOUT", "0.25");
   OK(start(GetParam()));
   for (const char* inside : {"", "fence_threads", "if_logicalnz vTid.x whileloop endloop endif"}) {
     const Kernel endless = load(std::string("il_cs dcl_num_thread_per_group 128 whileloop\n") +
@@ -23,7 +23,7 @@ TEST_P(Timeout, EndsAnEndlessKernelAndTheContextGoesOn) {
 }
 
 TEST_P(Timeout, SparesAKernelThatIsInTime) {
-  const Setting limit("ILIUM_TIMEOUT", "100");
+  const ScopedVariable limit("ILIUM_TIMEOUT", "100");
   OK(start(GetParam()));
   const Buffer output = allocate(1);
   wait(slowKernel(output).run(1));
@@ -32,7 +32,7 @@ TEST_P(Timeout, SparesAKernelThatIsInTime) {
 
 TEST(TimeoutSetting, MustBeSeconds) {
   for (const char* text : {"5s", "-1", "nan", "0,5", "1e9"}) {
-    const Setting limit("ILIUM_TIMEOUT", text);
+    const ScopedVariable limit("ILIUM_TIMEOUT", text);
     Session session;
     EXPECT_REFUSED(session.start("cpu"), CAL_RESULT_ERROR, "it must be a number of seconds");
   }

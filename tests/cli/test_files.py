@@ -187,7 +187,7 @@ def test_a_grey_png_is_opaque(ilium, depth: type, step: int) -> None:
     assert_array_equal(Image.open("out.png"), np.dstack([grey] * 3 + [np.full_like(grey, 255)]))
 
 
-def test_one_channel_fills_every_lane(ilium) -> None:
+def test_one_channel_fills_every_component(ilium) -> None:
     Image.fromarray(NOISE[..., 0]).save("in.png")
     ilium("run copy.il i0=in.png o0=out.npy --type i0=uint8x1 --type o0=uint8x4")
     assert_array_equal(np.load("out.npy"), NOISE[..., [0] * 4])

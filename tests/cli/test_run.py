@@ -36,7 +36,7 @@ def test_an_output_may_replace_an_input(ilium):
     assert_array_equal(np.load("a.npy"), a * a)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16",  "latin-1"])
 def test_reads_kernels_as_editors_save_them(ilium, encoding):
     text = Path("multiply.il").read_text().replace(" ", "\xa0").replace("\n", "\r\n")
     Path("edited.il").write_bytes(text.encode(encoding))

@@ -2,18 +2,27 @@
 
 #include <string>
 
+#include "compiler/compiler.h"
+#include "compiler/pipeline.h"
 #include "il/parser.h"
-#include "lower/lower.h"
 
 namespace ilium::ir {
 
+/// A kernel with no final `end`, and what a plain launch would specialise it on.
+struct Variant {
+  explicit Variant(const std::string& text) : program(il::parse(text + "\nend", "test.il")) {
+    specialization.slots.resize(il::interfaceOf(program).slots.size());
+    specialization.groupSize = program.declarations.groupSize.value_or(il::Extent{1, 1, 1});
+  }
+
+  il::Program program;
+  il::Specialization specialization;
+};
+
 inline Kernel compile(const std::string& text,
                       const Target& target = {.hasIndependentWavefronts = true}) {
-  const il::Program program = il::parse(text + "\nend", "test.il");
-  il::Specialization specialization;
-  specialization.slots.resize(il::interfaceOf(program).slots.size());
-  specialization.groupSize = program.declarations.groupSize.value_or(il::Extent{1, 1, 1});
-  return lower::lower(program, specialization, target);
+  const Variant variant(text);
+  return compiler::Pipeline(Configuration()).run(variant.program, variant.specialization, target);
 }
 
 inline Values find(const Node& root, Op op) {

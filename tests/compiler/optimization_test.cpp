@@ -63,7 +63,7 @@ TEST(Loops, TheHotCopyHasNoFixUpAndNoCheckAlongItsWalk) {
     endloop
     mov o0, r2)");
   const Node& hot = *find(*kernel.body, Op::Loop).at(0);
-  EXPECT_NE(hot.immediate, kCold);
+  EXPECT_NE(hot.role(), Role::Cold);
   EXPECT_TRUE(find(hot, Op::PlainMul).empty());
   EXPECT_TRUE(find(hot, Op::FToS).empty());
   EXPECT_GT(find(hot, Op::Load).size(), 1);
@@ -160,10 +160,9 @@ TEST(Accesses, FourWordsOfAnElementMerge) {
 TEST(Verifier, RefusesAValueUsedOutsideItsRegion) {
   Builder build({});
   Value inner = nullptr;
-  build.when(build.with(Op::IEq, build.leaf(Op::Position), 0),
-             [&] { inner = build.effect(Op::Clock, Type::B64); });
-  build.effect(Op::Vote, Type::Bool, 0, {build.with(Op::IEq, inner, 0)});
-  EXPECT_THROW(verify(build.finish()), Error);
+  build.when(build.with(Op::IEq, build.position(0), 0), [&] { inner = build.clock(); });
+  build.vote(Scope::Group, build.with(Op::IEq, inner, 0));
+  EXPECT_THROW(verify(build.finish(), "a test"), Error);
 }
 
 }  // namespace

@@ -2,27 +2,28 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "devices/cuda/ptx_kernel.h"
+#include "codegen/pixel_block.h"
+#include "compiler/compiler.h"
 #include "il/parser.h"
 
-namespace ilium::devices {
+namespace ilium {
 namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-PtxKernel ptxOf(const std::string& text) {
+compiler::Artifact ptxOf(const std::string& text) {
   const il::Program program = il::parse(text + "\nend", "test.il");
   il::Specialization specialization;
   for (const il::Slot& slot : il::interfaceOf(program).slots) {
     specialization.slots.push_back({.hostCopy = slot.kind == il::SlotKind::Constant});
   }
   specialization.groupSize = program.declarations.groupSize.value_or(il::Extent{1, 1, 1});
-  return compilePtx(program, specialization);
+  return compiler::compile(program, specialization, compiler::ptxTarget(specialization));
 }
 
-/// Sums the elements at `where` of (x, y, turn, 2x).
-PtxKernel sumOf(const std::string& where) {
+/// Sums the elements at `where` of (x, y, iteration, 2x).
+compiler::Artifact sumOf(const std::string& where) {
   return ptxOf(fmt::format(R"(il_ps_2_0
     dcl_output_generic o0
     dcl_cb cb0[1]
@@ -41,10 +42,8 @@ PtxKernel sumOf(const std::string& where) {
                            where));
 }
 
-std::array<uint32_t, 3> blockOf(const PtxKernel& kernel) {
-  Launch launch;
-  launch.size = {1024, 1024, 1};
-  return kernel.shape(launch).block;
+std::array<uint32_t, 2> blockOf(const compiler::Artifact& kernel) {
+  return codegen::pixelBlock(kernel.workload, 1024, 1024);
 }
 
 TEST(Arguments, ConstantsGiveWayWhereCudaHasNoRoomForThem) {
@@ -52,7 +51,7 @@ TEST(Arguments, ConstantsGiveWayWhereCudaHasNoRoomForThem) {
   for (int id = 0; id < 192; ++id) {
     text += fmt::format("dcl_raw_uav_id({0}) uav_raw_store_id({0}) mem, r0.0, cb0[{0}]\n", id);
   }
-  EXPECT_LE(ptxOf(text).argumentBytes(), 4096);
+  EXPECT_LE(ptxOf(text).layout.bytes, 4096);
 }
 
 TEST(WavefrontBarriers, HaveConstantNamesAndNoMoreThanThereAreWavefronts) {
@@ -64,23 +63,23 @@ TEST(WavefrontBarriers, HaveConstantNamesAndNoMoreThanThereAreWavefronts) {
       fence_lds
       iadd r0.x, r0.x, l0.x
     endloop)")
-                               .text;
+                               .code;
   EXPECT_THAT(text, HasSubstr("barrier.red.or.pred p, 0, 64, p;"));
   EXPECT_THAT(text, HasSubstr("barrier.red.or.pred p, 1, 64, p;"));
   EXPECT_THAT(text, testing::Not(testing::ContainsRegex("or.pred p, [^01]")));
 }
 
 TEST(PixelBlocks, AreNarrowWhereNeighborsReadApart) {
-  EXPECT_THAT(blockOf(sumOf("xz")), ElementsAre(8, 16, 1));
-  EXPECT_THAT(blockOf(sumOf("wz")), ElementsAre(4, 32, 1));
-  EXPECT_THAT(blockOf(sumOf("zx")), ElementsAre(4, 32, 1));
+  EXPECT_THAT(blockOf(sumOf("xz")), ElementsAre(8, 16));
+  EXPECT_THAT(blockOf(sumOf("wz")), ElementsAre(4, 32));
+  EXPECT_THAT(blockOf(sumOf("zx")), ElementsAre(4, 32));
 }
 
 TEST(PixelBlocks, OfAnUnrolledLoopLeaveEachThread128Registers) {
-  const std::string text = sumOf("xz").text;
+  const std::string text = sumOf("xz").code;
   EXPECT_THAT(text, HasSubstr(".maxntid 128,"));
   EXPECT_THAT(text, HasSubstr(fmt::format(".minnctapersm {}\n", 65536 / (128 * 128))));
 }
 
 }  // namespace
-}  // namespace ilium::devices
+}  // namespace ilium

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "codegen/llvm/cpu/loaded_code.h"
-#include "devices/arguments.h"
+#include "codegen/llvm/simd/loaded_code.h"
+#include "compiler/compiler.h"
+#include "devices/compiled/arguments.h"
 #include "il/parser.h"
-#include "lower/lower.h"
 
 namespace ilium::ir {
 namespace {
@@ -20,25 +20,23 @@ struct LimitedRun {
 LimitedRun runLimited(const std::string& body, uint64_t cycles) {
   const il::Program program = il::parse(
       "il_cs dcl_num_thread_per_group 64 dcl_literal l0, 1, 5000, 0, 0\n" + body + " end", "k.il");
-  const codegen::Processor processor = codegen::Processor::host();
-  Target target = codegen::simdTarget(processor);
-  target.timeLimit = {.nanoseconds = cycles, .statusSlot = 1};
-  const Kernel kernel = lower::lower(program, {.slots = {{}}, .groupSize = {64, 1, 1}}, target);
-  const auto layout = codegen::ArgumentLayout::of(kernel);
-  const auto [object, traits] = generateSimd(kernel, layout, processor, codegen::Output::Object);
+  compiler::Target target = compiler::hostCpuTarget(Configuration());
+  target.passes.timeLimit = {.nanoseconds = cycles, .statusSlot = 1};
+  const compiler::Artifact artifact =
+      compiler::compile(program, {.slots = {{}}, .groupSize = {64, 1, 1}}, target);
 
   LimitedRun run;
   devices::Launch launch;
   for (const auto words : {std::span<uint32_t>(run.words), std::span<uint32_t>(run.status)}) {
     launch.bindings.push_back({std::as_writable_bytes(words).data(), words.size_bytes()});
   }
-  std::vector<std::byte> arguments(layout.bytes);
-  devices::packArguments(layout, launch, arguments);
+  std::vector<std::byte> arguments(artifact.layout.bytes);
+  devices::packArguments(artifact.layout, launch, arguments);
   alignas(64) std::array<std::byte, 65536> scratch = {};
-  EXPECT_LE(traits.scratchBytes, scratch.size());
+  EXPECT_LE(artifact.traits.scratchBytes, scratch.size());
   const std::atomic<bool> never = false;
   codegen::Work work{.scratch = scratch.data(), .stop = &never, .end = 64};
-  const codegen::LoadedCode code(object);
+  const codegen::LoadedCode code(artifact.code);
   do {
     code.entry()(arguments.data(), &work);
   } while (work.position != 0);

@@ -2,25 +2,31 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "codegen/llvm/cpu/lane_count.h"
-#include "codegen/llvm/cpu/simd.h"
+#include "codegen/llvm/simd/lane_count.h"
+#include "codegen/llvm/simd/simd.h"
 #include "compiler/compiling.h"
+#include "ir/analysis/addresses.h"
 #include "ir/analysis/bundles.h"
-#include "ir/analysis/group_steps.h"
 
 namespace ilium::ir {
 namespace {
 
-const codegen::Processor kAvx2{codegen::InstructionSet::Avx2};
-const codegen::Processor kAvx512{codegen::InstructionSet::Avx512};
+using codegen::InstructionSet;
 
-Kernel compileFor(const codegen::Processor& processor, const std::string& body) {
+const compiler::Target kAvx2 = compiler::cpuTarget(InstructionSet::Avx2);
+const compiler::Target kAvx512 = compiler::cpuTarget(InstructionSet::Avx512);
+
+unsigned chooseLaneCount(const Kernel& kernel, const compiler::Target& target) {
+  return codegen::chooseLaneCount(kernel, std::get<codegen::SimdTarget>(target.backEnd));
+}
+
+Kernel compileFor(const compiler::Target& processor, const std::string& body) {
   return compile(
       "il_ps_2_0 dcl_output_generic o0 dcl_cb cb0[1] dcl_literal l0, 0, 1, 0, 0\n"
       "dcl_resource_id(0)_type(2d,unnorm) dcl_resource_id(1)_type(2d,unnorm)\n"
       "ftoi r0, vWinCoord0\n" +
           body,
-      codegen::simdTarget(processor));
+      processor.passes);
 }
 
 /// Each thread keeps `rows` sums of four floats.
@@ -41,7 +47,7 @@ std::string blockProduct(int rows, const std::string& extra = "",
 
 Values fastLoopsOf(const Kernel& kernel) {
   Values loops = find(*kernel.body, Op::Loop);
-  std::erase_if(loops, [](Value loop) { return loop->immediate == kCold; });
+  std::erase_if(loops, [](Value loop) { return loop->is(Role::Cold); });
   return loops;
 }
 
@@ -78,9 +84,8 @@ TEST(Bundles, TakeThePlaceOfMoreLanes) {
 }
 
 TEST(Bundles, StreamOneLineAtATimeWhereThatIsFaster) {
-  const codegen::Processor zen5{.instructionSet = codegen::InstructionSet::Avx512,
-                                .name = "znver5"};
-  const auto lanesOn = [](const codegen::Processor& processor, const std::string& second) {
+  const compiler::Target zen5 = compiler::cpuTarget(InstructionSet::Avx512, "znver5");
+  const auto lanesOn = [](const compiler::Target& processor, const std::string& second) {
     const std::string body = "load_resource(0) r1, r0\n" + second + "\nmul o0, r1, r2";
     return chooseLaneCount(compileFor(processor, body), processor);
   };
@@ -111,13 +116,13 @@ TEST(BlockProducts, AreNotSplitIfThatRepeatsACostlyFactor) {
   EXPECT_EQ(fastLoopsOf(kernel).size(), 1);
 }
 
-TEST(BlockProducts, HeedTheTimeLimitInEachTurnIfTurnsAreSlow) {
+TEST(BlockProducts, HeedTheTimeLimitInEachIterationIfThoseAreSlow) {
   const auto kindOfLoop = [](const std::string& onFactor) {
-    return fastLoopsOf(compileFor(kAvx2, blockProduct(1, "", onFactor))).at(0)->immediate;
+    return fastLoopsOf(compileFor(kAvx2, blockProduct(1, "", onFactor))).at(0)->role();
   };
-  EXPECT_EQ(kindOfLoop(""), kQuick);
-  EXPECT_NE(kindOfLoop("sin_vec r1, r1 exp_vec r1, r1"), kQuick);
-  EXPECT_NE(kindOfLoop("udiv r1, r0.xxxx, r1 umod r1, r0.yyyy, r1"), kQuick);
+  EXPECT_EQ(kindOfLoop(""), Role::Quick);
+  EXPECT_NE(kindOfLoop("sin_vec r1, r1 exp_vec r1, r1"), Role::Quick);
+  EXPECT_NE(kindOfLoop("udiv r1, r0.xxxx, r1 umod r1, r0.yyyy, r1"), Role::Quick);
 }
 
 TEST(BlockProducts, HaveNoCheckAndNoFixedBreakInTheFastLoop) {
@@ -146,7 +151,8 @@ TEST(Loads, WaitForTheirFirstUseUnlessSomethingMayWriteThere) {
 
 TEST(Gathers, AreLeftToProcessorsThatAreGoodAtThem) {
   const auto hasFastGather = [](const char* name) {
-    return codegen::Processor{codegen::InstructionSet::Avx512, "", name}.hasFastGather();
+    return std::get<codegen::SimdTarget>(compiler::cpuTarget(InstructionSet::Avx512, name).backEnd)
+        .hasFastGather;
   };
   EXPECT_TRUE(hasFastGather("sapphirerapids"));
   EXPECT_FALSE(hasFastGather("icelake-server"));
@@ -154,12 +160,11 @@ TEST(Gathers, AreLeftToProcessorsThatAreGoodAtThem) {
 }
 
 TEST(Fences, AreLeftToTheLastVectorOnlyAtABarrier) {
-  const codegen::Processor processor = codegen::Processor::host();
+  const compiler::Target processor = compiler::hostCpuTarget(Configuration());
   const auto blockOfFence = [&](const std::string& header) {
-    const Kernel kernel = compile(header + " mov g[0], g[1] fence_threads_memory mov g[2], g[3]",
-                                  codegen::simdTarget(processor));
-    const std::string code = generateSimd(kernel, codegen::ArgumentLayout::of(kernel), processor,
-                                          codegen::Output::LlvmIr)
+    const Variant variant(header + " mov g[0], g[1] fence_threads_memory mov g[2], g[3]");
+    const std::string code = compiler::compile(variant.program, variant.specialization, processor,
+                                               compiler::Stage::LlvmIr)
                                  .code;
     const size_t fence = code.find("fence seq_cst");
     EXPECT_NE(fence, std::string::npos);
@@ -170,16 +175,19 @@ TEST(Fences, AreLeftToTheLastVectorOnlyAtABarrier) {
   EXPECT_NE(blockOfFence("il_ps_2_0"), "last_vector");
 }
 
-TEST(GroupSteps, FollowAnAddressFromGroupToGroup) {
+TEST(Addresses, AreFollowedFromGroupToGroup) {
   const Kernel kernel = compile(R"(il_cs_2_0
     dcl_num_thread_per_group 64 dcl_raw_uav_id(0) dcl_literal l0, 4, 8192, 0, 0
     imul r0.x, vTidInGrpFlat.x, l0.x
     imad r0.x, vThreadGrpIdFlat.x, l0.y, r0.x
     uav_raw_load_id(0) r1.x, r0.x
     uav_raw_store_id(0) mem.x, r1.x, r0.x)");
-  const GroupSteps steps = groupStepsOf(kernel);
-  EXPECT_EQ(steps[find(*kernel.body, Op::Load).at(0)->address().x], 8192 / 4);
-  EXPECT_EQ(steps[find(*kernel.body, Op::Store).at(0)->address().x], std::nullopt);
+  AddressAnalysis addresses(kernel);
+  const auto stepOf = [&](Op op) {
+    return addresses.factorOf(find(*kernel.body, op).at(0)->address().x, Op::GroupId, 0);
+  };
+  EXPECT_EQ(stepOf(Op::Load), 8192 / 4);
+  EXPECT_EQ(stepOf(Op::Store), 0);
 }
 
 }  // namespace

@@ -1,16 +1,16 @@
 // What the fuzzers share. docs/reliability.md says how to run them.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <cstdlib>
 #include <string>
 #include <string_view>
 
+#include "platform/process.h"
 #include "support/envelope.h"
 #include "support/error.h"
-#include "support/process.h"
 
 namespace ilium::fuzz {
 

@@ -2,13 +2,11 @@
 #include <algorithm>
 #include <random>
 
-#include "codegen/llvm/cpu/simd.h"
-#include "codegen/llvm/ptx/ptx.h"
-#include "codegen/source/source.h"
+#include "codegen/llvm/gpu/ptx.h"
+#include "compiler/compiler.h"
 #include "fuzz/fuzzing.h"
 #include "il/parser.h"
 #include "il/printer.h"
-#include "lower/lower.h"
 #include "runtime/formats.h"
 #include "runtime/specialization.h"
 
@@ -54,20 +52,22 @@ void tryInput(std::string_view input) {
 
   Random random(input.size());
   const il::Specialization specialization = anySpecialization(program, random);
-  const auto lowerFor = [&](const ir::Target& target) {
-    return lower::lower(program, specialization, target);
+  // LLVM would take most of the time, so its targets stop at the IR.
+  const auto compile = [&](const compiler::Target& target,
+                           compiler::Stage stage = compiler::Stage::Ir) {
+    compiler::compile(program, specialization, target, stage);
   };
   namespace source = codegen::source;
-  const auto [x, y, z] = specialization.groupSize;
   switch (random() % 4) {
-    case 0: lowerFor(codegen::simdTarget({codegen::InstructionSet::Sse42})); break;
-    case 1: lowerFor(codegen::simdTarget({codegen::InstructionSet::Avx2})); break;
-    case 2: lowerFor(codegen::ptxTarget(x * y * z)); break;
+    case 0: return compile(compiler::cpuTarget(codegen::InstructionSet::Sse42));
+    case 1: return compile(compiler::cpuTarget(codegen::InstructionSet::Avx2));
+    case 2: return compile(compiler::ptxTarget(specialization));
     default:
-      source::emit(lowerFor(source::targetFor(source::Loops::Doubled)),
-                   {.dialect = random() % 2 == 0 ? source::Dialect::Cuda : source::Dialect::OpenCl,
-                    .commentary = {"fuzz.il", input,
-                                   std::vector<std::string>(specialization.slots.size())}});
+      compile(compiler::translationTarget(
+                  {.dialect = random() % 2 == 0 ? source::Dialect::Cuda : source::Dialect::OpenCl,
+                   .commentary = {"fuzz.il", input,
+                                  std::vector<std::string>(specialization.slots.size())}}),
+              compiler::Stage::Text);
   }
 }
 

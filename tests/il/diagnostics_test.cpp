@@ -106,11 +106,11 @@ TEST(Diagnostics, NameFaultsOfSyntax) {
       {compute("mov r0, c3"),
        "2:9: error: unknown register 'c3'; it belongs to the Direct3D 9 model"},
       {compute("mov r0, r1.xyzwx"), "2:12: error: '.xyzwx' is not a swizzle"},
-      {compute("mov r0.w0, r1"), "2:5: error: the mask '.w0' goes past lane w"},
+      {compute("mov r0.w0, r1"), "2:5: error: the mask '.w0' goes past component w"},
       {compute("mov r0, r1_nge"), "2:11: error: unknown modifier '_nge'; did you mean '_neg'?"},
       {compute("mov r0, r1[2]"), "2:9: error: 'r1' cannot be indexed"},
       {compute("mov r0, g"), "2:9: error: 'g' needs an index in brackets"},
-      {compute("mov r0, g[g[0].x]"), "2:11: error: an index is one lane of a plain register"},
+      {compute("mov r0, g[g[0].x]"), "2:11: error: an index is one component of a plain register"},
       {compute("mov r0, g[r0.x"), "2:15: error: expected ']'"},
       {compute("dcl_literal l0, 1, 2\nmov r0, l0"),
        "2:1: error: 'dcl_literal' takes 4 numbers, but has 2"},
@@ -151,7 +151,7 @@ TEST(Diagnostics, RefuseWhatWouldBeIgnored) {
       {compute("mov r0, r1_divcomp(y)_divcomp(z)"), "2:22: error: this '_divcomp' disagrees"},
       {compute("dcl_raw_uav_id(0)_id(1)"), "2:18: error: this '_id' disagrees"},
       {"mdef(1)_in(1)_in(2) mend " + compute(""), "1:14: error: this '_in' disagrees"},
-      {compute("add_prec(q) r0, r0, r0"), "2:10: error: '_prec' takes lanes"},
+      {compute("add_prec(q) r0, r0, r0"), "2:10: error: '_prec' takes components"},
       {compute("dcl_resource_id(0)_type(2d)\nload_ext_resource(0)_resourcetype(1d) r0, r0, r0"),
        "3:1: error: '_resourcetype' disagrees with the declared type, 2d"},
       {compute("dcl_lds_sharing_mode _wavefrontRel\ndcl_lds_sharing_mode _wavefrontAbs"),
@@ -249,12 +249,14 @@ TEST(Diagnostics, NameFaultsOfStructure) {
 TEST(Diagnostics, WarnWhereAKernelMayNotMeanWhatItSays) {
   expectOneEach({
       {compute("mov r0.zw, r1.xy"),
-       "2:12: warning: lane z is written, but this swizzle has only 2 selectors; it is read as "
+       "2:12: warning: component z is written, but this swizzle has only 2 selectors; it is read "
+       "as "
        "'.xyyy'"},
       {compute("rcp r0, r1"),
-       "2:9: warning: 'rcp' reads only lane w of this operand; name one lane, or use 'rcp_vec'"},
+       "2:9: warning: 'rcp' reads only component w of this operand; name one component, or use "
+       "'rcp_vec'"},
       {compute("dist r0, r1, r2"),
-       "2:1: warning: AMD's sources disagree about 'dist'; Ilium uses all four lanes"},
+       "2:1: warning: AMD's sources disagree about 'dist'; Ilium uses all four components"},
       {compute("dmovc r0, r1, r2, r3"), "2:1: warning: AMD's sources disagree about 'dmovc'"},
       {compute("append_buf_consume_id(0) r0"), "2:1: warning: AMD's sources disagree"},
       {compute("dcl_gds_id(0) 4\ngds_cmp_id(0) r0, r1, r2"),

@@ -1,5 +1,5 @@
 // Generates docs/opcodes.md from the opcode table, and fails if the committed page differs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <fstream>
@@ -23,11 +23,11 @@ The sources are a, b, c and e, after swizzles and modifiers. Each operand is lis
 
 | Notation | Meaning |
 |---|---|
-| `float`, `int`, `bits` | 32 bits in each lane, worked on lane by lane |
+| `float`, `int`, `bits` | 32 bits in each component, worked on component by component |
 | `data` | Carried bit for bit; modifiers act as on a float |
-| `double`, `int64` | One value. A source is lanes x (low) and y; the result goes to xy and zw before the mask |
-| `float.w` | Only these lanes are read or, in a result, written |
-| `float*` | One result, copied to every lane |
+| `double`, `int64` | One value. A source is components x (low) and y; the result goes to xy and zw before the mask |
+| `float.w` | Only these components are read or, in a result, written |
+| `float*` | One result, copied to every component |
 | `mem` | A store's mask |
 | `N` | A function's label or a case value |
 
@@ -45,12 +45,12 @@ constexpr std::string_view kFamilyTitles[] = {
 constexpr std::string_view kTypeNames[] = {"mem",  "float",  "data", "int",
                                            "bits", "double", "int64"};
 
-std::string operand(Type type, uint8_t lanes) {
+std::string operand(Type type, uint8_t components) {
   std::string text(kTypeNames[static_cast<size_t>(type)]);
-  if (lanes == 0 || type == Type::Double || type == Type::Int64) return text;
+  if (components == 0 || type == Type::Double || type == Type::Int64) return text;
   text += '.';
-  for (unsigned lane = 0; lane < 4; ++lane) {
-    if (lanes >> lane & 1) text += kLaneNames[lane];
+  for (unsigned component = 0; component < 4; ++component) {
+    if (components >> component & 1) text += kComponentNames[component];
   }
   return text;
 }
@@ -62,14 +62,14 @@ void append(std::string& list, std::string_view separator, std::string_view item
 std::string resultCell(const ResultInfo& result) {
   if (result.shape == Shape::None) return "";
   return fmt::format("`{}{}`",
-                     operand(result.type, result.shape == Shape::Vector ? result.lanes : 0),
+                     operand(result.type, result.shape == Shape::Vector ? result.components : 0),
                      result.shape == Shape::Broadcast ? "*" : "");
 }
 
 std::string sourceCell(const OpcodeInfo& info) {
   std::string cell;
   for (unsigned i = 0; i < info.sourceCount(); ++i) {
-    append(cell, ", ", operand(info.sources[i].type, info.sources[i].lanes));
+    append(cell, ", ", operand(info.sources[i].type, info.sources[i].components));
   }
   if (info.hasLabel) append(cell, ", ", "N");
   return cell.empty() ? "" : "`" + cell + "`";

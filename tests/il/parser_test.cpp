@@ -50,11 +50,12 @@ TEST(Parser, BuildsEveryPartOfAnInstruction) {
       "dcl_cb cb3[8]\n  mad_ieee_x4_sat r7.x_0w, cb3[r2.z + 5].wz01_neg(xw), r1_abs, vAbsTid.y"));
   ASSERT_EQ(program.main.size(), 1);
   const Instruction& mad = program.main[0];
-  using enum LaneWrite;
+  using enum ComponentWrite;
   using Selector::W, Selector::Y, Selector::Z;
   EXPECT_EQ(mad.opcode, Opcode::Mad);
   EXPECT_EQ(mad.suffixes, (Suffixes{.scaleLog2 = 2, .saturate = true, .ieee = true}));
-  EXPECT_EQ(mad.destination, (Destination{{.number = 7}, {Result, Keep, LaneWrite::Zero, Result}}));
+  EXPECT_EQ(mad.destination,
+            (Destination{{.number = 7}, {Result, Keep, ComponentWrite::Zero, Result}}));
   EXPECT_THAT(
       mad.sources,
       ElementsAre(Source{.reg = {RegisterFile::Constant, 3, {{RegisterFile::Temp, 2, 2}}, 5},
@@ -64,6 +65,17 @@ TEST(Parser, BuildsEveryPartOfAnInstruction) {
                   Source{{RegisterFile::AbsoluteId}, {Y, Y, Y, Y}}));
   EXPECT_EQ(mad.location.line, 3);
   EXPECT_EQ(mad.location.column, 3);
+}
+
+TEST(Parser, NamesAnEncodingThatItCannotRead) {
+  using namespace std::string_view_literals;
+  const auto refuses = [](std::string_view bytes, const char* cause) {
+    EXPECT_THAT([&] { parse(bytes, "k.il"); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr(cause)));
+  };
+  refuses("i\0l\0_\0p\0s\0"sv, "UTF-16 with no byte order mark");
+  refuses("\0i\0l\0_\0p\0s"sv, "UTF-16 with no byte order mark");
+  refuses("\xFF\xFE\x3D\xD8i\0"sv, "cannot read the text as UTF-16");
 }
 
 TEST(Parser, TakesAnyEncodingAndLineEnd) {
@@ -86,8 +98,7 @@ TEST(Parser, TakesAnyEncodingAndLineEnd) {
       std::string(kMultiply) + "\nend\n",
       "\xFF\xFE" + little,
       "\xFE\xFF" + big,
-      little,
-      big,
+      replaced(kMultiply, '\n', " ; caf\xE9\n\xC2\xA0"),
   };
   for (const std::string& text : variants) {
     EXPECT_EQ(parsed(text), parsed(kMultiply)) << text;

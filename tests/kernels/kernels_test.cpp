@@ -10,9 +10,9 @@
 #include "il/parser.h"
 #include "kernel_test/runner.h"
 #include "kernels/ptx_check.h"
+#include "platform/file.h"
+#include "platform/process.h"
 #include "support/absence.h"
-#include "support/file.h"
-#include "support/process.h"
 #include "translation/foreign_compilers.h"
 #include "translation/translating_device.h"
 

@@ -3,10 +3,10 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "devices/cuda/ptx_kernel.h"
+#include "compiler/compiler.h"
 #include "devices/host_device.h"
 #include "kernel_test/runner.h"
-#include "support/settings.h"
+#include "support/configuration.h"
 
 namespace ilium::kernel_test {
 namespace {
@@ -19,9 +19,9 @@ class PtxRecorder : public devices::HostDevice {
   std::unique_ptr<devices::HostKernel> compileForHost(
       std::shared_ptr<const il::Program> program,
       const il::Specialization& specialization) override {
-    text =
-        devices::compilePtx(*program, specialization, codegen::Output::Assembly, timeLimitSetting())
-            .text;
+    const auto target =
+        compiler::ptxTarget(specialization, Configuration::fromEnvironment().timeLimit());
+    text = compiler::compile(*program, specialization, target, compiler::Stage::Text).code;
     return std::make_unique<Idle>();
   }
 
@@ -43,7 +43,7 @@ bool hasPtxAssembler() {
 std::string checkPtx(const TestCase& test) {
   const auto recorder = std::make_shared<PtxRecorder>();
   run(test, recorder);
-  if (recorder->text.find(devices::PtxKernel::entryName) == std::string::npos) {
+  if (recorder->text.find(".entry ") == std::string::npos) {
     return "the PTX has no entry point";
   }
   if (!hasPtxAssembler()) return "";

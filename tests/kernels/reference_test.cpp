@@ -67,7 +67,7 @@ TEST(runner, ComparesOnlyWhatIsCertain) {
   EXPECT_THAT(withByte(11, 0), HasSubstr("word 2 of g[]"));
 }
 
-/// Whether a device that gives `found` for the instruction's lane x agrees with the reference.
+/// Whether a device that gives `found` for the instruction's component x agrees with the reference.
 bool accepts(const std::string& instructions, const std::string& operands, double found) {
   const Outcome reference =
       runOnReference(computeTest(" if_logicalz vTid.x mov r1, g[0].x mov r2, g[0].y " +

@@ -1,5 +1,5 @@
 // A real driver that claims smaller limits, or fails when told to.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 #include <unistd.h>

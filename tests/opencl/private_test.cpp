@@ -1,6 +1,6 @@
 // Threads whose own memory is more than a driver has room for.
 #include "opencl/disguise.h"
-#include "support/stack.h"
+#include "platform/thread.h"
 
 namespace ilium::opencl_test {
 namespace {

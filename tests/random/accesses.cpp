@@ -9,7 +9,7 @@
 namespace ilium::random {
 namespace {
 
-using il::Access, il::BufferKind, il::Instruction, il::LaneWrite, il::Opcode, il::OpcodeInfo,
+using il::Access, il::BufferKind, il::Instruction, il::ComponentWrite, il::Opcode, il::OpcodeInfo,
     il::Space, il::Type;
 
 il::Source temporary(uint32_t number) { return {{.number = number}}; }
@@ -18,10 +18,11 @@ std::string_view ownerOf(const Buffer& buffer) {
   return buffer.space == Space::Lds ? "r20.y" : "r20.x";
 }
 
-/// Writes one lane of a temporary with an address in any of the forms that back ends tell apart:
-/// uniform, affine in the position, moving with a loop, scattered, or wild. Most are below `limit`.
-void writeFreeAddress(Writer& w, std::string_view lane, std::string_view position, uint32_t limit,
-                      uint32_t unit) {
+/// Writes one component of a temporary with an address in any of the forms that back ends tell
+/// apart: uniform, affine in the position, moving with a loop, scattered, or wild. Most are below
+/// `limit`.
+void writeFreeAddress(Writer& w, std::string_view component, std::string_view position,
+                      uint32_t limit, uint32_t unit) {
   Dice& dice = w.dice;
   const uint32_t kind = dice.below(100);
   if (kind < 45) {
@@ -30,14 +31,14 @@ void writeFreeAddress(Writer& w, std::string_view lane, std::string_view positio
                    dice.percent(5) ? dice.pick({0x7FFFFFF8U, 0xFFFFFFF0U, 0x0FFFFFFCU})
                                    : unit * dice.between(-3, 6),
                    unit, 0});
-    w.line("imad {0}, {1}, {2}.x, {2}.y", lane, position, steps);
+    w.line("imad {0}, {1}, {2}.x, {2}.y", component, position, steps);
     if (!w.counters.empty() && dice.percent(50))
-      w.line("imad {0}, r{1}.x, {2}.z, {0}", lane, dice.pick(w.counters), steps);
-    if (dice.percent(15)) w.line("imad {0}, cb1[0].x, {1}.z, {0}", lane, steps);
+      w.line("imad {0}, r{1}.x, {2}.z, {0}", component, dice.pick(w.counters), steps);
+    if (dice.percent(15)) w.line("imad {0}, cb1[0].x, {1}.z, {0}", component, steps);
     return;
   }
   const std::string value = kind < 65 ? w.uniformInteger() : w.varyingInteger();
-  w.line("iand {}, {}, {}", lane, value,
+  w.line("iand {}, {}, {}", component, value,
          w.integer(kind < 90 ? std::bit_ceil(limit) - 1 : UINT32_MAX));
 }
 
@@ -189,8 +190,8 @@ void setAddress(Instruction& instruction, const Buffer& buffer, uint32_t address
       !isVector(info))
     return;
   auto& mask = instruction.destination->mask;
-  std::fill(mask.begin() + buffer.cellBytes / 4, mask.end(), LaneWrite::Keep);
-  if (std::ranges::count(mask, LaneWrite::Result) == 0) mask[0] = LaneWrite::Result;
+  std::fill(mask.begin() + buffer.cellBytes / 4, mask.end(), ComponentWrite::Keep);
+  if (std::ranges::count(mask, ComponentWrite::Result) == 0) mask[0] = ComponentWrite::Result;
 }
 
 void writeGuarded(Writer& w, const Buffer& buffer, const Instruction& instruction) {

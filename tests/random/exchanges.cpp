@@ -109,11 +109,11 @@ class Exchanger {
     return dice_.pick(fitting);
   }
 
-  std::array<il::LaneWrite, 4> anyMask() {
-    std::array<il::LaneWrite, 4> mask = {};
+  std::array<il::ComponentWrite, 4> anyMask() {
+    std::array<il::ComponentWrite, 4> mask = {};
     const uint32_t words = std::max(tiling_.cellBytes / 4, 1U);
-    std::fill_n(mask.begin(), dice_.percent(80) ? words : 0, il::LaneWrite::Result);
-    mask[dice_.below(words)] = il::LaneWrite::Result;
+    std::fill_n(mask.begin(), dice_.percent(80) ? words : 0, il::ComponentWrite::Result);
+    mask[dice_.below(words)] = il::ComponentWrite::Result;
     return mask;
   }
 

@@ -178,10 +178,10 @@ class Generator {
   }
 
   void movePosition() {
-    const char lane = dice_.pick({'x', 'y'});
+    const char component = dice_.pick({'x', 'y'});
     const float step = dice_.pick({1.0F, 1.0F, -1.0F, 2.0F, 0.5F});
-    w_.line("iadd r23.{}, r23, {}", lane, w_.integer(static_cast<int>(step)));
-    w_.line("add r24.{}, r24, {}", lane, w_.floats(step, step));
+    w_.line("iadd r23.{}, r23, {}", component, w_.integer(static_cast<int>(step)));
+    w_.line("add r24.{}, r24, {}", component, w_.floats(step, step));
   }
 
   /// The float data registers, r0 to r3, are the rows.
@@ -191,7 +191,7 @@ class Generator {
     const std::string_view rows = dice_.pick({"r0", "r0.wzxy", "r0_abs", "cb0[0]"});
     switch (dice_.below(3)) {
       case 0: return w_.line("transpose r0.{}, {}", dice_.pick({"xyzw", "x_z1"}), rows);
-      case 1: return w_.line("det r{}.{}, {}", result, il::kLaneNames[dice_.below(4)], rows);
+      case 1: return w_.line("det r{}.{}, {}", result, il::kComponentNames[dice_.below(4)], rows);
       default:
         w_.line("mmul_matrix({}) r{}, r{}, {}", dice_.pick({"4x4", "4x3", "3x4", "3x3", "3x2"}),
                 result, dice_.below(kDataRegisters), rows);

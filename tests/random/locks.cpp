@@ -105,12 +105,12 @@ class LockWriter : ScalarWriter {
 
   // Threads
 
-  std::string lane() { return compute("iand", "r20.y", w_.integer(il::kWavefrontSize - 1)); }
+  std::string component() { return compute("iand", "r20.y", w_.integer(il::kWavefrontSize - 1)); }
   std::string wavefront() { return compute("ushr", "r20.y", w_.integer(6)); }
 
   std::string leadsWavefront() {
     const uint32_t fewest = (plan_.groupThreads() - 1) % il::kWavefrontSize + 1;
-    return compute("ieq", lane(), w_.integer(dice_.pick({0U, dice_.below(fewest)})));
+    return compute("ieq", component(), w_.integer(dice_.pick({0U, dice_.below(fewest)})));
   }
   std::string leadsGroup() {
     return compute("ieq", "r20.y", w_.integer(dice_.pick({0U, plan_.groupThreads() - 1})));
@@ -130,7 +130,7 @@ class LockWriter : ScalarWriter {
 
   // Waiting
 
-  /// `succeeds` writes one attempt, and gives the lane that says how it went.
+  /// `succeeds` writes one attempt, and gives the component that says how it went.
   void spin(const std::function<std::string()>& succeeds) {
     if (dice_.percent(70)) {
       w_.line("whileloop");
@@ -199,7 +199,7 @@ class LockWriter : ScalarWriter {
     const bool forGroup = acrossGroups_ && dice_.percent(35);
     const bool forItself = !forGroup && dice_.percent(50);
     const std::string leads = forGroup ? leadsGroup() : leadsWavefront();
-    const Variable sum = dataWord(sharingGroup(), forGroup ? "r20.y" : forItself ? zero_ : lane());
+    const Variable sum = dataWord(sharingGroup(), forGroup ? "r20.y" : forItself ? zero_ : component());
     const auto meet = [&] { forGroup ? barrier() : fence(); };
     w_.line("if_logicalnz {}", leads);
     queue(lock);

@@ -1,4 +1,4 @@
-// Writes code that works on single words. A value is the name of a lane, such as `r30.x`.
+// Writes code that works on single words. A value is the name of a component, such as `r30.x`.
 #pragma once
 
 #include <functional>
@@ -20,11 +20,11 @@ class ScalarWriter {
 
   explicit ScalarWriter(Writer& writer) : w_(writer) {}
 
-  /// Emits `mnemonic` into a new temporary, and gives its lane.
+  /// Emits `mnemonic` into a new temporary, and gives its component.
   std::string compute(std::string_view mnemonic, const std::string& operands) {
-    std::string lane = fmt::format("r{}.x", w_.scratch());
-    w_.line("{} {}, {}", mnemonic, lane, operands);
-    return lane;
+    std::string component = fmt::format("r{}.x", w_.scratch());
+    w_.line("{} {}, {}", mnemonic, component, operands);
+    return component;
   }
   std::string compute(std::string_view mnemonic, const std::string& a, const std::string& b) {
     return compute(mnemonic, a + ", " + b);

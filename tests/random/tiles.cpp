@@ -121,7 +121,7 @@ std::string amount(Writer& w, uint32_t value) {
   return w.dice.percent(30) ? w.parameter(value) : w.integer(value);
 }
 
-/// Leaves the flat form of a 3D id in lane x of `to`.
+/// Leaves the flat form of a 3D id in component x of `to`.
 void writeFlatId(Writer& w, uint32_t to, std::string_view id, const il::Extent& size) {
   if (w.dice.percent(70)) return w.line("mov r{}.x, {}Flat.x", to, id);
   if (size[1] * size[2] == 1) return w.line("mov r{}.x, {}.x", to, id);

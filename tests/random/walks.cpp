@@ -50,11 +50,11 @@ void writeTest(Writer& w, const Walk& walk, bool isFirst) {
 uint32_t writeRead(Writer& w, const Walk& walk) {
   Dice& dice = w.dice;
   const uint32_t place = w.scratch();
-  const char lane = dice.pick({'x', 'x', 'y'});
+  const char component = dice.pick({'x', 'x', 'y'});
   w.line("mov r{}, {}", place, dice.percent(50) ? "r21.0000" : walk.isFloat ? "r22" : "r21");
-  w.line("mov r{}.{}, r{}.x", place, lane, walk.counter);
+  w.line("mov r{}.{}, r{}.x", place, component, walk.counter);
   if (dice.percent(25)) {
-    w.line("{0} r{1}.{2}, r{1}, {3}, {4}", walk.isFloat ? "mad" : "imad", place, lane,
+    w.line("{0} r{1}.{2}, r{1}, {3}, {4}", walk.isFloat ? "mad" : "imad", place, component,
            number(w, walk, dice.pick({1.0F, 2.0F, -1.0F})),
            number(w, walk, dice.pick({0.0F, 1.0F, 20.0F})));
   }
@@ -79,7 +79,7 @@ void writeBreakOnSum(Writer& w, uint32_t sum) {
   w.line("break_logicalz r{}.x", stays);
 }
 
-/// Reads an input where the walk crosses `position`, an integer lane.
+/// Reads an input where the walk crosses `position`, an integer component.
 uint32_t writeFactor(Writer& w, const Walk& walk, Content content, const std::string& position,
                      char walks) {
   const uint32_t place = w.scratch();

@@ -9,7 +9,7 @@ namespace ilium::random {
 void writeWalk(Writer& writer);
 
 /// A loop with more sums than a CPU has registers, as in a blocked matrix product. The compiler
-/// gives such a kernel fewer lanes.
+/// gives such a kernel fewer components.
 void writeBlockProduct(Writer& writer);
 
 }  // namespace ilium::random

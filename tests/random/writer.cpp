@@ -9,7 +9,7 @@
 
 namespace ilium::random {
 
-using il::LaneWrite, il::RegisterFile, il::Selector, il::Type;
+using il::ComponentWrite, il::RegisterFile, il::Selector, il::Type;
 
 std::string Listing::text() const {
   std::string all = il::print(head);
@@ -48,7 +48,7 @@ std::string Writer::parameter(uint32_t value) {
   const size_t word = std::ranges::find(parameters, value) - parameters.begin();
   if (word == 4 * kParameterElements) return integer(value);
   if (word == parameters.size()) parameters.push_back(value);
-  return fmt::format("cb{}[{}].{}", kParameterBuffer, word / 4, il::kLaneNames[word % 4]);
+  return fmt::format("cb{}[{}].{}", kParameterBuffer, word / 4, il::kComponentNames[word % 4]);
 }
 
 std::string Writer::floats(float x, float y) {
@@ -62,14 +62,14 @@ il::Register Writer::dataRegister(Content content) {
 
 std::string Writer::varyingInteger() {
   const uint32_t number = dataRegister(Content::Integers).number;
-  return fmt::format("r{}.{}", number, il::kLaneNames[dice.below(4)]);
+  return fmt::format("r{}.{}", number, il::kComponentNames[dice.below(4)]);
 }
 
 std::string Writer::uniformInteger() {
-  const std::string_view lane = il::kLaneNames[dice.below(4)];
+  const std::string_view component = il::kComponentNames[dice.below(4)];
   if (plan.kind == il::KernelKind::Compute && dice.percent(25)) return "vThreadGrpIdFlat.x";
   if (dice.percent(15)) return integer(dice.below(4));
-  return fmt::format("cb1[{}].{}", dice.below(kConstantElements), lane);
+  return fmt::format("cb1[{}].{}", dice.below(kConstantElements), component);
 }
 
 il::Register Writer::element(RegisterFile file, uint32_t number, uint32_t count) {
@@ -122,7 +122,7 @@ void Writer::addModifiers(il::Source& source, Type type, Content content) {
   source.bias = dice.percent(30);
   source.timesTwo = dice.percent(30);
   source.sign = dice.percent(15);
-  if (dice.percent(20)) source.divideByLane = dice.between(1, 3);
+  if (dice.percent(20)) source.divideByComponent = dice.between(1, 3);
 }
 
 il::Source Writer::source(Type type, Content content) {
@@ -145,17 +145,18 @@ il::Source Writer::source(Type type, Content content) {
   return source;
 }
 
-std::array<LaneWrite, 4> Writer::mask(const il::ResultInfo& result, Content content) {
-  using enum LaneWrite;
+std::array<ComponentWrite, 4> Writer::mask(const il::ResultInfo& result, Content content) {
+  using enum ComponentWrite;
   if ((content == Content::Doubles || result.shape == il::Shape::Pair) && dice.percent(97)) {
-    return dice.pick<std::array<LaneWrite, 4>>({{Result, Result, Keep, Keep},
-                                                {Keep, Keep, Result, Result},
-                                                {Result, Result, Result, Result}});
+    return dice.pick<std::array<ComponentWrite, 4>>({{Result, Result, Keep, Keep},
+                                                     {Keep, Keep, Result, Result},
+                                                     {Result, Result, Result, Result}});
   }
-  std::array<LaneWrite, 4> mask = il::Destination{}.mask;
+  std::array<ComponentWrite, 4> mask = il::Destination{}.mask;
   if (dice.percent(result.shape == il::Shape::Broadcast ? 10 : 45)) return mask;
   const bool forces = result.shape != il::Shape::StoreMask && dice.percent(15);
-  for (LaneWrite& write : mask) write = static_cast<LaneWrite>(dice.below(forces ? 4 : 2));
+  for (ComponentWrite& write : mask)
+    write = static_cast<ComponentWrite>(dice.below(forces ? 4 : 2));
   mask[dice.below(4)] = Result;
   return mask;
 }
@@ -188,7 +189,7 @@ il::Suffixes Writer::suffixes(const il::OpcodeInfo& info, Content content) {
   if (il::isLogarithm(info.opcode) && s.zeroOp == il::ZeroOp::Zero) s.zeroOp = il::ZeroOp::Infinity;
   if (draw(il::kRelation, 100)) s.relation = static_cast<il::Relation>(dice.below(6));
   if (draw(il::kCompareValue, 100)) s.compareValue = static_cast<float>(dice.between(-2, 2)) / 2;
-  if (draw(il::kNormalizedLanes, 50)) s.normalizedLanes = 4;
+  if (draw(il::kNormalizedComponents, 50)) s.normalizedComponents = 4;
   s.normalize = draw(il::kNormalize, 50);
   if (draw(il::kSampler, 100)) s.sampler = dice.below(kSamplersInUse);
   if (draw(il::kCoordinateType, 10)) s.normalized = dice.percent(50);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <vector>
@@ -45,7 +45,7 @@ class Writer {
 
   Dice& dice;
   const Plan& plan;
-  /// The x lanes of these count the turns of the loops around the next line.
+  /// The x components of these count the turns of the loops around the next line.
   std::vector<uint32_t> counters;
 
   template <typename... Args>
@@ -68,9 +68,9 @@ class Writer {
   std::string floats(float x, float y);
 
   il::Register dataRegister(Content content);
-  /// One lane of a data register of integers, such as `r5.z`.
+  /// One component of a data register of integers, such as `r5.z`.
   std::string varyingInteger();
-  /// An integer lane that is the same for a whole group.
+  /// An integer component that is the same for a whole group.
   std::string uniformInteger();
 
   // These may write lines that compute an index.
@@ -78,7 +78,7 @@ class Writer {
   il::Source source(il::Type type, Content content);
   il::Destination destination(const il::ResultInfo& result, Content content);
 
-  std::array<il::LaneWrite, 4> mask(const il::ResultInfo& result, Content content);
+  std::array<il::ComponentWrite, 4> mask(const il::ResultInfo& result, Content content);
   il::Suffixes suffixes(const il::OpcodeInfo& info, Content content);
 
   /// Stores a register where the comparison will see it, if there is room.

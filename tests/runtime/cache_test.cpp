@@ -6,11 +6,10 @@
 #include <filesystem>
 #include <set>
 
-#include "devices/cache/key.h"
-#include "devices/cuda/cached_ptx.h"
+#include "compiler/cache/key.h"
+#include "compiler/compiler.h"
 #include "il/parser.h"
 #include "support/log.h"
-#include "support/process.h"
 
 namespace ilium {
 namespace {
@@ -24,7 +23,7 @@ end
 
 il::Specialization plain() { return {.slots = {{.hostCopy = true}, {}}, .groupSize = {64, 1, 1}}; }
 
-TEST(Cache, IsOffInTests) { EXPECT_EQ(readSetting("ILIUM_CACHE_DIR"), "off"); }
+TEST(Cache, IsOffInTests) { EXPECT_EQ(environmentVariable("ILIUM_CACHE_DIR"), "off"); }
 
 TEST(Cache, EachFactOfALaunchChangesTheKey) {
   std::vector<il::Specialization> variants(11, plain());
@@ -40,30 +39,51 @@ TEST(Cache, EachFactOfALaunchChangesTheKey) {
   variants[10].math = MathMode::Fast;
   const il::Program program = il::parse(kKernel, "kernel.il");
   std::set<std::string> keys;
-  for (const auto& variant : variants) keys.insert(devices::cache::keyOf(program, variant, ""));
+  for (const auto& variant : variants)
+    keys.insert(compiler::cache::keyOf(program, variant, compiler::ptxTarget(plain())));
   EXPECT_EQ(keys.size(), variants.size());
+}
+
+TEST(Cache, EachTargetHasItsOwnKey) {
+  using codegen::InstructionSet;
+  const compiler::Target targets[] = {
+      compiler::cpuTarget(InstructionSet::Avx2),
+      compiler::cpuTarget(InstructionSet::Avx512),
+      compiler::cpuTarget(InstructionSet::Avx512, "znver5"),
+      compiler::ptxTarget(plain()),
+      compiler::ptxTarget(plain(), std::chrono::seconds(1)),
+      compiler::openClTarget({}),
+      compiler::openClTarget({.behaviour = {.rewritesFloats = true}})};
+  const il::Program program = il::parse(kKernel, "kernel.il");
+  std::set<std::string> keys;
+  for (const auto& target : targets) keys.insert(compiler::cache::keyOf(program, plain(), target));
+  EXPECT_EQ(keys.size(), std::size(targets));
 }
 
 // The driver's own cache is keyed on the text, so compiling again must give the same.
 TEST(Cache, PtxComesBackAsItWouldBeCompiled) {
   std::string folder = testing::TempDir() + "ilium-XXXXXX";
   ASSERT_NE(mkdtemp(folder.data()), nullptr);
-  setEnvironmentVariable("ILIUM_CACHE_DIR", folder);
+
   const il::Program program = il::parse(kKernel, "kernel.il");
   LogCapture log(LogLevel::Info);
-  devices::cachedPtx(program, plain());
-  const devices::PtxKernel loaded = devices::cachedPtx(program, plain());
-  setEnvironmentVariable("ILIUM_CACHE_DIR", "off");
+  const auto compile = [&](const std::string& cache) {
+    return compiler::compile(program, plain(), compiler::ptxTarget(plain()),
+                             compiler::Stage::Loadable,
+                             Configuration().with(Setting::CacheDir, cache));
+  };
+  compile(folder);
+  const compiler::Artifact loaded = compile(folder);
   std::filesystem::remove_all(folder);
 
   using testing::StartsWith;
   EXPECT_THAT(log.take(),
               testing::ElementsAre(StartsWith("cache: saved"), StartsWith("cache: loaded")));
-  const devices::PtxKernel fresh = devices::compilePtx(program, plain());
-  EXPECT_EQ(loaded.text, fresh.text);
+  const compiler::Artifact fresh = compile("off");
+  EXPECT_EQ(loaded.code, fresh.code);
   EXPECT_EQ(loaded.layout.addresses, fresh.layout.addresses);
   EXPECT_EQ(loaded.layout.words, fresh.layout.words);
-  EXPECT_EQ(loaded.argumentBytes(), fresh.argumentBytes());
+  EXPECT_EQ(loaded.layout.bytes, fresh.layout.bytes);
   EXPECT_EQ(loaded.workload.operations, fresh.workload.operations);
   EXPECT_EQ(loaded.groupThreads, 64U);
 }

@@ -4,12 +4,12 @@
 #include <cfenv>
 #include <cstdlib>
 
+#include "platform/pages.h"
+#include "platform/thread.h"
+#include "support/configuration.h"
 #include "support/error.h"
 #include "support/float_mode.h"
 #include "support/log.h"
-#include "support/pages.h"
-#include "support/settings.h"
-#include "support/thread.h"
 
 namespace ilium {
 namespace {
@@ -21,10 +21,12 @@ using testing::ThrowsMessage;
 TEST(Settings, NamesABadThreadCount) {
   for (const char* text : {"0", "-1", "+4", "4x", "99999999999"}) {
     setenv("ILIUM_THREADS", text, 1);
-    EXPECT_THAT(threadCountSetting, ThrowsMessage<Error>(HasSubstr("ILIUM_THREADS"))) << text;
+    EXPECT_THAT([] { Configuration::fromEnvironment().threads(); },
+                ThrowsMessage<Error>(HasSubstr("ILIUM_THREADS")))
+        << text;
   }
   setenv("ILIUM_THREADS", "12", 1);
-  EXPECT_EQ(threadCountSetting(), 12U);
+  EXPECT_EQ(Configuration::fromEnvironment().threads(), 12U);
   unsetenv("ILIUM_THREADS");
 }
 

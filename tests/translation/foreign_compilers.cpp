@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "platform/shared_library.h"
 #include "support/error.h"
-#include "support/shared_library.h"
 
 namespace ilium::translation {
 namespace {

@@ -2,12 +2,11 @@
 
 #include <map>
 
-#include "codegen/source/source.h"
-#include "devices/arguments.h"
+#include "compiler/compiler.h"
+#include "devices/compiled/arguments.h"
 #include "devices/cuda/gpu.h"
 #include "devices/host_device.h"
 #include "devices/registry.h"
-#include "lower/lower.h"
 
 namespace ilium::translation {
 namespace {
@@ -87,9 +86,10 @@ class TranslatingDevice final : public devices::HostDevice {
   std::unique_ptr<devices::HostKernel> compileForHost(
       std::shared_ptr<const il::Program> program,
       const il::Specialization& specialization) override {
-    const ir::Kernel kernel =
-        lower::lower(*program, specialization, source::targetFor(source::Loops::Doubled));
-    return build_(source::emit(kernel, options_), kernel.isPixel);
+    compiler::Artifact artifact = compiler::compile(
+        *program, specialization, compiler::translationTarget(options_), compiler::Stage::Text);
+    artifact.source.text = std::move(artifact.code);
+    return build_(std::move(artifact.source), artifact.groupThreads == 0);
   }
 
  private:

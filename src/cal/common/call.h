@@ -11,9 +11,9 @@
 #include <string>
 #include <type_traits>
 
+#include "platform/thread.h"
 #include "support/error.h"
 #include "support/log.h"
-#include "support/thread.h"
 
 namespace ilium::cal {
 

@@ -5,9 +5,9 @@
 #include <cstring>
 
 #include "cal/common/call.h"
+#include "platform/pages.h"
 #include "runtime/resource.h"
-#include "support/pages.h"
-#include "support/settings.h"
+#include "support/configuration.h"
 
 namespace ilium::cal {
 namespace {
@@ -47,7 +47,7 @@ void fillPrefix(void* destination, const Struct& source, CALuint oldestSize) {
 }  // namespace
 
 CALuint targetSetting() {
-  std::string name = readSetting("ILIUM_TARGET").value_or("cypress");
+  std::string name = Configuration::fromEnvironment().text(Setting::Target).value_or("cypress");
   for (char& letter : name) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }

@@ -1,7 +1,7 @@
 // Starting and stopping, devices and contexts.
 #include "cal/rt/card.h"
 #include "cal/rt/handles.h"
-#include "support/settings.h"
+#include "support/configuration.h"
 
 using namespace ilium;
 using namespace ilium::cal;
@@ -20,7 +20,8 @@ const std::shared_ptr<runtime::Device>& deviceAt(const Machine& machine, CALuint
 
 CALresult calInit() {
   return call(__func__, {}, [] {
-    mathModeSetting();  // A bad setting is better refused now than at the first compile.
+    Configuration::fromEnvironment()
+        .math();  // A bad setting is better refused now than at the first compile.
     if (isSessionOpen() || !openSession({runtime::Device::openSelected(), targetSetting()})) {
       refuse(CAL_RESULT_ALREADY, "CAL is already initialised");
     }

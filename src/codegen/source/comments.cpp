@@ -1,6 +1,6 @@
 #include "codegen/source/comments.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "codegen/source/expression.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ilium::codegen::source {
 namespace {

@@ -40,12 +40,12 @@ bool Folding::belongsTo(Value value, const ir::Node& user) const {
 }
 
 std::optional<FusedSum> Folding::fusedSumOf(const ir::Node& sum) const {
-  if (sum.op != Op::FAdd || sum.immediate != ir::kMayFuse) return std::nullopt;
+  if (sum.op != Op::FAdd || !sum.mayFuse()) return std::nullopt;
   for (size_t side = 0; side < 2; ++side) {
     Value term = sum.operands[side];
     Value negated = ir::negatedFloat(term);
     Value product = negated != nullptr ? negated : term;
-    if (product->op == Op::FMul && product->immediate == ir::kMayFuse && belongsTo(term, sum) &&
+    if (product->op == Op::FMul && product->mayFuse() && belongsTo(term, sum) &&
         belongsTo(product, sum)) {
       return FusedSum{product, sum.operands[1 - side], negated != nullptr};
     }

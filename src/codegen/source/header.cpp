@@ -1,6 +1,6 @@
 #include "codegen/source/header.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -21,7 +21,7 @@ std::string describeBuffer(const ir::Buffer& buffer, const Commentary& commentar
 std::string describeWord(const ir::Kernel& kernel, const ir::Argument& argument) {
   using Kind = ir::Argument::Kind;
   const uint32_t detail = argument.detail;
-  const char lane = "xyzw"[detail % 4];
+  const char component = "xyzw"[detail % 4];
   const auto buffer = [&] { return nameOf(kernel.buffers[argument.slot]); };
   switch (argument.kind) {
     case Kind::Width: return fmt::format("the width of {} in elements, at least 1", buffer());
@@ -29,10 +29,10 @@ std::string describeWord(const ir::Kernel& kernel, const ir::Argument& argument)
     case Kind::Pitch: return fmt::format("the elements from one row of {} to the next", buffer());
     case Kind::Elements:
       return fmt::format("the size of {} in bytes, divided by {}", buffer(), detail);
-    case Kind::ConstantWord: return fmt::format("{}[{}].{}", buffer(), detail / 4, lane);
-    case Kind::Origin: return fmt::format("the first pixel's {}, usually 0", lane);
+    case Kind::ConstantWord: return fmt::format("{}[{}].{}", buffer(), detail / 4, component);
+    case Kind::Origin: return fmt::format("the first pixel's {}, usually 0", component);
     case Kind::Size:
-      return fmt::format("the number of {} in {}", kernel.isPixel ? "pixels" : "groups", lane);
+      return fmt::format("the number of {} in {}", kernel.isPixel ? "pixels" : "groups", component);
     default: return "an input's value at a corner of the domain";
   }
 }

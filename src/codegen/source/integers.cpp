@@ -22,11 +22,11 @@ class IntegerWriter {
   Expression unsign(const Expression& value) { return language_.convert(value, integerOf(type_)); }
 
   Expression asSigned(size_t number) {
-    const auto value = static_cast<int32_t>(operand(number)->immediate);
     if (type_ == ir::Type::B64)
       return prefix(language_.pick("(long)", "(long long)"), plain(number));
-    if (!operand(number)->isConstant() || value == INT32_MIN) return prefix("(int)", plain(number));
-    return {std::to_string(value), Binding::Unary};
+    if (!operand(number)->isConstant() || operand(number)->isConstant(0x80000000))
+      return prefix("(int)", plain(number));
+    return {std::to_string(static_cast<int32_t>(operand(number)->bits())), Binding::Unary};
   }
 
   Expression onSigned(std::string_view function) {
@@ -37,7 +37,7 @@ class IntegerWriter {
   Expression shift(const Expression& value, std::string_view symbol) {
     const unsigned mask = ir::bitsOf(type_) - 1;
     if (operand(1)->isConstant()) {
-      return infix(value, symbol, {std::to_string(operand(1)->immediate & mask)});
+      return infix(value, symbol, {std::to_string(operand(1)->bits() & mask)});
     }
     return infix(value, symbol,
                  language_.isCuda() ? infix(plain(1), "&", {std::to_string(mask)}) : plain(1));
@@ -45,8 +45,9 @@ class IntegerWriter {
 
   Expression add() {
     constexpr uint64_t kLargestStepBack = 65536;
-    const uint64_t negated = -operand(1)->immediate & ir::onesOf(type_);
-    if (!operand(1)->isConstant() || negated > kLargestStepBack) return binary("+");
+    if (!operand(1)->isConstant()) return binary("+");
+    const uint64_t negated = -operand(1)->bits() & ir::onesOf(type_);
+    if (negated > kLargestStepBack) return binary("+");
     return infix(plain(0), "-", language_.constant(integerOf(type_), negated));
   }
 
@@ -55,7 +56,7 @@ class IntegerWriter {
       return language_.invoke("funnel_shift", {plain(0), plain(1), plain(2)});
     }
     const Expression left = operand(2)->isConstant()
-                                ? language_.constant(Scalar::Uint, -operand(2)->immediate & 31)
+                                ? language_.constant(Scalar::Uint, -operand(2)->bits() & 31)
                                 : infix({"32u"}, "-", plain(2));
     return call("rotate", {plain(0), left});
   }

@@ -1,6 +1,6 @@
 #include "codegen/source/memory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -149,15 +149,15 @@ std::string MemoryWriter::load(const ir::Node& node, const Place& place) {
   if (place.isInside) value = conditional(*place.isInside, value, language_.zeros(word, count));
 
   const std::string name = values_.freshName("t");
-  const auto lane = [&](size_t number) {
+  const auto component = [&](size_t number) {
     return Expression{count == 1 ? name : fmt::format("{}.{}", name, "xyzw"[number])};
   };
   for (Value result : node.results) {
     if (!joinsWords) {
-      values_.define(result, lane(result->immediate), word);
+      values_.define(result, component(result->index()), word);
     } else if (values_.folding.isUsed(result)) {
       const auto half = [&](size_t number) {
-        return language_.reinterpret(lane(2 * result->immediate + number), word, Scalar::Uint);
+        return language_.reinterpret(component(2 * result->index() + number), word, Scalar::Uint);
       };
       values_.define(result, language_.invoke("upsample", {half(1), half(0)}), Scalar::Ulong);
     }

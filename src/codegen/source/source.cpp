@@ -1,7 +1,7 @@
 // Puts a file together: the header, the helpers, the signature, the thread's ids and the body.
 #include "codegen/source/source.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 
@@ -17,12 +17,6 @@ using ir::Op;
 using ir::Value;
 using ArgumentKind = ir::Argument::Kind;
 
-uint32_t largestDivisor(uint32_t number, uint32_t limit) {
-  uint32_t divisor = std::min(number, limit);
-  while (number % divisor != 0) --divisor;
-  return divisor;
-}
-
 class FileWriter {
  public:
   FileWriter(const ir::Kernel& kernel, const Options& options)
@@ -37,23 +31,23 @@ class FileWriter {
       loops_ |= node.op == Op::Loop;
       for (Value operand : node.operands) {
         if (operand->op == Op::Argument)
-          arguments_[operand->immediate] = values_.typing.of(operand);
-        if (operand->op == Op::GroupId) groupAxes_ |= 1U << operand->immediate;
+          arguments_[operand->argument()] = values_.typing.of(operand);
+        if (operand->op == Op::GroupId) groupAxes_ |= 1U << operand->axis();
         readsLocalIndex_ |= operand->op == Op::LocalIndex;
       }
     });
     for (uint32_t axis = 0; kernel.isPixel && axis < 2; ++axis) {
       for (const ArgumentKind kind : {ArgumentKind::Origin, ArgumentKind::Size}) {
-        arguments_[ir::Argument{kind, 0, axis}.encode()] = Scalar::Uint;
+        arguments_[ir::Argument{kind, 0, axis}] = Scalar::Uint;
       }
     }
   }
 
   Source write() {
-    source_.workGroup =
-        kernel_.isPixel
-            ? pixelBlock(ir::workloadOf(kernel_), ir::kMaxPosition, ir::kMaxPosition)
-            : std::array{largestDivisor(kernel_.groupThreads(), options_.maxGroupThreads), 1U};
+    source_.workGroup = kernel_.isPixel
+                            ? pixelBlock(ir::workloadOf(kernel_, ir::readImagesOf(kernel_)),
+                                         ir::kMaxPosition, ir::kMaxPosition)
+                            : std::array{workGroupSize(kernel_, options_.maxGroupThreads), 1U};
     if (!language_.isCuda()) source_.buildOptions = buildOptionsFor(options_.arithmetic);
     for (size_t buffer = 0; buffer < kernel_.buffers.size(); ++buffer) declareBuffer(buffer);
     addWords([](const ir::Argument& argument) { return argument.kind >= ArgumentKind::Origin; });
@@ -96,8 +90,7 @@ class FileWriter {
 
   template <typename Test>
   void addWords(const Test& isWanted) {
-    for (const auto& [encoded, scalar] : arguments_) {
-      const ir::Argument argument = ir::Argument::decode(encoded);
+    for (const auto& [argument, scalar] : arguments_) {
       if (!isWanted(argument)) continue;
       const std::string name = nameOf(kernel_, argument);
       addParameter({.kind = Parameter::Kind::Word, .name = name, .argument = argument},
@@ -210,7 +203,7 @@ class FileWriter {
   Language& language_;
   MemoryWriter memory_;
 
-  std::map<uint64_t, Scalar> arguments_;  ///< By their encoding.
+  std::map<ir::Argument, Scalar> arguments_;
   unsigned groupAxes_ = 0;
   bool readsLocalIndex_ = false, votes_ = false, readsClock_ = false, loops_ = false;
 
@@ -220,6 +213,17 @@ class FileWriter {
 };
 
 }  // namespace
+
+uint32_t workGroupSize(const ir::Kernel& kernel, uint32_t maxThreads) {
+  const uint32_t threads = kernel.groupThreads();
+  if (threads <= maxThreads) return threads;
+  const bool keepsWavefronts =
+      threads % ir::kWavefrontSize == 0 && maxThreads >= ir::kWavefrontSize;
+  const uint32_t step = keepsWavefronts ? ir::kWavefrontSize : 1;
+  uint32_t size = maxThreads / step * step;
+  while (threads % size != 0) size -= step;
+  return size;
+}
 
 std::string buildOptionsFor(const Arithmetic& arithmetic) {
   return fmt::format("-cl-std=CL1.2{}{}",

@@ -8,26 +8,10 @@
 #include <vector>
 
 #include "ir/kernel.h"
-#include "ir/passes/passes.h"
 
 namespace ilium::codegen::source {
 
 enum class Dialect : uint8_t { OpenCl, Cuda };
-
-/// What a hot loop is written as.
-enum class Loops : uint8_t {
-  Single,    ///< Once, with every check.
-  Doubled,   ///< A fast copy without checks comes first.
-  Unrolled,  ///< Likewise, with the fast copy unrolled.
-};
-
-/// What to lower a kernel for.
-constexpr ir::Target targetFor(Loops loops) {
-  ir::Target target{
-      .hasExp2AndLog2 = true, .hasTrigonometry = true, .duplicatesLoops = loops != Loops::Single};
-  if (loops != Loops::Unrolled) target.unrolledNodes = 0;
-  return target;
-}
 
 constexpr const char* kEntryName = "ilium_kernel";
 constexpr const char* kZeroName = "opaque_zero";
@@ -105,6 +89,10 @@ struct Source {
   uint32_t constantBytes = 0;
   uint32_t scratchBytes = 0;
 };
+
+/// The threads in each of the equal work-groups that a compute kernel's group runs as. They are
+/// whole wavefronts if they can be.
+uint32_t workGroupSize(const ir::Kernel& kernel, uint32_t maxThreads);
 
 /// What clBuildProgram needs for source that was written for this arithmetic.
 std::string buildOptionsFor(const Arithmetic& arithmetic);

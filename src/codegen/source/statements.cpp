@@ -2,7 +2,7 @@
 // one of those goes to the right place, and `goto` otherwise.
 #include "codegen/source/statements.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -121,10 +121,9 @@ class StatementWriter {
     switch (node.op) {
       case Op::Fence:
         if (values_.options.omitsFences) return;
-        return line("{};",
-                    language_.pick("mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
-                                   node.immediate == ir::kWithinGroup ? "__threadfence_block()"
-                                                                      : "__threadfence()"));
+        return line("{};", language_.pick("mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+                                          node.scope() == ir::Scope::Group ? "__threadfence_block()"
+                                                                           : "__threadfence()"));
       case Op::Yield: return;  // Only other groups are left, and the driver decides when they run.
       case Op::Barrier:
         return line("{};", language_.pick("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
@@ -153,10 +152,10 @@ class StatementWriter {
 
   // A loop's result that is always one of its own variables needs no other.
   void declareResult(const ir::Node& construct, Value result, bool isVolatile) {
-    Value first = construct.exits[0]->operands[result->immediate];
-    const auto givesFirst = [&](Value exit) { return exit->operands[result->immediate] == first; };
+    Value first = construct.exits[0]->operands[result->index()];
+    const auto givesFirst = [&](Value exit) { return exit->operands[result->index()] == first; };
     if (construct.op == Op::If && hasEmptyElse(construct)) {
-      return declare(result, construct.regions[1][0]->operands[result->immediate], isVolatile);
+      return declare(result, construct.regions[1][0]->operands[result->index()], isVolatile);
     }
     if (isVolatile || hasDecoyExits() || first->op != Op::Parameter || first->owner != &construct ||
         !std::ranges::all_of(construct.exits, givesFirst)) {
@@ -184,7 +183,7 @@ class StatementWriter {
     Lines assignments;
     for (Value member : members) {
       const Scalar scalar = values_.typing.of(member);
-      std::string value = values_.as(sources[member->immediate], scalar).text;
+      std::string value = values_.as(sources[member->index()], scalar).text;
       if (value == variables_[member]) continue;
       if (mentionsAny(value, assigned)) {
         const std::string name = values_.freshName("t");
@@ -202,7 +201,7 @@ class StatementWriter {
       ir::Values next = loop->repeat()->operands;
       for (Value& value : next) {
         if (value->op == Op::Result && value->owner == target)
-          value = node.operands[value->immediate];
+          value = node.operands[value->index()];
       }
       assign(loop->parameters, next);
     } else {
@@ -218,7 +217,7 @@ class StatementWriter {
   }
 
   void construct(const ir::Node& node, const Surroundings& around) {
-    for (Value parameter : node.parameters) declare(parameter, node.operands[parameter->immediate]);
+    for (Value parameter : node.parameters) declare(parameter, node.operands[parameter->index()]);
     if (loopOf_[&node] == nullptr) {
       const bool isVolatile = needsVolatileResults(node);
       for (Value result : node.results) declareResult(node, result, isVolatile);
@@ -241,7 +240,7 @@ class StatementWriter {
 
   void loop(const ir::Node& node) {
     if (Value block = continueBlockOf(node)) loopOf_[block] = &node;
-    if (node.immediate == ir::kCold) {
+    if (node.is(ir::Role::Cold)) {
       line("// The same loop with every check, for what the fast copy left undone.");
       line("#pragma unroll 1");
     }

@@ -15,7 +15,7 @@ using ir::Value;
 /// Whether a value only carries bits, so that any type will do.
 bool isFlexible(Value value) {
   if (value->op == Op::Argument) {
-    const auto kind = ir::Argument::decode(value->immediate).kind;
+    const auto kind = value->argument().kind;
     return kind == ir::Argument::Kind::ConstantWord || kind == ir::Argument::Kind::Corner;
   }
   return value->op == Op::Select || value->op == Op::Result || value->op == Op::Parameter;
@@ -79,7 +79,7 @@ void Typing::flow(Value from, Value member) {
 
 void Typing::vote(const ir::Node& user) {
   const auto flowInto = [&](const std::vector<ir::Node*>& members) {
-    for (Value member : members) flow(user.operands[member->immediate], member);
+    for (Value member : members) flow(user.operands[member->index()], member);
   };
   switch (user.op) {
     case Op::Loop: return flowInto(user.parameters);

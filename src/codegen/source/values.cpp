@@ -1,6 +1,6 @@
 #include "codegen/source/values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ilium::codegen::source {
 
@@ -14,28 +14,28 @@ std::string nameOf(const ir::Kernel& kernel, const ir::Argument& argument) {
   using Kind = ir::Argument::Kind;
   constexpr std::string_view kCorners[] = {"upper_left", "lower_left", "lower_right"};
   const uint32_t detail = argument.detail;
-  const char lane = "xyzw"[detail % 4];
+  const char component = "xyzw"[detail % 4];
   const auto buffer = [&] { return nameOf(kernel.buffers[argument.slot]); };
   switch (argument.kind) {
     case Kind::Width: return buffer() + "_width";
     case Kind::Height: return buffer() + "_height";
     case Kind::Pitch: return buffer() + "_pitch";
     case Kind::Elements: return fmt::format("{}_count{}", buffer(), detail);
-    case Kind::ConstantWord: return fmt::format("{}_{}{}", buffer(), detail / 4, lane);
-    case Kind::Origin: return fmt::format("domain_{}", lane);
+    case Kind::ConstantWord: return fmt::format("{}_{}{}", buffer(), detail / 4, component);
+    case Kind::Origin: return fmt::format("domain_{}", component);
     case Kind::Size:
       if (kernel.isPixel) return detail == 0 ? "domain_width" : "domain_height";
-      return fmt::format("groups_{}", lane);
-    default: return fmt::format("v{}_{}_{}", detail / 12, kCorners[detail / 4 % 3], lane);
+      return fmt::format("groups_{}", component);
+    default: return fmt::format("v{}_{}_{}", detail / 12, kCorners[detail / 4 % 3], component);
   }
 }
 
 std::string nameOfLeaf(const ir::Kernel& kernel, const ir::Node& leaf) {
   switch (leaf.op) {
-    case Op::Position: return leaf.immediate == 0 ? "x" : "y";
+    case Op::Position: return leaf.axis() == 0 ? "x" : "y";
     case Op::LocalIndex: return "thread";
-    case Op::GroupId: return fmt::format("group_{}", "xyz"[leaf.immediate]);
-    default: return nameOf(kernel, ir::Argument::decode(leaf.immediate));
+    case Op::GroupId: return fmt::format("group_{}", "xyz"[leaf.axis()]);
+    default: return nameOf(kernel, leaf.argument());
   }
 }
 
@@ -48,7 +48,7 @@ Values::Values(const ir::Kernel& kernel, const Options& options)
       definitions_(kernel) {}
 
 Expression Values::as(ir::Value value, Scalar wanted) {
-  if (value->isConstant()) return language.constant(wanted, value->immediate);
+  if (value->isConstant()) return language.constant(wanted, value->bits());
   if (value->has(ir::kLeaf)) {
     return language.reinterpret({nameOfLeaf(kernel, *value)}, typing.of(value), wanted);
   }

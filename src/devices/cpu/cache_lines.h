@@ -1,4 +1,3 @@
-// Cache lines, and how the rows of an image meet in a processor's caches.
 #pragma once
 
 #include <cstddef>
@@ -9,8 +8,6 @@
 namespace ilium::devices {
 
 constexpr uint64_t kLineBytes = 64;
-/// Rows that are a multiple of this compete in a cache, and longer ones waste its pages.
-constexpr uint64_t kRoundBytes = 512;
 
 struct alignas(kLineBytes) CacheLine {
   std::byte bytes[kLineBytes];
@@ -21,11 +18,6 @@ using CacheLines = std::unique_ptr<CacheLine[]>;
 inline CacheLines allocateLines(uint64_t bytes) {
   return bytes != 0 ? std::make_unique_for_overwrite<CacheLine[]>(divideUp(bytes, kLineBytes))
                     : nullptr;
-}
-
-/// An odd number of lines, so that rows spread over all the sets of a cache.
-constexpr uint64_t paddedPitch(uint64_t columns, uint64_t elementBytes) {
-  return (divideUp(columns * elementBytes, kLineBytes) | 1) * kLineBytes / elementBytes;
 }
 
 }  // namespace ilium::devices

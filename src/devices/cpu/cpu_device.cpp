@@ -2,43 +2,44 @@
 
 #include <atomic>
 
-#include "devices/cpu/cached_binary.h"
+#include "compiler/compiler.h"
 #include "devices/cpu/cpu_kernel.h"
 #include "devices/radeon_clock.h"
-#include "support/fork.h"
-#include "support/processors.h"
-#include "support/settings.h"
+#include "platform/fork.h"
+#include "platform/processors.h"
+#include "support/configuration.h"
 
 namespace ilium::devices {
 namespace {
 
-DeviceInfo describe(const codegen::Processor& processor, unsigned threads) {
+DeviceInfo describe(const codegen::SimdTarget& processor, unsigned threads) {
   const ProcessorModel model = processorModel();
   return {
       .name = "cpu",
-      .description = fmt::format("{}, {}, {} thread{}", model.name, processor.instructionSetName(),
-                                 threads, threads == 1 ? "" : "s"),
+      .description =
+          fmt::format("{}, {}, {} thread{}", model.name, compiler::nameOf(processor.instructionSet),
+                      threads, threads == 1 ? "" : "s"),
       .simdCount = threads,  // Programs launch a group for each, and a group runs on one thread.
       .clockMHz = radeonClockMHz(model, threads, processor.nativeLanes())};
 }
 
 class CpuDevice : public HostDevice {
  public:
-  CpuDevice(codegen::Processor processor, unsigned threads)
-      : HostDevice(describe(processor, threads)),
-        processor_(std::move(processor)),
+  CpuDevice(compiler::Target target, unsigned threads)
+      : HostDevice(describe(std::get<codegen::SimdTarget>(target.backEnd), threads)),
+        target_(std::move(target)),
         workers_(std::make_shared<PerProcess<Workers>>(
             [threads](const Workers* /*parent*/) { return Workers{ThreadPool(threads)}; })) {}
 
   std::unique_ptr<HostKernel> compileForHost(std::shared_ptr<const il::Program> program,
                                              const il::Specialization& specialization) override {
-    return std::make_unique<CpuKernel>(cachedBinary(*program, specialization, processor_),
+    return std::make_unique<CpuKernel>(compiler::compile(*program, specialization, target_),
                                        workers_);
   }
 
   std::string disassemble(const il::Program& program,
                           const il::Specialization& specialization) override {
-    return compileForCpu(program, specialization, processor_, codegen::Output::Assembly).code;
+    return compiler::compile(program, specialization, target_, compiler::Stage::Text).code;
   }
 
   void forEach(size_t count, const std::function<void(size_t)>& body) override {
@@ -49,15 +50,16 @@ class CpuDevice : public HostDevice {
   }
 
  private:
-  codegen::Processor processor_;
+  compiler::Target target_;
   std::shared_ptr<PerProcess<Workers>> workers_;
 };
 
 }  // namespace
 
 std::shared_ptr<HostDevice> makeCpuDevice() {
-  const auto threads = threadCountSetting();
-  return std::make_shared<CpuDevice>(codegen::Processor::host(),
+  const auto configuration = Configuration::fromEnvironment();
+  const auto threads = configuration.threads();
+  return std::make_shared<CpuDevice>(compiler::hostCpuTarget(configuration),
                                      threads ? *threads : usableCores());
 }
 

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <atomic>
 
-#include "devices/arguments.h"
+#include "devices/compiled/arguments.h"
 #include "devices/cpu/group_scheduler.h"
 #include "devices/cpu/task_runner.h"
 #include "devices/cpu/task_shares.h"
-#include "support/processors.h"
+#include "platform/processors.h"
+#include "support/log.h"
 
 namespace ilium::devices {
 namespace {
@@ -17,19 +18,35 @@ const std::atomic<bool>* stopFlagOf(const Launch& launch) {
   return launch.stop ? launch.stop.get() : &kNever;
 }
 
+/// Where there is no memory for a copy, the kernel reads the original.
+std::list<CopiedInput> copyBeforehand(const Launch& launch, const Tiling& tiling,
+                                      Workers& workers) {
+  std::list<CopiedInput> copies;
+  for (const InputCopy& plan : tiling.copies) {
+    const size_t before = copies.size();
+    if (!plan.isRolling)
+      ignoringFailure([&] { copies.emplace_back(launch, plan, workers.scratch); });
+    if (copies.size() == before) continue;
+    copies.back().copyAll(workers.pool);
+    log(LogLevel::Debug, "packed a {} x {} input; panels: {}", plan.imageWidth, plan.imageHeight,
+        copies.back().blocks());
+  }
+  return copies;
+}
+
 }  // namespace
 
-CpuKernel::CpuKernel(CpuBinary binary, std::shared_ptr<PerProcess<Workers>> workers)
-    : binary_(std::move(binary)), code_(binary_.code), workers_(std::move(workers)) {
-  binary_.code = std::string();
+CpuKernel::CpuKernel(compiler::Artifact artifact, std::shared_ptr<PerProcess<Workers>> workers)
+    : artifact_(std::move(artifact)), code_(artifact_.code), workers_(std::move(workers)) {
+  artifact_.code = std::string();
 }
 
 bool CpuKernel::isBrief(const Launch& launch) const {
   constexpr uint32_t kMaxOperations = 200;  // Bounds what it can spill to the stack.
-  const uint64_t rows = binary_.groupThreads == 0 ? launch.size[1] : 0;
-  return !binary_.workload.hasLoop && binary_.workload.operations <= kMaxOperations &&
-         std::max(threadsIn(binary_, launch), rows * binary_.traits.lanes) <=
-             threadsPerTask(binary_);
+  const uint64_t rows = artifact_.groupThreads == 0 ? launch.size[1] : 0;
+  return !artifact_.workload.hasLoop && artifact_.workload.operations <= kMaxOperations &&
+         std::max(threadsIn(artifact_, launch), rows * artifact_.traits.lanes) <=
+             threadsPerTask(artifact_);
 }
 
 bool CpuKernel::shouldStream(const Launch& launch) const {
@@ -37,28 +54,17 @@ bool CpuKernel::shouldStream(const Launch& launch) const {
   constexpr uint64_t kBytesPerThread = 64;
   uint64_t bytes = 0;
   for (const Binding& binding : launch.bindings) bytes += binding.bytes;
-  return std::min(bytes, threadsIn(binary_, launch) * kBytesPerThread) > cacheBytes;
-}
-
-PackedImages CpuKernel::pack(const Launch& launch, Workers& workers) const {
-  PackedImages packed;
-  for (const auto& [slot, reads] : binary_.images) {
-    if (reads.isSwept == 0) continue;
-    auto copy = PackedImage::make(launch, slot, reads, threadsIn(binary_, launch),
-                                  binary_.traits.lanes, workers);
-    if (copy) packed.push_back(std::move(copy));
-  }
-  return packed;
+  return std::min(bytes, threadsIn(artifact_, launch) * kBytesPerThread) > cacheBytes;
 }
 
 ScopedFloatMode CpuKernel::floatMode() const {
-  return ScopedFloatMode(binary_.traits.keepsDenormals ? Denormals::Keep : Denormals::Flush);
+  return ScopedFloatMode(artifact_.traits.keepsDenormals ? Denormals::Keep : Denormals::Flush);
 }
 
 void CpuKernel::runWithWaits(const Launch& launch, Workers& workers) const {
-  std::vector<std::byte> arguments(binary_.layout.bytes);
-  packArguments(binary_.layout, launch, arguments);
-  GroupScheduler scheduler(binary_, code_.entry(), launch, arguments.data(), stopFlagOf(launch),
+  std::vector<std::byte> arguments(artifact_.layout.bytes);
+  packArguments(artifact_.layout, launch, arguments);
+  GroupScheduler scheduler(artifact_, code_.entry(), launch, arguments.data(), stopFlagOf(launch),
                            workers.pool.threads());
   const auto takeGroups = [&] {
     const ScopedFloatMode mode = floatMode();
@@ -69,18 +75,18 @@ void CpuKernel::runWithWaits(const Launch& launch, Workers& workers) const {
 
 void CpuKernel::run(const Launch& launch) const {
   Workers& workers = workers_->get();
-  if (binary_.traits.yields) return runWithWaits(launch, workers);
-  const Tiling tiling = Tiling::of(binary_, launch, workers.pool.threads());
-  const PackedImages packed = pack(launch, workers);
-  std::vector<std::byte> arguments(binary_.layout.bytes);
-  packArguments(binary_.layout, launch, arguments);
+  if (artifact_.traits.yields) return runWithWaits(launch, workers);
+  const Tiling tiling = Tiling::of(artifact_, launch, workers.pool.threads());
+  const std::list<CopiedInput> copies = copyBeforehand(launch, tiling, workers);
+  std::vector<std::byte> arguments(artifact_.layout.bytes);
+  packArguments(artifact_.layout, launch, arguments);
   const bool streams = shouldStream(launch);
   const std::atomic<bool>* stop = stopFlagOf(launch);
 
   TaskShares shares(tiling.tasks, tiling.goesDown ? workers.pool.threads() : 1);
   const auto takeTasks = [&] {
-    const auto scratch = allocateLines(binary_.traits.scratchBytes);
-    TaskRunner runner(binary_, code_.entry(), launch, tiling, packed, arguments);
+    const auto scratch = allocateLines(artifact_.traits.scratchBytes);
+    TaskRunner runner(artifact_, code_.entry(), launch, tiling, copies, workers.scratch, arguments);
     codegen::Work work{.scratch = reinterpret_cast<std::byte*>(scratch.get()),
                        .stop = stop,
                        .streams = streams ? 1U : 0U};

@@ -2,20 +2,20 @@
 
 #include <memory>
 
-#include "codegen/llvm/cpu/loaded_code.h"
-#include "devices/cpu/packed_image.h"
+#include "codegen/llvm/simd/loaded_code.h"
+#include "devices/cpu/copied_input.h"
 #include "devices/cpu/tiling.h"
 #include "devices/cpu/workers.h"
 #include "devices/host_device.h"
+#include "platform/fork.h"
 #include "support/float_mode.h"
-#include "support/fork.h"
 
 namespace ilium::devices {
 
 /// Shares the tasks of a launch among a pool's threads.
 class CpuKernel : public HostKernel {
  public:
-  CpuKernel(CpuBinary binary, std::shared_ptr<PerProcess<Workers>> workers);
+  CpuKernel(compiler::Artifact artifact, std::shared_ptr<PerProcess<Workers>> workers);
 
   void run(const Launch& launch) const override;
   bool isBrief(const Launch& launch) const override;
@@ -24,9 +24,8 @@ class CpuKernel : public HostKernel {
   void runWithWaits(const Launch& launch, Workers& workers) const;
   ScopedFloatMode floatMode() const;
   bool shouldStream(const Launch& launch) const;
-  PackedImages pack(const Launch& launch, Workers& workers) const;
 
-  CpuBinary binary_;
+  compiler::Artifact artifact_;
   codegen::LoadedCode code_;
   std::shared_ptr<PerProcess<Workers>> workers_;
 };

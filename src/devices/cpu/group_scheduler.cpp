@@ -6,7 +6,7 @@
 
 #include "devices/cpu/cache_lines.h"
 #include "devices/cpu/tiling.h"
-#include "support/pages.h"
+#include "platform/pages.h"
 
 namespace ilium::devices {
 
@@ -17,9 +17,9 @@ class GroupScheduler::Group {
  public:
   explicit Group(const GroupScheduler& scheduler)
       : scheduler_(scheduler),
-        lanes_(scheduler.binary_.traits.lanes),
-        scratch_(allocateLines(scheduler.binary_.traits.scratchBytes)),
-        vectors_(divideUp(scheduler.binary_.groupThreads, lanes_)),
+        lanes_(scheduler.artifact_.traits.lanes),
+        scratch_(allocateLines(scheduler.artifact_.traits.scratchBytes)),
+        vectors_(divideUp(scheduler.artifact_.groupThreads, lanes_)),
         work_{.scratch = reinterpret_cast<std::byte*>(scratch_.get()), .stop = scheduler.stop_} {}
 
   void start(uint64_t number) {
@@ -57,7 +57,7 @@ class GroupScheduler::Group {
 
   void resume(Vector& vector) {
     work_.first = (&vector - vectors_.data()) * lanes_;
-    work_.end = std::min(work_.first + lanes_, scheduler_.binary_.groupThreads);
+    work_.end = std::min(work_.first + lanes_, scheduler_.artifact_.groupThreads);
     work_.position = vector.position;
     work_.vote = vector.vote;
     scheduler_.entry_(scheduler_.arguments_, &work_);
@@ -82,17 +82,18 @@ class GroupScheduler::Group {
   codegen::Work work_;
 };
 
-GroupScheduler::GroupScheduler(const CpuBinary& binary, codegen::SimdEntry entry,
+GroupScheduler::GroupScheduler(const compiler::Artifact& artifact, codegen::SimdEntry entry,
                                const Launch& launch, const std::byte* arguments,
                                const std::atomic<bool>* stop, unsigned workers)
-    : binary_(binary),
+    : artifact_(artifact),
       entry_(entry),
       launch_(launch),
       arguments_(arguments),
       stop_(stop),
       groups_(uint64_t{launch.size[0]} * launch.size[1] * launch.size[2]),
-      spareRoom_(static_cast<int64_t>(std::min(
-          kResidentGroups - 1, totalMemoryBytes() / 4 / std::max(binary.traits.scratchBytes, 1U)))),
+      spareRoom_(static_cast<int64_t>(
+          std::min(kResidentGroups - 1,
+                   totalMemoryBytes() / 4 / std::max(artifact.traits.scratchBytes, 1U)))),
       groupsPerClaim_(std::max<uint64_t>(
           std::min<uint64_t>(groups_ / kResidentGroups, spareRoom_) / workers, 1)) {}
 

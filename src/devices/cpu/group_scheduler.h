@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "devices/cpu/cpu_binary.h"
+#include "compiler/compiler.h"
 #include "devices/launch.h"
 
 namespace ilium::devices {
@@ -14,7 +14,7 @@ class GroupScheduler {
   /// An HD 5870 held eight groups on each of its 20 SIMDs.
   static constexpr uint64_t kResidentGroups = 160;
 
-  GroupScheduler(const CpuBinary& binary, codegen::SimdEntry entry, const Launch& launch,
+  GroupScheduler(const compiler::Artifact& artifact, codegen::SimdEntry entry, const Launch& launch,
                  const std::byte* arguments, const std::atomic<bool>* stop, unsigned workers);
 
   uint64_t groups() const { return groups_; }
@@ -34,7 +34,7 @@ class GroupScheduler {
   bool startNext(Group& group, Claim& claim);
   bool takeRoom();
 
-  const CpuBinary& binary_;
+  const compiler::Artifact& artifact_;
   const codegen::SimdEntry entry_;
   const Launch& launch_;
   const std::byte* const arguments_;

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "devices/block_pool.h"
-#include "support/pages.h"
+#include "platform/pages.h"
 
 namespace ilium::devices {
 

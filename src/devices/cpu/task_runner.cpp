@@ -9,26 +9,25 @@
 
 namespace ilium::devices {
 
-TaskRunner::TaskRunner(const CpuBinary& binary, codegen::SimdEntry entry, const Launch& launch,
-                       const Tiling& tiling, const PackedImages& packed,
+TaskRunner::TaskRunner(const compiler::Artifact& artifact, codegen::SimdEntry entry,
+                       const Launch& launch, const Tiling& tiling,
+                       const std::list<CopiedInput>& copies, ScratchPool& scratch,
                        std::span<const std::byte> arguments)
-    : binary_(binary),
+    : artifact_(artifact),
       entry_(entry),
       launch_(launch),
       tiling_(tiling),
-      packed_(packed),
+      copies_(copies),
       arguments_(arguments) {
-  for (const auto& [slot, reads] : binary.images) {
-    if (std::ranges::count(tiling.windowSlots, slot) == 0) continue;
-    ignoringFailure([&] {
-      windows_.emplace_back(launch, slot, reads,
-                            ImageWindow::Tile{tiling.width, tiling.windowHeight});
-    });
+  for (const InputCopy& plan : tiling.copies) {
+    if (plan.isRolling)
+      ignoringFailure([&] { rollingCopies_.emplace_back(launch, plan, scratch); });
   }
-  for (const ImageWindow& window : windows_) setPitch(window.slot(), window.pitch());
-  for (const auto& copy : packed) {
-    setPitch(copy->slot(), copy->pitch());
-    redirect(copy->slot(), copy->addressFor(0, 0));
+  for (const CopiedInput& copy : rollingCopies_)
+    setPitch(copy.plan().slot, copy.plan().pitchForKernel());
+  for (const CopiedInput& copy : copies) {
+    setPitch(copy.plan().slot, copy.plan().pitchForKernel());
+    redirect(copy.plan().slot, copy.addressFor(0, 0));
   }
 }
 
@@ -41,22 +40,23 @@ void TaskRunner::overwrite(uint32_t offset, const void* value, size_t bytes) {
 }
 
 void TaskRunner::redirect(uint16_t slot, const std::byte* address) {
-  overwrite(binary_.layout.addresses.at(slot), static_cast<const void*>(&address), sizeof address);
+  overwrite(artifact_.layout.addresses.at(slot), static_cast<const void*>(&address),
+            sizeof address);
 }
 
 void TaskRunner::setPitch(uint16_t slot, uint32_t pitch) {
   const ir::Argument argument{ir::Argument::Kind::Pitch, slot};
-  overwrite(binary_.layout.words.at(argument.encode()), &pitch, sizeof pitch);
+  overwrite(artifact_.layout.words.at(argument), &pitch, sizeof pitch);
 }
 
 void TaskRunner::run(uint64_t task, codegen::Work& work) {
-  binary_.groupThreads == 0 ? runTile(task, work) : runGroups(task, work);
+  artifact_.groupThreads == 0 ? runTile(task, work) : runGroups(task, work);
 }
 
 uint64_t TaskRunner::pixelsBeforeLine(uint64_t x, uint64_t y) const {
-  const uint64_t elementBytes = binary_.workload.outputElementBytes;
+  const uint64_t elementBytes = artifact_.workload.outputElementBytes;
   if (elementBytes == 0) return 0;
-  const Binding& output = launch_.bindings[binary_.workload.outputSlot];
+  const Binding& output = launch_.bindings[artifact_.workload.outputSlot];
   const uint64_t address =
       reinterpret_cast<uintptr_t>(output.address) + (y * output.pitch + x) * elementBytes;
   return (roundUp(address, kLineBytes) - address) / elementBytes;
@@ -69,14 +69,14 @@ void TaskRunner::runTile(uint64_t task, codegen::Work& work) {
   const uint64_t right = std::min<uint64_t>(left + tiling_.width, launch_.size[0]);
   const uint64_t bottom = std::min<uint64_t>(top + tiling_.height, launch_.size[1]);
   const auto [originX, originY] = launch_.origin;
-  const uint64_t step = packed_.empty() ? tiling_.width : binary_.traits.lanes;
+  const uint64_t step = copies_.empty() ? tiling_.width : artifact_.traits.lanes;
   constexpr uint64_t kLongRow = 256;  // Repays one more vector.
-  const bool alignsRows = work.streams != 0 && packed_.empty() && right - left >= kLongRow;
+  const bool alignsRows = work.streams != 0 && copies_.empty() && right - left >= kLongRow;
   for (uint64_t y = top; y < bottom; ++y) {
-    for (ImageWindow& window : windows_) {
-      if ((y - top) % tiling_.windowHeight == 0) window.moveTo(originX + left, originY + y);
-      redirect(window.slot(), window.addressFor(originY + y));
-      window.fetchAhead();
+    for (CopiedInput& copy : rollingCopies_) {
+      if ((y - top) % tiling_.rollingHeight == 0) copy.moveTo(left, y);
+      redirect(copy.plan().slot, copy.addressFor(left, y));
+      copy.fetchAhead();
     }
     work.coordinates[1] = originY + y;
     uint64_t x = left;
@@ -90,7 +90,7 @@ void TaskRunner::runTile(uint64_t task, codegen::Work& work) {
     for (; x < right; x += step) {
       work.first = originX + x;
       work.end = originX + std::min(x + step, right);
-      for (const auto& copy : packed_) redirect(copy->slot(), copy->addressFor(x, y));
+      for (const CopiedInput& copy : copies_) redirect(copy.plan().slot, copy.addressFor(x, y));
       entry_(arguments_.data(), &work);
     }
   }
@@ -111,8 +111,8 @@ void TaskRunner::runGroups(uint64_t task, codegen::Work& work) const {
 
 // No thread waits for another but at a barrier, so each wavefront runs on to the group's next one.
 void TaskRunner::runGroup(codegen::Work& work) const {
-  const uint32_t threads = binary_.groupThreads;
-  const uint32_t together = binary_.traits.hasWavefrontBarriers ? ir::kWavefrontSize : threads;
+  const uint32_t threads = artifact_.groupThreads;
+  const uint32_t together = artifact_.traits.hasWavefrontBarriers ? ir::kWavefrontSize : threads;
   uint32_t position = 0;
   uint32_t outcome = 0;
   do {

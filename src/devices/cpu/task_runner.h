@@ -2,8 +2,7 @@
 
 #include <list>
 
-#include "devices/cpu/image_window.h"
-#include "devices/cpu/packed_image.h"
+#include "devices/cpu/copied_input.h"
 #include "devices/cpu/tiling.h"
 
 namespace ilium::devices {
@@ -11,8 +10,8 @@ namespace ilium::devices {
 /// Runs one worker's tasks, and points the kernel at the copies of its inputs that serve each.
 class TaskRunner {
  public:
-  TaskRunner(const CpuBinary& binary, codegen::SimdEntry entry, const Launch& launch,
-             const Tiling& tiling, const PackedImages& packed,
+  TaskRunner(const compiler::Artifact& artifact, codegen::SimdEntry entry, const Launch& launch,
+             const Tiling& tiling, const std::list<CopiedInput>& copies, ScratchPool& scratch,
              std::span<const std::byte> arguments);
 
   void run(uint64_t task, codegen::Work& work);
@@ -26,12 +25,12 @@ class TaskRunner {
   void setPitch(uint16_t slot, uint32_t pitch);
   void overwrite(uint32_t offset, const void* value, size_t bytes);
 
-  const CpuBinary& binary_;
+  const compiler::Artifact& artifact_;
   codegen::SimdEntry entry_;
   const Launch& launch_;
   const Tiling& tiling_;
-  const PackedImages& packed_;
-  std::list<ImageWindow> windows_;
+  const std::list<CopiedInput>& copies_;  ///< The launch's.
+  std::list<CopiedInput> rollingCopies_;  ///< This worker's.
   std::span<const std::byte> arguments_;
   std::vector<std::byte> ownArguments_;  ///< Once they differ from the launch's.
 };

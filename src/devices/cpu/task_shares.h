@@ -24,8 +24,8 @@ class TaskShares {
   template <typename Work>
   void take(const Work& work) {
     const size_t own = workers_++;
-    for (size_t turn = 0; turn < runs_.size(); ++turn) {
-      Run& run = runs_[(own + turn) % runs_.size()];
+    for (size_t step = 0; step < runs_.size(); ++step) {
+      Run& run = runs_[(own + step) % runs_.size()];
       for (uint64_t task = run.next++; task < run.end; task = run.next++) {
         if (!work(task)) return;
       }

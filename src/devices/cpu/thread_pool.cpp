@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "platform/processors.h"
 #include "support/error.h"
-#include "support/processors.h"
 
 namespace ilium::devices {
 namespace {

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "support/thread.h"
+#include "platform/thread.h"
 
 namespace ilium::devices {
 

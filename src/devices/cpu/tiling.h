@@ -1,13 +1,13 @@
 #pragma once
 
-#include "devices/cpu/cpu_binary.h"
-#include "devices/launch.h"
+#include "compiler/compiler.h"
+#include "devices/compiled/input_copy.h"
 
 namespace ilium::devices {
 
 /// How a launch is divided into tasks. A task is a tile of pixels, or `width` groups in a row.
 struct Tiling {
-  static Tiling of(const CpuBinary& binary, const Launch& launch, unsigned workers);
+  static Tiling of(const compiler::Artifact& artifact, const Launch& launch, unsigned workers);
 
   uint64_t width = 1;
   uint64_t height = 1;
@@ -15,17 +15,18 @@ struct Tiling {
   uint64_t tasks = 1;
   /// Tiles are numbered column by column, and each is best run by whoever ran the one above it.
   bool goesDown = false;
-  std::vector<uint16_t> windowSlots;  ///< The inputs that are read through an ImageWindow.
-  uint64_t windowHeight = 1;          ///< The rows of pixels that one serves before it moves down.
+  std::vector<InputCopy> copies;
+  /// The rows of pixels that a rolling copy's block serves before it moves down.
+  uint64_t rollingHeight = 1;
 };
 
 /// Saturates: the figure only guides the division of work.
-uint64_t threadsIn(const CpuBinary& binary, const Launch& launch);
+uint64_t threadsIn(const compiler::Artifact& artifact, const Launch& launch);
 
 /// Gives `work` the coordinates of the group with this flat number.
 void placeGroup(uint64_t group, const Launch& launch, codegen::Work& work);
 
 /// The fewest threads that are worth a task of their own.
-uint64_t threadsPerTask(const CpuBinary& binary);
+uint64_t threadsPerTask(const compiler::Artifact& artifact);
 
 }  // namespace ilium::devices

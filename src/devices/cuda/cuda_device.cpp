@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "devices/cuda/cached_ptx.h"
+#include "compiler/compiler.h"
 #include "devices/cuda/cuda_stream.h"
 #include "devices/cuda/loaded_kernel.h"
 
@@ -49,13 +49,16 @@ class CudaDevice final : public Device {
 
   std::shared_ptr<const Kernel> compile(std::shared_ptr<const il::Program> program,
                                         const il::Specialization& specialization) override {
-    return std::make_shared<LoadedKernel>(gpu_, cachedPtx(*program, specialization, timeLimit_),
+    const compiler::Target target = compiler::ptxTarget(specialization, timeLimit_);
+    return std::make_shared<LoadedKernel>(gpu_, compiler::compile(*program, specialization, target),
                                           timeLimit_);
   }
 
   std::string disassemble(const il::Program& program,
                           const il::Specialization& specialization) override {
-    return compilePtx(program, specialization).text;
+    return compiler::compile(program, specialization, compiler::ptxTarget(specialization),
+                             compiler::Stage::Text)
+        .code;
   }
 
  private:
@@ -72,7 +75,8 @@ class CudaDevice final : public Device {
   }
 
   Gpu& gpu_;
-  std::optional<std::chrono::milliseconds> timeLimit_ = timeLimitSetting();
+  std::optional<std::chrono::milliseconds> timeLimit_ =
+      Configuration::fromEnvironment().timeLimit();
 };
 
 }  // namespace

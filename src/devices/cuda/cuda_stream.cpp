@@ -5,8 +5,8 @@
 #include <deque>
 #include <list>
 
+#include "devices/cuda/copied_inputs.h"
 #include "devices/cuda/loaded_kernel.h"
-#include "devices/cuda/padded_inputs.h"
 #include "devices/polling.h"
 #include "devices/time_limit.h"
 
@@ -72,7 +72,7 @@ class CudaStream final : public Stream {
         binding.address = reinterpret_cast<std::byte*>(address);  // NOLINT(*-no-int-to-ptr)
         command.memory.push_back(binding.memory);
       }
-      paddedInputs_.substitute(code.images(), launch, command.memory);
+      copiedInputs_.substitute(code.images(), launch, command.memory);
       code.launch(launch, handle_);
       if (!isLimited) return;
       command.overdue = overdueError(*limit);
@@ -290,7 +290,7 @@ class CudaStream final : public Stream {
   Gpu& gpu_;
   bool adopted_;
   StreamHandle handle_;
-  PaddedInputs paddedInputs_{gpu_, handle_};
+  CopiedInputs copiedInputs_{gpu_, handle_};
   std::mutex mutex_;
   std::deque<Command> commands_;  ///< Those after `ended_`.
   std::atomic<Ticket> ended_ = 0;

@@ -1,8 +1,8 @@
 #include "devices/cuda/driver.h"
 
+#include "platform/fork.h"
+#include "platform/shared_library.h"
 #include "support/error.h"
-#include "support/fork.h"
-#include "support/shared_library.h"
 
 namespace ilium::devices::cuda {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "platform/pages.h"
 #include "support/log.h"
-#include "support/pages.h"
 
 namespace ilium::devices::cuda {
 namespace {

@@ -1,29 +1,40 @@
 #include "devices/cuda/loaded_kernel.h"
 
-namespace ilium::devices::cuda {
+#include "codegen/llvm/gpu/ptx.h"
+#include "codegen/pixel_block.h"
+#include "devices/compiled/arguments.h"
+#include "support/numbers.h"
 
-LoadedKernel::LoadedKernel(Gpu& gpu, PtxKernel ptx,
+namespace ilium::devices::cuda {
+namespace {
+
+/// The most that CUDA lets a kernel's parameters hold.
+constexpr size_t kMaxArgumentBytes = 4096;
+
+}  // namespace
+
+LoadedKernel::LoadedKernel(Gpu& gpu, compiler::Artifact ptx,
                            std::optional<std::chrono::milliseconds> timeLimit)
     : gpu_(gpu), ptx_(std::move(ptx)), timeLimit_(timeLimit) {
-  if (ptx_.argumentBytes() > PtxKernel::kMaxArgumentBytes) {
+  if (ptx_.layout.bytes > kMaxArgumentBytes) {
     fail(ErrorKind::NotSupported, "the kernel needs {} bytes of arguments, and CUDA allows {}",
-         ptx_.argumentBytes(), PtxKernel::kMaxArgumentBytes);
+         ptx_.layout.bytes, kMaxArgumentBytes);
   }
   const Gpu::Current api(gpu_);
   char errors[2048] = {};
   JitOption options[] = {JitOption::ErrorLog, JitOption::ErrorLogBytes};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes every option as a pointer.
   void* values[] = {errors, reinterpret_cast<void*>(sizeof errors - 1)};
-  Status status = api->loadModule(&module_, ptx_.text.c_str(), 2, options, values);
+  Status status = api->loadModule(&module_, ptx_.code.c_str(), 2, options, values);
   if (status != kSuccess && errors[0] != '\0') {
     fail(ErrorKind::System, "the NVIDIA driver refused the kernel (CUDA error {}): {}", status,
          errors);
   }
   api->check(status, "load the kernel");
-  status = api->findFunction(&function_, module_, std::string(ptx_.entryName).c_str());
+  status = api->findFunction(&function_, module_, codegen::kPtxEntryName);
   if (status != kSuccess) api->unloadModule(module_);
   api->check(status, "load the kernel");
-  ptx_.text = std::string();
+  ptx_.code = std::string();
 }
 
 LoadedKernel::~LoadedKernel() {
@@ -31,13 +42,18 @@ LoadedKernel::~LoadedKernel() {
 }
 
 void LoadedKernel::launch(const Launch& launch, StreamHandle stream) const {
-  alignas(16) std::byte arguments[PtxKernel::kMaxArgumentBytes];
-  ptx_.packArguments(launch, std::span(arguments, ptx_.argumentBytes()));
+  alignas(16) std::byte arguments[kMaxArgumentBytes];
+  packArguments(ptx_.layout, launch, std::span(arguments, ptx_.layout.bytes));
   void* parameters[] = {arguments};
-  const auto [grid, block] = ptx_.shape(launch);
+  il::Extent grid = launch.size;
+  std::array<uint32_t, 2> block = {ptx_.groupThreads, 1};
+  if (ptx_.groupThreads == 0) {
+    block = codegen::pixelBlock(ptx_.workload, launch.size[0], launch.size[1]);
+    for (size_t axis = 0; axis < 2; ++axis) grid[axis] = divideUp(launch.size[axis], block[axis]);
+  }
   const Driver& api = driver();
-  api.check(api.launch(function_, grid[0], grid[1], grid[2], block[0], block[1], block[2], 0,
-                       stream, parameters, nullptr),
+  api.check(api.launch(function_, grid[0], grid[1], grid[2], block[0], block[1], 1, 0, stream,
+                       parameters, nullptr),
             "launch the kernel");
 }
 

@@ -2,9 +2,9 @@
 
 #include <atomic>
 
+#include "platform/fork.h"
+#include "platform/shared_library.h"
 #include "support/error.h"
-#include "support/fork.h"
-#include "support/shared_library.h"
 
 namespace ilium::devices::opencl {
 namespace {

@@ -3,25 +3,25 @@
 #include <algorithm>
 
 #include "codegen/pixel_block.h"
-#include "devices/arguments.h"
+#include "devices/compiled/arguments.h"
 #include "support/log.h"
 
 namespace ilium::devices::opencl {
 
 using codegen::source::Parameter;
 
-BuiltKernel::BuiltKernel(std::shared_ptr<Session> session, Variant variant)
-    : session_(std::move(session)), variant_(std::move(variant)) {
-  const std::string text = std::move(variant_.source.text);
+BuiltKernel::BuiltKernel(std::shared_ptr<Session> session, compiler::Artifact artifact)
+    : session_(std::move(session)), artifact_(std::move(artifact)) {
+  const std::string text = std::move(artifact_.code);
   log(LogLevel::Debug, "OpenCL C:\n{}", text);
-  kernel_ = session_->build(text, variant_.source.buildOptions, codegen::source::kEntryName);
+  kernel_ = session_->build(text, artifact_.source.buildOptions, codegen::source::kEntryName);
   const auto allowed = valueOf<size_t>(session_->api().clGetKernelWorkGroupInfo, kernel_.get(),
                                        session_->candidate().id, CL_KERNEL_WORK_GROUP_SIZE);
-  maxThreads_ = std::clamp<size_t>(allowed, 1, variant_.maxThreads);
+  maxThreads_ = std::clamp<size_t>(allowed, 1, artifact_.maxWorkGroupThreads);
 }
 
 bool BuiltKernel::needsBuffer(size_t slot) const {
-  return std::ranges::any_of(variant_.source.parameters, [slot](const Parameter& parameter) {
+  return std::ranges::any_of(artifact_.source.parameters, [slot](const Parameter& parameter) {
     return parameter.kind == Parameter::Kind::Buffer && parameter.slot == slot;
   });
 }
@@ -34,7 +34,7 @@ void BuiltKernel::setArguments(const Launch& launch, cl_mem scratch) const {
     check(api.clSetKernelArg(kernel_.get(), index++, bytes.size(), bytes.data()),
           "pass an argument to a kernel");
   };
-  for (const Parameter& parameter : variant_.source.parameters) {
+  for (const Parameter& parameter : artifact_.source.parameters) {
     if (parameter.kind == Parameter::Kind::Word) {
       set(argumentValue(parameter.argument, launch));
     } else if (parameter.kind == Parameter::Kind::Buffer) {
@@ -50,12 +50,12 @@ void BuiltKernel::setArguments(const Launch& launch, cl_mem scratch) const {
 }
 
 BuiltKernel::Range BuiltKernel::rangeOf(const Launch& launch) const {
-  Sizes local = {variant_.source.workGroup[0], 1, 1};
-  Sizes global = {size_t{launch.size[0]} * variant_.groupThreads, launch.size[1], launch.size[2]};
-  if (variant_.groupThreads == 0) {
+  Sizes local = {artifact_.source.workGroup[0], 1, 1};
+  Sizes global = {size_t{launch.size[0]} * artifact_.groupThreads, launch.size[1], launch.size[2]};
+  if (artifact_.groupThreads == 0) {
     // Powers of two keep the shapes few, since a driver may compile again for each.
     const auto block =
-        codegen::pixelBlock(variant_.workload, launch.size[0], std::bit_ceil(launch.size[1]),
+        codegen::pixelBlock(artifact_.workload, launch.size[0], std::bit_ceil(launch.size[1]),
                             std::bit_floor(std::min(maxThreads_, codegen::kPixelBlockThreads)));
     for (size_t axis = 0; axis < 2; ++axis) {
       local[axis] = std::min(block[axis], session_->limits().groupEdges[axis]);
@@ -68,7 +68,7 @@ BuiltKernel::Range BuiltKernel::rangeOf(const Launch& launch) const {
 // As many whole work-groups as the scratch buffer holds, and at least one.
 BuiltKernel::Sizes BuiltKernel::batchOf(const Sizes& local, const Sizes& global) const {
   constexpr uint64_t kMaxScratchBytes = 256 << 20;
-  const uint64_t groupBytes = variant_.source.scratchBytes * local[0] * local[1];
+  const uint64_t groupBytes = artifact_.source.scratchBytes * local[0] * local[1];
   if (groupBytes == 0) return global;
   const uint64_t room = std::min({kMaxScratchBytes, session_->limits().allocationBytes,
                                   session_->candidate().info.memoryBytes / 16});
@@ -83,9 +83,9 @@ BuiltKernel::Sizes BuiltKernel::batchOf(const Sizes& local, const Sizes& global)
 }
 
 uint64_t BuiltKernel::scratchBytes(const Launch& launch) const {
-  if (variant_.source.scratchBytes == 0) return 0;
+  if (artifact_.source.scratchBytes == 0) return 0;
   const Sizes batch = rangeOf(launch).batch;
-  return variant_.source.scratchBytes * batch[0] * batch[1] * batch[2];
+  return artifact_.source.scratchBytes * batch[0] * batch[1] * batch[2];
 }
 
 void BuiltKernel::enqueue(cl_command_queue queue, const Launch& launch, cl_mem scratch,

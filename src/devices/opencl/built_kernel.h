@@ -2,15 +2,15 @@
 
 #include <mutex>
 
+#include "compiler/compiler.h"
 #include "devices/opencl/session.h"
-#include "devices/opencl/variant.h"
 
 namespace ilium::devices::opencl {
 
 /// A variant that the driver has compiled.
 class BuiltKernel final : public Kernel {
  public:
-  BuiltKernel(std::shared_ptr<Session> session, Variant variant);
+  BuiltKernel(std::shared_ptr<Session> session, compiler::Artifact artifact);
 
   /// False if the kernel never touches the slot's memory.
   bool needsBuffer(size_t slot) const;
@@ -37,7 +37,7 @@ class BuiltKernel final : public Kernel {
                     const Sizes& local, cl_event* event) const;
 
   std::shared_ptr<Session> session_;
-  Variant variant_;
+  compiler::Artifact artifact_;
   Owned<cl_kernel> kernel_;
   uint32_t maxThreads_;       ///< In a work-group of this kernel.
   mutable std::mutex mutex_;  ///< Arguments belong to the kernel object until it is queued.

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "devices/radeon_clock.h"
-#include "support/stack.h"
+#include "platform/thread.h"
 
 namespace ilium::devices::opencl {
 namespace {

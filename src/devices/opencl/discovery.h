@@ -6,28 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "compiler/targets/opencl_driver.h"
 #include "devices/device.h"
 #include "devices/opencl/api.h"
 
 namespace ilium::devices::opencl {
 
-struct Limits {
-  uint32_t groupThreads = 1;                ///< In one work-group,
-  std::array<uint32_t, 2> groupEdges = {};  ///< and along its x and y.
-  uint64_t localBytes = 0;
-  uint64_t allocationBytes = 0;
-  uint64_t constantBytes = 0;
-  uint64_t parameterBytes = 0;
-  uint64_t stackBytes = 0;  ///< Of the thread that runs a work-group, on a CPU.
-  bool hasDoubles = false;
-  bool roundsDivision = false;
-};
-
-enum class DeviceKind : uint8_t {
-  Gpu,
-  Simulator,  ///< It claims to be a GPU and a CPU at once, as Oclgrind does.
-  Cpu,        ///< Or anything else.
-};
+using compiler::opencl::DeviceKind;
+using compiler::opencl::Limits;
 
 /// A device that says it has what Ilium needs.
 struct Candidate {

@@ -1,16 +1,17 @@
 #include "devices/opencl/opencl_device.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include "compiler/compiler.h"
 #include "devices/opencl/built_kernel.h"
-#include "devices/opencl/cached_variant.h"
 #include "devices/opencl/opencl_stream.h"
 #include "devices/opencl/trial.h"
+#include "platform/pages.h"
+#include "platform/signals.h"
+#include "platform/thread.h"
+#include "support/configuration.h"
 #include "support/log.h"
-#include "support/pages.h"
-#include "support/settings.h"
-#include "support/signals.h"
-#include "support/thread.h"
 
 namespace ilium::devices {
 namespace {
@@ -28,7 +29,7 @@ class OpenClDevice final : public Device {
       info_.description += fmt::format(" (gives wrong results: {})", *fault_);
       log(LogLevel::Warning, "{} gives wrong results: {}", info_.name, *fault_);
     }
-    if (timeLimitSetting())
+    if (Configuration::fromEnvironment().timeLimit())
       log(LogLevel::Warning, "ILIUM_TIMEOUT does not apply to {}: OpenCL cannot end a kernel",
           info_.name);
   }
@@ -72,12 +73,14 @@ class OpenClDevice final : public Device {
   std::shared_ptr<const Kernel> compile(std::shared_ptr<const il::Program> program,
                                         const il::Specialization& specialization) override {
     return std::make_shared<BuiltKernel>(
-        session_, cachedVariant(*program, specialization, session_->candidate(), behaviour_));
+        session_, compiler::compile(*program, specialization, targetOf(*session_, behaviour_)));
   }
 
   std::string disassemble(const il::Program& program,
                           const il::Specialization& specialization) override {
-    return writeVariant(program, specialization, session_->candidate(), behaviour_).source.text;
+    return compiler::compile(program, specialization, targetOf(*session_, behaviour_),
+                             compiler::Stage::Text)
+        .code;
   }
 
  private:

@@ -1,10 +1,10 @@
-// A command passes two stages. A CommandLine hands it to the driver in order, or runs it on the
+// A command passes two stages. A CommandQueue hands it to the driver in order, or runs it on the
 // host once all before it have ended; then its event is polled. User events and callbacks could do
 // both, but drivers are least reliable there, and some spin in clWaitForEvents.
 #include "devices/opencl/opencl_stream.h"
 
 #include <deque>
-#include "devices/command_line.h"
+#include "devices/command_queue.h"
 #include "devices/opencl/built_kernel.h"
 #include "devices/opencl/copying.h"
 #include "devices/polling.h"
@@ -90,11 +90,11 @@ class OpenClStream final : public DriverStream {
 
   ~OpenClStream() override {
     if (isForkedChild()) {
-      std::ignore = line_.release();  // Its worker is gone, and cannot be joined.
+      std::ignore = commandQueue_.release();  // Its worker is gone, and cannot be joined.
       return;
     }
-    line_->flush();
-    line_.reset();
+    commandQueue_->flush();
+    commandQueue_.reset();
     inFlight_.wait(started_, kForever);
   }
 
@@ -147,13 +147,13 @@ class OpenClStream final : public DriverStream {
   }
 
   void flush() override {
-    if (!isForkedChild()) line_->flush();
+    if (!isForkedChild()) commandQueue_->flush();
   }
 
   bool wait(Ticket ticket, Timeout timeout) override {
     if (isForkedChild()) return true;
     const auto start = Clock::now();
-    if (!line_->wait(ticket, timeout)) return false;
+    if (!commandQueue_->wait(ticket, timeout)) return false;
     return inFlight_.wait(ticket, timeout - (Clock::now() - start));
   }
 
@@ -167,18 +167,18 @@ class OpenClStream final : public DriverStream {
       reportedInChild_ = ticket;
       return Error(ErrorKind::System, "the work was still queued when the process forked");
     }
-    auto failure = line_->takeFailure(ticket);
+    auto failure = commandQueue_->takeFailure(ticket);
     return failure ? failure : inFlight_.takeFailure(ticket);
   }
 
  private:
   Ticket add(bool brief, std::function<void()> run) {
     session_->api();  // Throws in the child of a fork.
-    return line_->add({[this, run = std::move(run)] {
-                         ++started_;
-                         run();
-                       },
-                       brief});
+    return commandQueue_->add({[this, run = std::move(run)] {
+                                 ++started_;
+                                 run();
+                               },
+                               brief});
   }
 
   Ticket onDevice(bool brief, Holdings holdings, std::function<void(cl_event*)> enqueue) {
@@ -242,7 +242,7 @@ class OpenClStream final : public DriverStream {
   Ticket lastDownload_ = 0;
   std::vector<std::shared_ptr<Memory>> constantBuffers_;
   std::shared_ptr<Memory> scratch_;
-  std::unique_ptr<CommandLine> line_ = std::make_unique<CommandLine>(nullptr);
+  std::unique_ptr<CommandQueue> commandQueue_ = std::make_unique<CommandQueue>(nullptr);
 };
 
 }  // namespace

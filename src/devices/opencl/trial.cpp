@@ -118,7 +118,8 @@ std::optional<std::string> firstDifference(const std::shared_ptr<Session>& sessi
   stream->copy({{found}, {buffer}, kTrialBytes});
   stream->launch(
       std::make_shared<BuiltKernel>(
-          session, writeVariant(*program, specialization, session->candidate(), behaviour)),
+          session, compiler::compile(*program, specialization, targetOf(*session, behaviour),
+                                     compiler::Stage::Text)),
       trialLaunch(buffer));
   finish(*stream, stream->copy({{buffer}, {found}, kTrialBytes}));
 

@@ -110,12 +110,12 @@ void Invocation::reportRace(const Region& region, const std::byte* first, bool w
          instruction ? fmt::format("at line {}", instruction->location.line) : "as its output");
 }
 
-void Invocation::checkLostUpdate(const Region& region, const std::byte* first, unsigned lane,
+void Invocation::checkLostUpdate(const Region& region, const std::byte* first, unsigned component,
                                  const Viewpoint& now) {
   const auto shared = run_.races.sharedChange(placeOf(first), now);
   if (!shared || !run_.findings.isOpen(FindingKind::Race, location())) return;
   const auto& [write, read] = *shared;
-  if (!run_.idioms.feeds(read.step, {index_, lane})) return;
+  if (!run_.idioms.feeds(read.step, {index_, component})) return;
   report(FindingKind::Race, location(),
          "and {} both change byte {} of {} from what they read at line {}, so one update is lost",
          describeThread(run_.idsOf(write.thread).position), first - region.binding.address,

@@ -30,9 +30,9 @@ Word fromHalf(Word half);
   fail(ErrorKind::Internal, "the reference device cannot run '{}'", il::infoOf(opcode).mnemonic());
 }
 
-/// Gives lane k of each source to `compute`, for each k.
+/// Gives component k of each source to `compute`, for each k.
 template <typename Function>
-Vector laneByLane(const Sources& sources, Function compute) {
+Vector componentByComponent(const Sources& sources, Function compute) {
   Vector result;
   for (unsigned k = 0; k < 4; ++k) {
     result[k] = compute(sources[0][k], sources[1][k], sources[2][k], sources[3][k]);

@@ -3,8 +3,6 @@
 namespace ilium::devices::reference {
 namespace {
 
-using enum il::Opcode;
-
 uint32_t byteOf(uint32_t word, unsigned index) { return word >> (8 * index) & 0xFF; }
 
 uint32_t unpacked(uint32_t word, unsigned index) {
@@ -36,6 +34,7 @@ uint32_t reversed(uint32_t word) {
 uint32_t leadingZeros(uint32_t word) { return word == 0 ? kAllOnes : std::countl_zero(word); }
 
 uint32_t onWords(il::Opcode opcode, uint32_t a, uint32_t b, uint32_t c, uint32_t e) {
+  using enum il::Opcode;
   const unsigned width = a & 31;
   const unsigned offset = b & 31;
   const uint32_t field = ((1U << width) - 1) << offset;
@@ -64,7 +63,7 @@ uint32_t onWords(il::Opcode opcode, uint32_t a, uint32_t b, uint32_t c, uint32_t
   }
 }
 
-Word sumOverLanes(const Vector& a, const Vector& b, Word sum) {
+Word sumOverComponents(const Vector& a, const Vector& b, Word sum) {
   for (unsigned k = 0; k < 4; ++k) {
     sum = {sum.bits + sumOfDifferences(a[k].bits, b[k].bits), sum.mark | a[k].mark | b[k].mark};
   }
@@ -84,11 +83,12 @@ Word packed(const Vector& a) {
 }  // namespace
 
 Vector computeBits(const il::Instruction& instruction, const Sources& sources) {
+  using enum il::Opcode;
   if (instruction.opcode == FToU4) return broadcast(packed(sources[0]));
   if (instruction.opcode == Sad4) {
-    return broadcast(sumOverLanes(sources[0], sources[1], sources[2][0]));
+    return broadcast(sumOverComponents(sources[0], sources[1], sources[2][0]));
   }
-  return laneByLane(sources, [&](Word a, Word b, Word c, Word e) {
+  return componentByComponent(sources, [&](Word a, Word b, Word c, Word e) {
     return Word{onWords(instruction.opcode, a.bits, b.bits, c.bits, e.bits),
                 a.mark | b.mark | c.mark | e.mark};
   });

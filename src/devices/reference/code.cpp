@@ -3,25 +3,25 @@
 namespace ilium::devices::reference {
 namespace {
 
-Lanes resultLanesOf(const il::Instruction& instruction, const il::OpcodeInfo& info) {
+Components resultComponentsOf(const il::Instruction& instruction, const il::OpcodeInfo& info) {
   if (!instruction.destination) return 0;
-  unsigned lanes = 0;
+  unsigned components = 0;
   for (unsigned k = 0; k < 4; ++k) {
-    if (instruction.destination->mask[k] == il::LaneWrite::Result) lanes |= 1U << k;
+    if (instruction.destination->mask[k] == il::ComponentWrite::Result) components |= 1U << k;
   }
-  return lanes & info.result.lanes;
+  return components & info.result.components;
 }
 
 }  // namespace
 
-Lanes lanesReadOf(const il::Source& source, il::SourceInfo info, unsigned laneWise) {
-  unsigned used = info.isLaneWise() ? laneWise : info.lanes;
-  if (source.divideByLane != 0) used |= 1U << source.divideByLane;
-  unsigned lanes = 0;
+Components componentsReadOf(const il::Source& source, il::SourceInfo info, unsigned componentWise) {
+  unsigned used = info.isComponentWise() ? componentWise : info.components;
+  if (source.divideByComponent != 0) used |= 1U << source.divideByComponent;
+  unsigned components = 0;
   for (unsigned k = 0; k < 4; ++k) {
-    if (hasLane(used, k)) lanes |= 1U << static_cast<unsigned>(source.swizzle[k]);
+    if (hasComponent(used, k)) components |= 1U << static_cast<unsigned>(source.swizzle[k]);
   }
-  return lanes & kAllLanes;
+  return components & kAllComponents;
 }
 
 Code::Code(std::shared_ptr<const il::Program> program)
@@ -51,11 +51,14 @@ Span Code::append(const il::Body& body) {
   for (const il::Instruction& instruction : body) {
     const auto index = static_cast<uint32_t>(steps_.size());
     const il::OpcodeInfo& info = il::infoOf(instruction.opcode);
-    Step step = {&instruction, &info, instruction.location, 0, resultLanesOf(instruction, info)};
-    // The condition of cmov also governs the lanes that are masked 0 or 1.
-    const Lanes laneWise = instruction.opcode == il::Opcode::Cmov ? kAllLanes : step.resultLanes;
+    Step step = {&instruction, &info, instruction.location, 0,
+                 resultComponentsOf(instruction, info)};
+    // The condition of cmov also governs the components that are masked 0 or 1.
+    const Components componentWise =
+        instruction.opcode == il::Opcode::Cmov ? kAllComponents : step.resultComponents;
     for (size_t n = 0; n < instruction.sources.size(); ++n) {
-      step.lanesRead[n] = lanesReadOf(instruction.sources[n], info.sources[n], laneWise);
+      step.componentsRead[n] =
+          componentsReadOf(instruction.sources[n], info.sources[n], componentWise);
       placeTemps(instruction.sources[n].reg);
     }
     if (instruction.destination) placeTemps(instruction.destination->reg);

@@ -18,14 +18,15 @@ struct Step {
   il::Location location;  ///< The step that ends a body has that of the one before.
   /// For a step that opens or divides a block, the next one that divides or closes it.
   uint32_t partner = 0;
-  /// The lanes of the destination that take a result.
-  Lanes resultLanes = 0;
-  /// For each source, the lanes of its register that can affect the result.
-  std::array<Lanes, 4> lanesRead = {};
+  /// The components of the destination that take a result.
+  Components resultComponents = 0;
+  /// For each source, the components of its register that can affect the result.
+  std::array<Components, 4> componentsRead = {};
 };
 
-/// The lanes of its register that a source takes, if the instruction computes the lanes `laneWise`.
-Lanes lanesReadOf(const il::Source& source, il::SourceInfo info, unsigned laneWise);
+/// The components of its register that a source takes, if the instruction computes the components
+/// `componentWise`.
+Components componentsReadOf(const il::Source& source, il::SourceInfo info, unsigned componentWise);
 
 /// Steps from `begin` up to `end`, which closes them.
 struct Span {

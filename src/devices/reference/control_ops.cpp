@@ -4,12 +4,11 @@
 namespace ilium::devices::reference {
 namespace {
 
-using enum il::Opcode;
-
 /// A loop that may be waiting lets others run at least this often, whatever it reads.
 constexpr uint64_t kIterationsPerYield = 256;
 
 Word conditionOf(const il::Instruction& instruction, const Sources& sources) {
+  using enum il::Opcode;
   const Word a = sources[0][0];
   switch (instruction.opcode) {
     case IfZ:
@@ -95,6 +94,7 @@ class Sequencer {
   }
 
   void branch(const Step& step) {
+    using enum il::Opcode;
     const Decision decision = decide(step);
     const il::Opcode opcode = step.instruction->opcode;
     switch (opcode) {
@@ -146,8 +146,10 @@ class Sequencer {
     for (uint32_t at = run_.code.step(index_).partner; at != 0; at = run_.code.step(at).partner) {
       const il::Instruction& label = *run_.code.step(at).instruction;
       for (unsigned thread = 0; thread < caseOf.size(); ++thread) {
-        const bool matches = label.opcode == Case && label.label == decision.values[thread];
-        if (matches || (label.opcode == Default && caseOf[thread] == index_)) caseOf[thread] = at;
+        const bool matches =
+            label.opcode == il::Opcode::Case && label.label == decision.values[thread];
+        if (matches || (label.opcode == il::Opcode::Default && caseOf[thread] == index_))
+          caseOf[thread] = at;
       }
     }
     return caseOf;
@@ -165,13 +167,13 @@ class Sequencer {
     Frame& loop = frames_.back();
     wave_.active |= std::exchange(loop.waiting, 0);
     if (wave_.active == 0) return close();
-    ++loop.turns;
+    ++loop.iterations;
     wave_.next = loop.from + 1;
     // A loop that waits reads the same places again and again.
     const uint64_t places = wave_.placesRead - std::exchange(loop.placesBefore, wave_.placesRead);
     const bool repeats = std::exchange(loop.lastPlaces, places) == places && places != 0;
     yields_ = run_.idioms.mayWait(loop.from) && wave_.awaited != Scope::None &&
-              (repeats || loop.turns % kIterationsPerYield == 0);
+              (repeats || loop.iterations % kIterationsPerYield == 0);
   }
 
   void close() {
@@ -210,9 +212,10 @@ class Sequencer {
     forEachThread(threads, [&](unsigned thread) {
       ThreadState& state = wave_.threads[thread];
       state.doubted |= frames_.size() == 1;
-      for (const auto& [place, lanes] : effects.registers) {
+      for (const auto& [place, components] : effects.registers) {
         for (unsigned k = 0; k < 4; ++k) {
-          if (hasLane(lanes, k)) state.registers[place][k].mark.certainty = Certainty::Unknown;
+          if (hasComponent(components, k))
+            state.registers[place][k].mark.certainty = Certainty::Unknown;
         }
       }
     });

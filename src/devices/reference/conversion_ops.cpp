@@ -46,7 +46,7 @@ Word fromHalf(Word half) {
 
 Vector computeConversion(const il::Instruction& instruction, const Sources& sources) {
   using enum il::Opcode;
-  return laneByLane(sources, [&](Word a, Word, Word, Word) {
+  return componentByComponent(sources, [&](Word a, Word, Word, Word) {
     const Float number = toFloat(a);
     switch (instruction.opcode) {
       case FToI: return toSigned(number);

@@ -22,7 +22,7 @@ class GraphBuilder {
   using Id = DependenceGraph::Id;
   using Ids = DependenceGraph::Ids;
   using Kind = DependenceGraph::Node::Kind;
-  /// A lane of a register. All elements of an x# count as its first.
+  /// A component of a register. All elements of an x# count as its first.
   using Cell = uint32_t;
 
   struct Block {
@@ -44,44 +44,46 @@ class GraphBuilder {
     return static_cast<Id>(graph_.nodes.size() - 1);
   }
 
-  std::optional<Cell> cellOf(il::RegisterFile file, uint32_t number, unsigned lane) const {
+  std::optional<Cell> cellOf(il::RegisterFile file, uint32_t number, unsigned component) const {
     switch (file) {
-      case il::RegisterFile::Temp: return code_.temp(number) * 4 + lane;
-      case il::RegisterFile::Output: return number * 4 + lane;
-      case il::RegisterFile::Indexed: return code_.indexedTemp(number).begin * 4 + lane;
+      case il::RegisterFile::Temp: return code_.temp(number) * 4 + component;
+      case il::RegisterFile::Output: return number * 4 + component;
+      case il::RegisterFile::Indexed: return code_.indexedTemp(number).begin * 4 + component;
       default: return std::nullopt;
     }
   }
 
-  Id valueOf(il::RegisterFile file, uint32_t number, unsigned lane) const {
-    const std::optional<Cell> cell = cellOf(file, number, lane);
+  Id valueOf(il::RegisterFile file, uint32_t number, unsigned component) const {
+    const std::optional<Cell> cell = cellOf(file, number, component);
     return cell && *cell < current_.size() ? current_[*cell] : DependenceGraph::kConstant;
   }
 
   Id indexOf(const il::Register& reg) const {
     if (!reg.index) return DependenceGraph::kConstant;
-    return valueOf(reg.index->file, reg.index->number, reg.index->lane);
+    return valueOf(reg.index->file, reg.index->number, reg.index->component);
   }
 
-  /// What source `number` gives to these lanes of the result.
-  Ids read(const Step& step, size_t number, unsigned resultLanes) {
+  /// What source `number` gives to these components of the result.
+  Ids read(const Step& step, size_t number, unsigned resultComponents) {
     const il::Source& source = step.instruction->sources[number];
     Ids values = {indexOf(source.reg)};
     if (isMemory(source.reg)) {
       append(graph_.steering, values);
       return {add(Kind::Read, values)};
     }
-    const Lanes lanes = lanesReadOf(source, step.info->sources[number], resultLanes);
+    const Components components =
+        componentsReadOf(source, step.info->sources[number], resultComponents);
     for (unsigned k = 0; k < 4; ++k) {
-      if (hasLane(lanes, k)) values.push_back(valueOf(source.reg.file, source.reg.number, k));
+      if (hasComponent(components, k))
+        values.push_back(valueOf(source.reg.file, source.reg.number, k));
     }
     return values;
   }
 
-  Ids readAll(const Step& step, unsigned resultLanes) {
+  Ids readAll(const Step& step, unsigned resultComponents) {
     Ids values;
     for (size_t n = 0; n < step.instruction->sources.size(); ++n) {
-      append(values, read(step, n, resultLanes));
+      append(values, read(step, n, resultComponents));
     }
     return values;
   }
@@ -91,26 +93,30 @@ class GraphBuilder {
     graph_.nodes[blocks_.back().merges.at(cell)].inputs.push_back(value);
   }
 
-  /// The cell of one lane of a step's destination, if that is a register and the step writes it.
-  std::optional<Cell> cellWritten(const Step& step, unsigned lane) const {
+  /// The cell of one component of a step's destination, if that is a register and the step writes
+  /// it.
+  std::optional<Cell> cellWritten(const Step& step, unsigned component) const {
     const auto& destination = step.instruction->destination;
-    if (!destination || destination->mask[lane] == il::LaneWrite::Keep) return std::nullopt;
-    const std::optional<Cell> cell = cellOf(destination->reg.file, destination->reg.number, lane);
+    if (!destination || destination->mask[component] == il::ComponentWrite::Keep)
+      return std::nullopt;
+    const std::optional<Cell> cell =
+        cellOf(destination->reg.file, destination->reg.number, component);
     return cell && *cell < current_.size() ? cell : std::nullopt;
   }
 
   void noteAccess(const Step& step) {
     const il::OpcodeInfo& info = *step.info;
-    if (info.access == il::Access::Load) append(graph_.steering, readAll(step, kAllLanes));
+    if (info.access == il::Access::Load) append(graph_.steering, readAll(step, kAllComponents));
     if (info.atomic == il::AtomicOp::CompareExchange) {
-      append(graph_.comparands, read(step, info.comparandSource, kAllLanes));
+      append(graph_.comparands, read(step, info.comparandSource, kAllComponents));
     }
     if (info.access != il::Access::Store) return;
     const bool local = info.space == il::Space::Lds || info.space == il::Space::ThreadLds;
     for (unsigned k = 0; k < 4 && !step.instruction->sources.empty(); ++k) {
       const Ids value = read(step, step.instruction->sources.size() - 1, 1U << k);
       append(graph_.stored[{index_, k}], value);
-      if (local && (k == 0 || hasLane(step.resultLanes, k))) append(graph_.steering, value);
+      if (local && (k == 0 || hasComponent(step.resultComponents, k)))
+        append(graph_.steering, value);
     }
   }
 
@@ -128,7 +134,7 @@ class GraphBuilder {
       const std::optional<Cell> cell = cellWritten(step, k);
       if (!cell && !isMemory(reg)) continue;
       Id value = DependenceGraph::kConstant;
-      if (hasLane(step.resultLanes, k)) {
+      if (hasComponent(step.resultComponents, k)) {
         Ids inputs = readAll(step, 1U << k);
         std::erase(inputs, DependenceGraph::kConstant);
         const bool copies = step.instruction->opcode == il::Opcode::Mov && inputs.size() <= 1;
@@ -196,7 +202,7 @@ class GraphBuilder {
 
   void branch(const Step& step) {
     using enum il::Opcode;
-    const Ids condition = readAll(step, kAllLanes);
+    const Ids condition = readAll(step, kAllComponents);
     append(graph_.steering, condition);
     switch (const il::Opcode opcode = step.instruction->opcode) {
       case IfZ:

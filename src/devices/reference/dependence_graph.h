@@ -10,8 +10,8 @@
 
 namespace ilium::devices::reference {
 
-/// The step of a store, and a lane of what it stores.
-using StoredLane = std::pair<uint32_t, unsigned>;
+/// The step of a store, and a component of what it stores.
+using StoredComponent = std::pair<uint32_t, unsigned>;
 
 struct DependenceGraph {
   using Id = uint32_t;
@@ -46,7 +46,7 @@ struct DependenceGraph {
   /// where the rest of the group may act on it.
   Ids steering;
   Ids comparands;  ///< Of compare-exchanges.
-  std::map<StoredLane, Ids> stored;
+  std::map<StoredComponent, Ids> stored;
 };
 
 DependenceGraph dependencesOf(const Code& code);

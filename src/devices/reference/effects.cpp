@@ -53,7 +53,7 @@ const Effects& EffectTable::of(Span span) {
     addWrites(step, effects);
     if (!il::isCall(opcode)) continue;
     const Effects& callee = of(code_.function(step.instruction->label));
-    for (const auto& [place, lanes] : callee.registers) effects.registers[place] |= lanes;
+    for (const auto& [place, components] : callee.registers) effects.registers[place] |= components;
     effects.regions.insert(callee.regions.begin(), callee.regions.end());
     effects.discards |= callee.discards;
   }
@@ -65,25 +65,25 @@ void EffectTable::addWrites(const Step& step, Effects& effects) {
     const uint32_t id = step.instruction->suffixes.id;
     if (step.info->space == il::Space::Uav && code_.program().declarations.isPrivateUav(id)) {
       const Span uav = code_.privateUav(id);
-      for (uint32_t n = uav.begin; n < uav.end; ++n) effects.registers[n] = kAllLanes;
+      for (uint32_t n = uav.begin; n < uav.end; ++n) effects.registers[n] = kAllComponents;
     } else {
       effects.regions.insert(&regions_.of(step));
     }
   }
   const auto& destination = step.instruction->destination;
   if (!destination) return;
-  Lanes lanes = 0;
+  Components components = 0;
   for (unsigned k = 0; k < 4; ++k) {
-    if (destination->mask[k] != il::LaneWrite::Keep) lanes |= 1U << k;
+    if (destination->mask[k] != il::ComponentWrite::Keep) components |= 1U << k;
   }
-  if (lanes == 0) return;
+  if (components == 0) return;
   const uint32_t number = destination->reg.number;
   switch (destination->reg.file) {
-    case il::RegisterFile::Temp: effects.registers[code_.temp(number)] |= lanes; break;
-    case il::RegisterFile::Output: effects.registers[number] |= lanes; break;
+    case il::RegisterFile::Temp: effects.registers[code_.temp(number)] |= components; break;
+    case il::RegisterFile::Output: effects.registers[number] |= components; break;
     case il::RegisterFile::Indexed: {
       const Span array = code_.indexedTemp(number);
-      for (uint32_t n = array.begin; n < array.end; ++n) effects.registers[n] |= lanes;
+      for (uint32_t n = array.begin; n < array.end; ++n) effects.registers[n] |= components;
       break;
     }
     case il::RegisterFile::Global:

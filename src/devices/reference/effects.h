@@ -10,7 +10,7 @@
 namespace ilium::devices::reference {
 
 struct Effects {
-  std::map<uint32_t, Lanes> registers;
+  std::map<uint32_t, Components> registers;
   std::set<Region*> regions;
   bool leavesEarly = false;  ///< A break, continue or return in it goes beyond its end.
   bool discards = false;

@@ -10,14 +10,14 @@ double boundOfPower(double base, double exponent, double result) {
   return 0x1p-20 * (1 + std::abs(exponent) + std::abs(exponent * std::log2(base))) * result;
 }
 
-/// Of one lane, whose value has the magnitude `size`.
-std::optional<double> boundOf(il::Opcode opcode, const Sources& sources, unsigned lane, double size,
-                              MathMode math) {
+/// Of one component, whose value has the magnitude `size`.
+std::optional<double> boundOf(il::Opcode opcode, const Sources& sources, unsigned component,
+                              double size, MathMode math) {
   using enum il::Opcode;
   const auto operand = [&](unsigned n, unsigned k) -> double {
     return toFloat(sources[n][k]).value;
   };
-  if ((opcode == Expp || opcode == Logp || opcode == Lit) && lane != 2) return std::nullopt;
+  if ((opcode == Expp || opcode == Logp || opcode == Lit) && component != 2) return std::nullopt;
   switch (opcode) {
     case Rsq:
     case RsqVec:
@@ -47,11 +47,12 @@ std::optional<double> boundOf(il::Opcode opcode, const Sources& sources, unsigne
   }
 }
 
-bool hasExactOperands(const il::OpcodeInfo& info, const Sources& sources, unsigned lane) {
+bool hasExactOperands(const il::OpcodeInfo& info, const Sources& sources, unsigned component) {
   for (unsigned n = 0; n < info.sourceCount(); ++n) {
-    const unsigned lanes = info.sources[n].isLaneWise() ? 1U << lane : info.sources[n].lanes;
+    const unsigned components =
+        info.sources[n].isComponentWise() ? 1U << component : info.sources[n].components;
     for (unsigned k = 0; k < 4; ++k) {
-      if (hasLane(lanes, k) && !sources[n][k].mark.isExact()) return false;
+      if (hasComponent(components, k) && !sources[n][k].mark.isExact()) return false;
     }
   }
   return true;

@@ -5,7 +5,8 @@
 
 namespace ilium::devices::reference {
 
-/// Marks as Approximate each lane of `result` that only the opcode's own error leaves uncertain.
+/// Marks as Approximate each component of `result` that only the opcode's own error leaves
+/// uncertain.
 Vector withErrorBounds(const il::OpcodeInfo& info, const Sources& sources, Vector result,
                        MathMode math);
 

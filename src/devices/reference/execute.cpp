@@ -7,7 +7,7 @@ namespace {
 
 struct Result {
   Vector value;
-  Lanes enabled = kAllLanes;
+  Components enabled = kAllComponents;
   std::array<Mark, 4> choice;  ///< Of what decided `enabled`.
 };
 
@@ -40,7 +40,7 @@ Result evaluate(Invocation& invocation, const Sources& sources) {
   }
   if (invocation.instruction().opcode != il::Opcode::Cmov) return result;
   for (unsigned k = 0; k < 4; ++k) {
-    if (invocation.instruction().destination->mask[k] == il::LaneWrite::Keep) continue;
+    if (invocation.instruction().destination->mask[k] == il::ComponentWrite::Keep) continue;
     const Float condition = toFloat(sources[0][k]);
     if (condition.value == 0) result.enabled &= ~(1U << k);
     result.choice[k] = condition.mark;
@@ -64,23 +64,24 @@ void commit(Invocation& invocation, const Result& result) {
   const Step& step = invocation.step();
   const il::Instruction& instruction = *step.instruction;
   if (!instruction.destination) {
-    const Lanes stored = step.info->access == il::Access::Store ? step.info->sources[1].lanes : 0;
+    const Components stored =
+        step.info->access == il::Access::Store ? step.info->sources[1].components : 0;
     invocation.trace(result.value, stored);
     return;
   }
   Vector value = scaled(result.value, instruction.suffixes, step.info->result.type);
-  Lanes lanes = step.resultLanes;
+  Components components = step.resultComponents;
   for (unsigned k = 0; k < 4; ++k) {
-    const il::LaneWrite write = instruction.destination->mask[k];
-    if (write != il::LaneWrite::Zero && write != il::LaneWrite::One) continue;
-    value[k] = {write == il::LaneWrite::One ? kFloatOne : 0};
-    lanes |= 1U << k;
+    const il::ComponentWrite write = instruction.destination->mask[k];
+    if (write != il::ComponentWrite::Zero && write != il::ComponentWrite::One) continue;
+    value[k] = {write == il::ComponentWrite::One ? kFloatOne : 0};
+    components |= 1U << k;
   }
-  lanes &= result.enabled;
+  components &= result.enabled;
   if (step.info->result.shape != il::Shape::StoreMask) {
-    invocation.writeDestination(value, lanes, result.choice);
+    invocation.writeDestination(value, components, result.choice);
   }
-  invocation.trace(value, lanes);
+  invocation.trace(value, components);
 }
 
 }  // namespace

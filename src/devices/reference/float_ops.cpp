@@ -5,7 +5,6 @@
 namespace ilium::devices::reference {
 namespace {
 
-using enum il::Opcode;
 using Floats = std::array<Float, 4>;
 
 Floats toFloats(const Vector& v) {
@@ -13,7 +12,7 @@ Floats toFloats(const Vector& v) {
 }
 
 template <typename Function>
-Vector eachLane(Function compute) {
+Vector eachComponent(Function compute) {
   return {toWord(compute(0)), toWord(compute(1)), toWord(compute(2)), toWord(compute(3))};
 }
 
@@ -22,7 +21,8 @@ class FloatUnit {
   FloatUnit(const il::Instruction& instruction, MathMode math)
       : opcode_(instruction.opcode), suffixes_(instruction.suffixes), math_(math) {}
 
-  Word onLane(Float a, Float b, Float c) const {
+  Word onComponent(Float a, Float b, Float c) const {
+    using enum il::Opcode;
     const Mark both = a.mark | b.mark;
     switch (opcode_) {
       case Eq: return truth(a.value == b.value, both);
@@ -34,7 +34,8 @@ class FloatUnit {
     }
   }
 
-  Vector acrossLanes(const Floats& a, const Floats& b, const Floats& c) const {
+  Vector acrossComponents(const Floats& a, const Floats& b, const Floats& c) const {
+    using enum il::Opcode;
     switch (opcode_) {
       case Dp2: return broadcast(toWord(dot(a, b, 2)));
       case Dp3: return broadcast(toWord(dot(a, b, 3)));
@@ -50,17 +51,18 @@ class FloatUnit {
                 toWord(product(a[2], b[0]) - product(a[0], b[2])),
                 toWord(product(a[0], b[1]) - product(a[1], b[0]))};
       case Nrm: {
-        const Float scale = reciprocalRoot(dot(a, a, suffixes_.normalizedLanes), suffixes_.zeroOp);
-        return eachLane([&](unsigned k) { return product(a[k], scale); });
+        const Float scale =
+            reciprocalRoot(dot(a, a, suffixes_.normalizedComponents), suffixes_.zeroOp);
+        return eachComponent([&](unsigned k) { return product(a[k], scale); });
       }
       case Dst: return {Word{kFloatOne}, toWord(product(a[1], b[1])), toWord(a[2]), toWord(b[3])};
       case FaceForward: {
         const Float side = signOf(dot(a, b, 4));
-        return eachLane([&](unsigned k) { return product(c[k], side); });
+        return eachComponent([&](unsigned k) { return product(c[k], side); });
       }
       case Reflect: {
         const Float twice = dot(a, b, 4) * Float{2};
-        return eachLane([&](unsigned k) {
+        return eachComponent([&](unsigned k) {
           return (suffixes_.normalize ? product(dot(b, b, 4), a[k]) : a[k]) - product(twice, b[k]);
         });
       }
@@ -70,6 +72,7 @@ class FloatUnit {
 
  private:
   Float arithmetic(Float a, Float b, Float c) const {
+    using enum il::Opcode;
     switch (opcode_) {
       case Add: return a + b;
       case Sub: return a - b;
@@ -91,8 +94,8 @@ class FloatUnit {
       case Sgn: return signOf(a);
       case PiReduce: {
         constexpr float kPi = std::numbers::pi_v<float>;
-        const Float turns = fusable(a, {std::numbers::inv_pi_v<float> / 2}) + Float{0.5F};
-        return fusable(fraction(turns), {2 * kPi}) - Float{kPi};
+        const Float revolutions = fusable(a, {std::numbers::inv_pi_v<float> / 2}) + Float{0.5F};
+        return fusable(fraction(revolutions), {2 * kPi}) - Float{kPi};
       }
       default: unhandled(opcode_);
     }
@@ -104,9 +107,9 @@ class FloatUnit {
     return suffixes_.ieee || math_ == MathMode::Fast ? fusable(a, b) : oldProduct(a, b);
   }
 
-  Float dot(const Floats& a, const Floats& b, unsigned lanes) const {
+  Float dot(const Floats& a, const Floats& b, unsigned components) const {
     Float sum = product(a[0], b[0]);
-    for (unsigned k = 1; k < lanes; ++k) sum = sum + product(a[k], b[k]);
+    for (unsigned k = 1; k < components; ++k) sum = sum + product(a[k], b[k]);
     return sum;
   }
 
@@ -131,13 +134,14 @@ class FloatUnit {
 }  // namespace
 
 Vector computeFloat(const il::Instruction& instruction, const Sources& sources, MathMode math) {
+  using enum il::Opcode;
   const FloatUnit unit(instruction, math);
-  if (il::infoOf(instruction.opcode).result.shape != il::Shape::LaneWise) {
-    return unit.acrossLanes(toFloats(sources[0]), toFloats(sources[1]), toFloats(sources[2]));
+  if (il::infoOf(instruction.opcode).result.shape != il::Shape::ComponentWise) {
+    return unit.acrossComponents(toFloats(sources[0]), toFloats(sources[1]), toFloats(sources[2]));
   }
-  return laneByLane(sources, [&](Word a, Word b, Word c, Word) {
+  return componentByComponent(sources, [&](Word a, Word b, Word c, Word) {
     if (instruction.opcode == Abs) return Word{a.bits & ~kSignBit, a.mark};
-    return unit.onLane(toFloat(a), toFloat(b), toFloat(c));
+    return unit.onComponent(toFloat(a), toFloat(b), toFloat(c));
   });
 }
 

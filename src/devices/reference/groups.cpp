@@ -38,7 +38,7 @@ void start(Run& run, Wavefront& wavefront, uint64_t first, uint64_t count) {
 }
 
 void storeOutput(Invocation& invocation, const ThreadState& thread, uint32_t number) {
-  Lanes written = 0;
+  Components written = 0;
   bool mightBeWritten = false;
   for (unsigned k = 0; k < 4; ++k) {
     const Mark mark = thread.registers[number][k].mark;
@@ -75,7 +75,7 @@ void storeOutputs(Run& run, Wavefront& wavefront) {
 std::vector<uint64_t> progressOf(const Wavefront& wavefront) {
   std::vector<uint64_t> progress;
   for (const Frame& frame : wavefront.frames) {
-    progress.insert(progress.end(), {frame.from, frame.turns});
+    progress.insert(progress.end(), {frame.from, frame.iterations});
   }
   progress.push_back(wavefront.next - 1);
   return progress;

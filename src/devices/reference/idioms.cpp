@@ -178,9 +178,9 @@ void Idioms::addPeeledPolls(const Code& code, const std::set<uint32_t>& steering
   }
 }
 
-bool Idioms::feeds(uint32_t readStep, StoredLane lane) const {
-  const auto [answer, isNew] = feeds_.try_emplace({readStep, lane}, false);
-  const auto stored = graph_.stored.find(lane);
+bool Idioms::feeds(uint32_t readStep, StoredComponent component) const {
+  const auto [answer, isNew] = feeds_.try_emplace({readStep, component}, false);
+  const auto stored = graph_.stored.find(component);
   if (isNew && stored != graph_.stored.end()) {
     answer->second = readsBehind(graph_, stored->second).contains(readStep);
   }

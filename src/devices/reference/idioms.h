@@ -32,8 +32,8 @@ class Idioms {
   bool storesRelease() const { return storesRelease_; }
   bool atomicsRelease() const { return atomicsRelease_; }
 
-  /// Whether a stored lane may be computed from what a step has read.
-  bool feeds(uint32_t readStep, StoredLane lane) const;
+  /// Whether a stored component may be computed from what a step has read.
+  bool feeds(uint32_t readStep, StoredComponent component) const;
 
  private:
   void classify(const Code& code, const DependenceGraph::Loop& loop);
@@ -44,7 +44,7 @@ class Idioms {
   std::vector<bool> mayWait_;
   bool storesRelease_ = false;
   bool atomicsRelease_ = false;
-  mutable std::map<std::pair<uint32_t, StoredLane>, bool> feeds_;  ///< Answers so far.
+  mutable std::map<std::pair<uint32_t, StoredComponent>, bool> feeds_;  ///< Answers so far.
 };
 
 }  // namespace ilium::devices::reference

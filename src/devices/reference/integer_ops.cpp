@@ -3,12 +3,11 @@
 namespace ilium::devices::reference {
 namespace {
 
-using enum il::Opcode;
-
 constexpr uint64_t allOnesIf(bool condition) { return condition ? UINT64_MAX : 0; }
 
 /// The operands are below 2^32, and only the low word of the result counts.
 uint64_t onWords(il::Opcode opcode, uint64_t a, uint64_t b, uint64_t c) {
+  using enum il::Opcode;
   const int64_t signedA = signExtend(a, 32);
   const int64_t signedB = signExtend(b, 32);
   const int64_t signedProduct24 = int64_t{signExtend(a, 24)} * signExtend(b, 24);
@@ -55,6 +54,7 @@ uint64_t onWords(il::Opcode opcode, uint64_t a, uint64_t b, uint64_t c) {
 }
 
 uint64_t onPairs(il::Opcode opcode, uint64_t a, uint64_t b) {
+  using enum il::Opcode;
   const auto signedA = static_cast<int64_t>(a);
   const auto signedB = static_cast<int64_t>(b);
   switch (opcode) {
@@ -93,9 +93,10 @@ bool isSurelyZero(Word word) { return word.bits == 0 && word.mark == Mark{}; }
 }  // namespace
 
 Vector computeInteger(const il::Instruction& instruction, const Sources& sources) {
-  return laneByLane(sources, [&](Word a, Word b, Word c, Word) {
-    // Kernels mask away lanes that they never wrote.
-    if (instruction.opcode == IAnd && (isSurelyZero(a) || isSurelyZero(b))) return Word{};
+  return componentByComponent(sources, [&](Word a, Word b, Word c, Word) {
+    // Kernels mask away components that they never wrote.
+    if (instruction.opcode == il::Opcode::IAnd && (isSurelyZero(a) || isSurelyZero(b)))
+      return Word{};
     return Word{static_cast<uint32_t>(onWords(instruction.opcode, a.bits, b.bits, c.bits)),
                 a.mark | b.mark | c.mark};
   });

@@ -5,21 +5,21 @@
 namespace ilium::devices::reference {
 namespace {
 
-// An origin packs a step, an operand and a lane.
+// An origin packs a step, an operand and a component.
 constexpr unsigned kOperandsPerStep = 8;
 
 }  // namespace
 
-Word Invocation::noticed(Word word, unsigned operand, unsigned lane) const {
+Word Invocation::noticed(Word word, unsigned operand, unsigned component) const {
   if (word.mark.origin == kNeverWritten) {
-    word.mark.origin = 1 + (index_ * kOperandsPerStep + operand) * 4 + lane;
+    word.mark.origin = 1 + (index_ * kOperandsPerStep + operand) * 4 + component;
   }
   return word;
 }
 
 void Invocation::checkWritten(Mark mark, std::string_view use, std::string_view object) {
   if (mark.origin == kNoOrigin) return;
-  const unsigned lane = (mark.origin - 1) % 4;
+  const unsigned component = (mark.origin - 1) % 4;
   const unsigned operand = (mark.origin - 1) / 4 % kOperandsPerStep;
   const il::Instruction& reader =
       *run_.code.step((mark.origin - 1) / 4 / kOperandsPerStep).instruction;
@@ -27,7 +27,8 @@ void Invocation::checkWritten(Mark mark, std::string_view use, std::string_view 
   if (operand == kPrivateOperand) what = fmt::format("uav{}", reader.suffixes.id);
   if (operand < kIndexOperand) {
     const il::Register& reg = reader.sources[operand].reg;
-    what = fmt::format("{}.{}", il::registerName(reg.file, reg.number), il::kLaneNames[lane]);
+    what = fmt::format("{}.{}", il::registerName(reg.file, reg.number),
+                       il::kComponentNames[component]);
   }
   // Outputs are stored when the thread ends, which is at no line.
   const std::string where = step().instruction ? fmt::format(" at line {}", location().line) : "";
@@ -35,11 +36,11 @@ void Invocation::checkWritten(Mark mark, std::string_view use, std::string_view 
          what, use, object, where);
 }
 
-void Invocation::trace(const Vector& written, Lanes lanes) const {
+void Invocation::trace(const Vector& written, Components components) const {
   if (!run_.tracing || ids().position != run_.options.tracedThread) return;
   TraceStep traced = {step().instruction};
   for (unsigned k = 0; k < 4; ++k) {
-    if (hasLane(lanes, k)) traced.written[k] = written[k].bits;
+    if (hasComponent(components, k)) traced.written[k] = written[k].bits;
   }
   run_.options.onTrace(traced);
 }

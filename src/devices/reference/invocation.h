@@ -47,8 +47,9 @@ class Invocation {
 
   // operands.cpp
   Sources readSources();
-  /// Writes lanes of the destination. `choice` marks what decided whether each is written.
-  void writeDestination(const Vector& value, Lanes lanes, const std::array<Mark, 4>& choice);
+  /// Writes components of the destination. `choice` marks what decided whether each is written.
+  void writeDestination(const Vector& value, Components components,
+                        const std::array<Mark, 4>& choice);
 
   // access.cpp. These take 1, 2 or 4 bytes, and clear the low bits of the address.
   Word load(const Address& address, unsigned bytes = 4);
@@ -64,14 +65,14 @@ class Invocation {
   void storePrivate(Word address, uint32_t offset, Word value, unsigned bytes);
 
   // texels.cpp
-  Vector loadTexel(const Texel& texel, Lanes lanes = kAllLanes);
-  void storeTexel(const Texel& texel, const Vector& value, Lanes lanes = kAllLanes);
+  Vector loadTexel(const Texel& texel, Components components = kAllComponents);
+  void storeTexel(const Texel& texel, const Vector& value, Components components = kAllComponents);
 
   // invocation.cpp
   /// Reports the read of unwritten storage, if any, that `mark` stems from. `use` completes
   /// "which".
   void checkWritten(Mark mark, std::string_view use, std::string_view object = {});
-  void trace(const Vector& written = {}, Lanes lanes = 0) const;
+  void trace(const Vector& written = {}, Components components = 0) const;
 
   /// Reports a finding at `location`, with `format` saying what the thread did.
   template <typename... Args>
@@ -91,9 +92,9 @@ class Invocation {
   static constexpr unsigned kPrivateOperand = 6;
 
   /// Gives a word from storage that was never written this step as its origin.
-  Word noticed(Word word, unsigned operand, unsigned lane) const;
+  Word noticed(Word word, unsigned operand, unsigned component) const;
 
-  Vector readRegister(const il::Register& reg, Lanes lanes);
+  Vector readRegister(const il::Register& reg, Components components);
   Vector readUnindexed(il::RegisterFile file, uint32_t number) const;
   Vector readInput(il::RegisterFile file, uint32_t number) const;
   Word indexOf(const il::Register& reg);
@@ -114,7 +115,7 @@ class Invocation {
   /// The viewpoint of a load or an atomic, after it has acquired what it can at these bytes.
   Viewpoint observe(const Region& region, const std::byte* first);
   void reportRace(const Region& region, const std::byte* first, bool writing, const Race& race);
-  void checkLostUpdate(const Region& region, const std::byte* first, unsigned lane,
+  void checkLostUpdate(const Region& region, const std::byte* first, unsigned component,
                        const Viewpoint& now);
   /// Runs `access` on each place among the bytes, and reports any race.
   template <typename Function>

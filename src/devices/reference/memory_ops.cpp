@@ -3,23 +3,22 @@
 namespace ilium::devices::reference {
 namespace {
 
-using enum il::Opcode;
-
-Vector loadLanes(Invocation& invocation, const Address& address, Lanes lanes) {
+Vector loadComponents(Invocation& invocation, const Address& address, Components components) {
   Vector value;
   for (unsigned k = 0; k < 4; ++k) {
-    if (hasLane(lanes, k)) value[k] = invocation.load(address + 4 * k);
+    if (hasComponent(components, k)) value[k] = invocation.load(address + 4 * k);
   }
   return value;
 }
 
 /// Stores what the mask on `mem` names.
-Vector storeLanes(Invocation& invocation, const Address& address, Vector value) {
+Vector storeComponents(Invocation& invocation, const Address& address, Vector value) {
   const il::Destination& destination = *invocation.instruction().destination;
   for (unsigned k = 0; k < 4; ++k) {
-    if (destination.mask[k] == il::LaneWrite::Zero) value[k] = {};
-    if (destination.mask[k] == il::LaneWrite::One) value[k] = {kFloatOne};
-    if (destination.mask[k] != il::LaneWrite::Keep) invocation.store(address + 4 * k, value[k]);
+    if (destination.mask[k] == il::ComponentWrite::Zero) value[k] = {};
+    if (destination.mask[k] == il::ComponentWrite::One) value[k] = {kFloatOne};
+    if (destination.mask[k] != il::ComponentWrite::Keep)
+      invocation.store(address + 4 * k, value[k]);
   }
   return value;
 }
@@ -44,7 +43,8 @@ Vector changeCounter(Invocation& invocation, uint32_t change) {
 /// The thread fills its own lane of its own bank, and a share of those that no thread has.
 void initSharedRegisters(Invocation& invocation) {
   const Run& run = invocation.run();
-  const Vector request = loadLanes(invocation, {run.regions.slot(il::SlotKind::Constant)}, 0x7);
+  const Vector request =
+      loadComponents(invocation, {run.regions.slot(il::SlotKind::Constant)}, 0x7);
   const Vector value = {Word{kAllOnes}, request[2], Word{kAllOnes}, Word{kAllOnes}};
   const uint32_t endRow = std::min(request[1].bits, il::kMaxSharedRegisters);
   const auto volume = [](const il::Extent& size) { return uint64_t{size[0]} * size[1] * size[2]; };
@@ -75,8 +75,9 @@ Vector accessBuffer(Invocation& invocation, const Vector& a, const Vector& b) {
   const unsigned bytes = invocation.instruction().suffixes.accessBytes;
   const Address address = bufferAddress(invocation, a[0], a[1]);
   switch (info.result.shape) {
-    case il::Shape::Vector: return loadLanes(invocation, address, invocation.step().resultLanes);
-    case il::Shape::StoreMask: return storeLanes(invocation, address, b);
+    case il::Shape::Vector:
+      return loadComponents(invocation, address, invocation.step().resultComponents);
+    case il::Shape::StoreMask: return storeComponents(invocation, address, b);
     case il::Shape::None: invocation.store(address, b[0], bytes); return b;
     default: {
       Word word = invocation.load(address, bytes);
@@ -110,25 +111,27 @@ Address bufferAddress(Invocation& invocation, Word index, Word offset) {
 }
 
 Vector executeMemory(Invocation& invocation, const Sources& sources) {
+  using enum il::Opcode;
   const auto& [a, b, c, unused] = sources;
   const il::Suffixes& suffixes = invocation.instruction().suffixes;
-  const Lanes lanes = invocation.step().resultLanes;
+  const Components components = invocation.step().resultComponents;
   if (invocation.namesPrivateUav()) return accessPrivateUav(invocation, sources);
   switch (invocation.instruction().opcode) {
     case Fence: return {};
     case InitSharedRegisters: initSharedRegisters(invocation); return {};
     case AppendAlloc: return changeCounter(invocation, 1);
     case AppendConsume: return changeCounter(invocation, kAllOnes);
-    case UavLoad: return invocation.loadTexel(typedElement(invocation, a), lanes);
+    case UavLoad: return invocation.loadTexel(typedElement(invocation, a), components);
     case UavStore: invocation.storeTexel(typedElement(invocation, a), b); return b;
-    case LdsLoadVec: return loadLanes(invocation, bufferAddress(invocation, a[0], b[0]), lanes);
-    case LdsStoreVec: return storeLanes(invocation, bufferAddress(invocation, a[0], b[0]), c);
+    case LdsLoadVec:
+      return loadComponents(invocation, bufferAddress(invocation, a[0], b[0]), components);
+    case LdsStoreVec: return storeComponents(invocation, bufferAddress(invocation, a[0], b[0]), c);
     case LdsReadVec:
-      return loadLanes(invocation, ownedAddress(invocation, a[0], a[1]),
-                       suffixes.neighborExchange ? kAllLanes : lanes);
+      return loadComponents(invocation, ownedAddress(invocation, a[0], a[1]),
+                            suffixes.neighborExchange ? kAllComponents : components);
     case LdsWriteVec: {
       const Word self = {invocation.ids().flatInGroup};
-      return storeLanes(invocation, ownedAddress(invocation, self, {suffixes.ldsOffset}), a);
+      return storeComponents(invocation, ownedAddress(invocation, self, {suffixes.ldsOffset}), a);
     }
     default: return accessBuffer(invocation, a, b);
   }

@@ -10,13 +10,13 @@ Vector modifiedFloats(Vector value, const il::Source& source) {
     if (source.timesTwo) word = toWord(toFloat(word) * Float{2});
     if (source.sign) word = toWord(signOf(toFloat(word)));
   }
-  for (unsigned k = 0; k < source.divideByLane; ++k) {
-    const Float divisor = toFloat(value[source.divideByLane]);
+  for (unsigned k = 0; k < source.divideByComponent; ++k) {
+    const Float divisor = toFloat(value[source.divideByComponent]);
     value[k] = toWord(divide(toFloat(value[k]), divisor, il::ZeroOp::FloatMax));
   }
   for (unsigned k = 0; k < 4; ++k) {
     if (source.absolute) value[k].bits &= ~kSignBit;
-    if (hasLane(source.negate, k)) value[k].bits ^= kSignBit;
+    if (hasComponent(source.negate, k)) value[k].bits ^= kSignBit;
   }
   return value;
 }
@@ -24,7 +24,7 @@ Vector modifiedFloats(Vector value, const il::Source& source) {
 Vector modifiedIntegers(Vector value, const il::Source& source) {
   for (unsigned k = 0; k < 4; ++k) {
     if (source.absolute) value[k].bits &= ~kSignBit;
-    if (hasLane(source.negate, k)) value[k] = {0 - value[k].bits, value[k].mark | Mark{}};
+    if (hasComponent(source.negate, k)) value[k] = {0 - value[k].bits, value[k].mark | Mark{}};
   }
   return value;
 }
@@ -35,11 +35,11 @@ Vector modified(Vector value, const il::Source& source, il::Type type) {
   switch (type) {
     case il::Type::Double:
       if (source.absolute) value[1].bits &= ~kSignBit;
-      if (hasLane(source.negate, 1)) value[1].bits ^= kSignBit;
+      if (hasComponent(source.negate, 1)) value[1].bits ^= kSignBit;
       return value;
     case il::Type::Int64:
       if (source.absolute) value[1].bits &= ~kSignBit;
-      if (!hasLane(source.negate, 0) && !hasLane(source.negate, 1)) return value;
+      if (!hasComponent(source.negate, 0) && !hasComponent(source.negate, 1)) return value;
       return pairOf(0 - pairBits(value), value[0].mark | value[1].mark);
     case il::Type::Int:
     case il::Type::Bits: return modifiedIntegers(value, source);

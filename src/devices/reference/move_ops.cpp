@@ -5,7 +5,7 @@ namespace ilium::devices::reference {
 Vector computeMove(const il::Instruction& instruction, const Sources& sources) {
   using enum il::Opcode;
   const il::Suffixes& suffixes = instruction.suffixes;
-  return laneByLane(sources, [&](Word a, Word b, Word c, Word) {
+  return componentByComponent(sources, [&](Word a, Word b, Word c, Word) {
     switch (instruction.opcode) {
       case Nop:
       case Mov:

@@ -5,8 +5,6 @@
 namespace ilium::devices::reference {
 namespace {
 
-using enum il::RegisterFile;
-
 constexpr uint64_t kElementBytes = 16;
 
 Vector exactly(const il::Bits4& bits) {
@@ -28,10 +26,10 @@ Sources Invocation::readSources() {
   Sources sources;
   for (unsigned n = 0; n < instruction().sources.size(); ++n) {
     const il::Source& source = instruction().sources[n];
-    const Vector value = readRegister(source.reg, step().lanesRead[n]);
+    const Vector value = readRegister(source.reg, step().componentsRead[n]);
     for (unsigned k = 0; k < 4; ++k) {
-      const auto lane = static_cast<unsigned>(source.swizzle[k]);
-      if (lane < 4) sources[n][k] = noticed(value[lane], n, lane);
+      const auto component = static_cast<unsigned>(source.swizzle[k]);
+      if (component < 4) sources[n][k] = noticed(value[component], n, component);
       if (source.swizzle[k] == il::Selector::One) sources[n][k] = {kFloatOne};
     }
     sources[n] = modified(sources[n], source, step().info->sources[n].type);
@@ -39,16 +37,17 @@ Sources Invocation::readSources() {
   return sources;
 }
 
-Vector Invocation::readRegister(const il::Register& reg, Lanes lanes) {
+Vector Invocation::readRegister(const il::Register& reg, Components components) {
+  using enum il::RegisterFile;
   switch (reg.file) {
     case Constant:
     case Global:
     case Shared: {
-      if (lanes == 0) return {};
+      if (components == 0) return {};
       const Address address = addressOf(reg);
       Vector value;
       for (unsigned k = 0; k < 4; ++k) {
-        if (hasLane(lanes, k)) value[k] = load(address + 4 * k);
+        if (hasComponent(components, k)) value[k] = load(address + 4 * k);
       }
       return value;
     }
@@ -70,6 +69,7 @@ Vector Invocation::readRegister(const il::Register& reg, Lanes lanes) {
 }
 
 Vector Invocation::readUnindexed(il::RegisterFile file, uint32_t number) const {
+  using enum il::RegisterFile;
   switch (file) {
     case Temp: return thread_.registers[run_.code.temp(number)];
     case Output: return thread_.registers[number];
@@ -117,9 +117,9 @@ Vector Invocation::readInput(il::RegisterFile file, uint32_t number) const {
 
 Word Invocation::indexOf(const il::Register& reg) {
   if (!reg.index) return {reg.offset};
-  const unsigned lane = reg.index->lane;
-  const Word base =
-      noticed(readUnindexed(reg.index->file, reg.index->number)[lane], kIndexOperand, lane);
+  const unsigned component = reg.index->component;
+  const Word base = noticed(readUnindexed(reg.index->file, reg.index->number)[component],
+                            kIndexOperand, component);
   return {base.bits + reg.offset, base.mark | Mark{}};
 }
 
@@ -132,6 +132,7 @@ bool Invocation::checkIndex(const il::Register& reg, uint32_t index, size_t elem
 }
 
 Address Invocation::addressOf(const il::Register& reg) {
+  using enum il::RegisterFile;
   if (reg.file == Shared) {
     Region& banks = run_.regions.slot(il::SlotKind::SharedRegisters);
     const uint64_t bank = ids().flatGroup % (banks.binding.bytes / il::kSharedBankBytes);
@@ -145,15 +146,16 @@ Address Invocation::addressOf(const il::Register& reg) {
   return {region, index.bits * kElementBytes, index.mark};
 }
 
-void Invocation::writeDestination(const Vector& value, Lanes lanes,
+void Invocation::writeDestination(const Vector& value, Components components,
                                   const std::array<Mark, 4>& choice) {
+  using enum il::RegisterFile;
   const il::Register& reg = instruction().destination->reg;
   if (reg.file == Global || reg.file == Shared) {
     for (unsigned k = 0; k < 4; ++k) {
-      if (!hasLane(lanes, k) && !choice[k].isUnknown()) continue;
+      if (!hasComponent(components, k) && !choice[k].isUnknown()) continue;
       const Address address = addressOf(reg) + 4 * k;
       if (choice[k].isUnknown()) run_.regions.doubt(address.region);
-      if (hasLane(lanes, k)) store(address, value[k].dependingOn(choice[k]));
+      if (hasComponent(components, k)) store(address, value[k].dependingOn(choice[k]));
     }
     return;
   }
@@ -172,7 +174,7 @@ void Invocation::writeDestination(const Vector& value, Lanes lanes,
   }
   for (unsigned k = 0; k < 4; ++k) {
     Word& word = thread_.registers[place][k];
-    if (hasLane(lanes, k)) word = value[k].dependingOn(indexMark);
+    if (hasComponent(components, k)) word = value[k].dependingOn(indexMark);
     word = word.dependingOn(choice[k]);
   }
 }

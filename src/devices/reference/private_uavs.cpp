@@ -62,10 +62,10 @@ Vector accessPrivateUav(Invocation& invocation, const Sources& sources) {
   if (step.info->result.shape == il::Shape::Broadcast) {
     return broadcast(invocation.loadPrivate(address, 0, bytes));
   }
-  const Lanes lanes = step.info->hasDestination() ? step.resultLanes : 1;
+  const Components components = step.info->hasDestination() ? step.resultComponents : 1;
   Vector value = sources[1];
   for (unsigned k = 0; k < 4; ++k) {
-    if (!hasLane(lanes, k)) continue;
+    if (!hasComponent(components, k)) continue;
     if (step.info->access == il::Access::Load) {
       value[k] = invocation.loadPrivate(address, 4 * k, bytes);
     } else {

@@ -4,7 +4,7 @@
 
 #include "devices/host_device.h"
 #include "devices/reference/state.h"
-#include "support/fork.h"
+#include "platform/fork.h"
 
 namespace ilium::devices::reference {
 namespace {
@@ -12,8 +12,8 @@ namespace {
 class InterpretedKernel final : public HostKernel {
  public:
   InterpretedKernel(std::shared_ptr<const il::Program> program, il::Specialization specialization,
-                    Options options, std::shared_ptr<PerProcess<std::mutex>> turn)
-      : turn_(std::move(turn)),
+                    Options options, std::shared_ptr<PerProcess<std::mutex>> launching)
+      : launching_(std::move(launching)),
         code_(std::move(program)),
         idioms_(code_),
         specialization_(std::move(specialization)),
@@ -21,12 +21,12 @@ class InterpretedKernel final : public HostKernel {
         findings_(code_.program().fileName, options_.onFinding) {}
 
   void run(const Launch& launch) const override {
-    const std::lock_guard lock(turn_->get());
+    const std::lock_guard lock(launching_->get());
     runLaunch(code_, idioms_, specialization_, launch, options_, findings_);
   }
 
  private:
-  std::shared_ptr<PerProcess<std::mutex>> turn_;
+  std::shared_ptr<PerProcess<std::mutex>> launching_;
   Code code_;
   Idioms idioms_;
   il::Specialization specialization_;
@@ -44,13 +44,14 @@ class ReferenceDevice final : public HostDevice {
 
   std::unique_ptr<HostKernel> compileForHost(std::shared_ptr<const il::Program> program,
                                              const il::Specialization& specialization) override {
-    return std::make_unique<InterpretedKernel>(std::move(program), specialization, options_, turn_);
+    return std::make_unique<InterpretedKernel>(std::move(program), specialization, options_,
+                                               launching_);
   }
 
  private:
   Options options_;
   /// Launches take turns: contexts share GDS, and an atomic here is a plain read and write.
-  std::shared_ptr<PerProcess<std::mutex>> turn_ = std::make_shared<PerProcess<std::mutex>>();
+  std::shared_ptr<PerProcess<std::mutex>> launching_ = std::make_shared<PerProcess<std::mutex>>();
 };
 
 }  // namespace

@@ -31,7 +31,7 @@ struct Finding {
 /// One instruction that the traced thread ran.
 struct TraceStep {
   const il::Instruction* instruction = nullptr;
-  /// The lanes that it wrote to its destination, or stored.
+  /// The components that it wrote to its destination, or stored.
   std::array<std::optional<uint32_t>, 4> written = {};
 };
 

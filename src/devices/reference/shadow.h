@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "devices/reference/value.h"
-#include "support/pages.h"
+#include "platform/pages.h"
 
 namespace ilium::devices::reference {
 

@@ -23,9 +23,9 @@ struct Frame {
   uint32_t from = 0;       ///< The step that opened or called it.
   uint32_t nextStop = 0;   ///< Where to skip to when no thread is active.
   ThreadMask resume = 0;   ///< Those that go on after it.
-  ThreadMask waiting = 0;  ///< For `else`, for the loop's next turn, or for their case.
+  ThreadMask waiting = 0;  ///< For `else`, for the loop's next iteration, or for their case.
   ThreadMask doubted = 0;  ///< Those that another device might send through it by another path.
-  uint64_t turns = 0;
+  uint64_t iterations = 0;
   uint64_t placesBefore = 0;     ///< Wavefront::placesRead when this iteration began.
   uint64_t lastPlaces = 0;       ///< What the last iteration added to that.
   std::vector<uint32_t> caseOf;  ///< In a switch, the step where each thread starts.

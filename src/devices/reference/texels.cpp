@@ -4,11 +4,10 @@
 namespace ilium::devices::reference {
 namespace {
 
-using enum il::Encoding;
-
 uint32_t onesIn(unsigned bits) { return kAllOnes >> (32 - bits); }
 
 Word decode(Word stored, il::Encoding encoding, unsigned bits) {
+  using enum il::Encoding;
   if (bits == 32) return stored;
   const Mark mark = stored.mark | Mark{};
   const int32_t extended = signExtend(stored.bits, bits);
@@ -32,6 +31,7 @@ Word quantize(Word value, float lowest, uint32_t steps) {
 
 /// Only the low `bits` of the result count.
 Word encode(Word value, il::Encoding encoding, unsigned bits) {
+  using enum il::Encoding;
   if (bits == 32) return value;
   const auto largest = static_cast<int32_t>(onesIn(bits - 1));
   switch (encoding) {
@@ -66,16 +66,17 @@ Texel texelAt(Region& region, il::Dimensions dimensions, const Vector& at,
   }
 }
 
-Vector Invocation::loadTexel(const Texel& texel, Lanes lanes) {
+Vector Invocation::loadTexel(const Texel& texel, Components components) {
+  using enum il::Encoding;
   const std::optional<Address> address = addressOf(texel, false);
   if (!address) return broadcast({0, texel.mark});
   const il::Format& format = texel.region.format;
   const bool integer = format.encoding == Uint || format.encoding == Sint;
   Vector value = broadcast({0, texel.mark});
   value[3].bits = integer ? 1 : kFloatOne;
-  if (format.channels == 1 && lanes != 0) lanes = 1;
+  if (format.channels == 1 && components != 0) components = 1;
   for (unsigned k = 0; k < format.channels; ++k) {
-    if (!hasLane(lanes, k)) continue;
+    if (!hasComponent(components, k)) continue;
     const unsigned bits = format.bits[k], shift = format.firstBitOf(k);
     Word stored;
     if (format.isPacked()) {
@@ -89,7 +90,7 @@ Vector Invocation::loadTexel(const Texel& texel, Lanes lanes) {
   return format.channels == 1 ? broadcast(value[0]) : value;
 }
 
-void Invocation::storeTexel(const Texel& texel, const Vector& value, Lanes lanes) {
+void Invocation::storeTexel(const Texel& texel, const Vector& value, Components components) {
   const std::optional<Address> address = addressOf(texel, true);
   if (!address) return;
   const il::Format& format = texel.region.format;
@@ -98,10 +99,10 @@ void Invocation::storeTexel(const Texel& texel, const Vector& value, Lanes lanes
     const unsigned bits = format.bits[k], shift = format.firstBitOf(k);
     Word stored = encode(value[k], format.encoding, bits);
     if (!format.isPacked()) {
-      if (hasLane(lanes, k)) store(*address + shift / 8, stored, bits / 8);
+      if (hasComponent(components, k)) store(*address + shift / 8, stored, bits / 8);
       continue;
     }
-    if (!hasLane(lanes, k)) {
+    if (!hasComponent(components, k)) {
       stored = load(*address, format.bytes());
       stored.bits >>= shift;
     }

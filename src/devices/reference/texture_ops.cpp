@@ -3,8 +3,6 @@
 namespace ilium::devices::reference {
 namespace {
 
-using enum il::Opcode;
-
 bool hasRows(il::Dimensions dimensions) {
   return dimensions == il::Dimensions::TwoD || dimensions == il::Dimensions::ThreeD ||
          dimensions == il::Dimensions::TwoDArray;
@@ -42,6 +40,7 @@ class Sampling {
         axes_(hasRows(resource_.dimensions) ? 2 : 1) {}
 
   Vector result() {
+    using enum il::Opcode;
     const il::Opcode opcode = invocation_.instruction().opcode;
     const bool gathers = opcode == Fetch4 || opcode == Fetch4Po || sampler_.fetch4;
     for (unsigned axis = 0; axis < axes_; ++axis) {
@@ -164,6 +163,7 @@ Vector extentOf(const Invocation& invocation, const Binding& binding, Word level
 }  // namespace
 
 Vector executeTexture(Invocation& invocation, const Sources& sources) {
+  using enum il::Opcode;
   Region& region = invocation.run().regions.of(invocation.step());
   const auto offset = [&](unsigned axis) {
     return static_cast<int64_t>(std::floor(invocation.instruction().suffixes.texelOffset[axis]));
@@ -172,7 +172,7 @@ Vector executeTexture(Invocation& invocation, const Sources& sources) {
     case Load:
       return invocation.loadTexel(
           texelAt(region, dimensionsOf(invocation), sources[0], {offset(0), offset(1), offset(2)}),
-          invocation.step().resultLanes);
+          invocation.step().resultComponents);
     case ResInfo: return extentOf(invocation, region.binding, sources[0][0]);
     case BufInfo: return broadcast({elementCount(invocation, region.binding)});
     default: return Sampling(invocation, sources).result();

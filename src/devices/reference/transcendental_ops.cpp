@@ -4,8 +4,6 @@
 namespace ilium::devices::reference {
 namespace {
 
-using enum il::Opcode;
-
 /// `exact` is the logarithm of `a`, in some base.
 Float logarithm(Float a, double exact, il::ZeroOp zeroOp) {
   if (a.value != 0) return approximately(exact, a.mark);
@@ -20,6 +18,7 @@ Float power(Float a, Float b) {
 }
 
 Float function(il::Opcode opcode, Float a, Float b, il::ZeroOp zeroOp) {
+  using enum il::Opcode;
   const double x = a.value;
   switch (opcode) {
     case RcpVec: return Float{1} / a;
@@ -48,6 +47,7 @@ Float function(il::Opcode opcode, Float a, Float b, il::ZeroOp zeroOp) {
 }
 
 Vector logarithmParts(Float a, il::ZeroOp zeroOp) {
+  using enum il::Opcode;
   const Float log = function(Log, a, {}, zeroOp);
   const bool exact = a.value > 0 && std::isfinite(a.value);
   const Mark mark = exact ? a.mark : a.mark | kUnknown;
@@ -71,12 +71,14 @@ Vector lighting(Float diffuse, Float specular, Float exponent) {
 }  // namespace
 
 Vector computeTranscendental(const il::Instruction& instruction, const Sources& sources) {
+  using enum il::Opcode;
   const il::ZeroOp zeroOp = instruction.suffixes.zeroOp;
   const auto of = [&](il::Opcode opcode, Word a, Word b = {}) {
     return toWord(function(opcode, toFloat(a), toFloat(b), zeroOp));
   };
-  if (il::infoOf(instruction.opcode).result.shape == il::Shape::LaneWise) {
-    return laneByLane(sources, [&](Word a, Word, Word, Word) { return of(instruction.opcode, a); });
+  if (il::infoOf(instruction.opcode).result.shape == il::Shape::ComponentWise) {
+    return componentByComponent(
+        sources, [&](Word a, Word, Word, Word) { return of(instruction.opcode, a); });
   }
   const Word w = sources[0][3];
   switch (instruction.opcode) {

@@ -41,7 +41,7 @@ constexpr Mark ignoringPayload(Mark mark) {
   return mark | Mark{};
 }
 
-/// One lane of a register.
+/// One component of a register.
 struct Word {
   uint32_t bits = 0;
   Mark mark;
@@ -61,15 +61,17 @@ constexpr uint32_t kSignBit = 0x80000000;
 constexpr uint32_t kFloatOne = 0x3F800000;
 constexpr uint32_t kAllOnes = 0xFFFFFFFF;
 
-/// A bit for each lane, x lowest.
-using Lanes = uint8_t;
-constexpr Lanes kAllLanes = 0xF;
-constexpr bool hasLane(unsigned lanes, unsigned lane) { return (lanes >> lane & 1) != 0; }
+/// A bit for each component, x lowest.
+using Components = uint8_t;
+constexpr Components kAllComponents = 0xF;
+constexpr bool hasComponent(unsigned components, unsigned component) {
+  return (components >> component & 1) != 0;
+}
 
 constexpr Vector broadcast(Word word) { return {word, word, word, word}; }
 constexpr Word truth(bool value, Mark mark) { return {value ? kAllOnes : 0, mark}; }
 
-/// The 64 bits in lanes x and y.
+/// The 64 bits in components x and y.
 constexpr uint64_t pairBits(const Vector& v) { return uint64_t{v[1].bits} << 32 | v[0].bits; }
 
 constexpr Vector pairOf(uint64_t bits, Mark mark) {

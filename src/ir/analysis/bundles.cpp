@@ -7,8 +7,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "ir/analysis/cost.h"
-
 namespace ilium::ir {
 
 Values Bundle::operandsAt(size_t number) const {
@@ -19,7 +17,7 @@ Values Bundle::operandsAt(size_t number) const {
 
 Values Bundle::suppliedBy(const Node& supplier) const {
   Values operands;
-  for (Value word : words) operands.push_back(supplier.operands[word->immediate]);
+  for (Value word : words) operands.push_back(supplier.operands[word->index()]);
   return operands;
 }
 
@@ -50,7 +48,7 @@ class Bundles::Finder {
     std::vector<Bundle*> bundles;
     std::array<size_t, 4> counts = {};
   };
-  using Kind = std::tuple<const Region*, Op, uint64_t, Type, Type, size_t, const Bundle*>;
+  using Kind = std::tuple<const Region*, Op, bool, Type, Type, size_t, const Bundle*>;
 
   void visit(const Node& node, const Region* region) {
     times_[&node] = ++time_;
@@ -83,7 +81,7 @@ class Bundles::Finder {
     const Bundle& source = *found_.holding(*operand);
     const size_t word = std::ranges::find(source.words, *operand) - source.words.begin();
     Series& series =
-        series_[{region, node.op, node.immediate, node.type, node.operands.back()->type,
+        series_[{region, node.op, node.mayFuse(), node.type, node.operands.back()->type,
                  operand - node.operands.begin(), &source}];
     const size_t number = series.counts.at(word)++;
     if (number == series.bundles.size())
@@ -149,7 +147,7 @@ class Bundles::Judge {
   void visit(const Node& node, int64_t weight) {
     constexpr int64_t kMaxWeight = 1 << 18;
     const int64_t inside =
-        node.op == Op::Loop ? std::min(weight * kLikelyTurns, kMaxWeight) : weight;
+        node.op == Op::Loop ? std::min(weight * kLikelyIterations, kMaxWeight) : weight;
     const bool leavesOnce = node.op == Op::Exit && !divergence_.isDivergent(*node.owner);
     weights_[&node] = leavesOnce ? weights_[node.owner] : weight;
     for (Value result : node.results) weights_[result] = weight;
@@ -182,7 +180,7 @@ class Bundles::Judge {
     for (Value parameter : supplier.suppliedParameters()) {
       const Bundle* bundle = found_.holding(parameter);
       if (bundle == nullptr) {
-        takeApart(supplier.operands[parameter->immediate], weights_[&supplier]);
+        takeApart(supplier.operands[parameter->index()], weights_[&supplier]);
       } else if (bundle->words[0] == parameter) {
         feed(bundle->suppliedBy(supplier), *bundle, weights_[&supplier]);
       }

@@ -6,7 +6,7 @@
 
 namespace ilium::ir {
 
-/// Values that a kernel treats alike, one for each word of an element in memory. They are the
+/// Isomorphic values, one for each word of an element in memory. They are the
 /// results of a load, the parameters of a loop, or pure operations of one kind in one region.
 struct Bundle {
   Values words;
@@ -18,8 +18,9 @@ struct Bundle {
   Values suppliedBy(const Node& supplier) const;
 };
 
-/// A vector of threads can compute on a bundle as it lies in memory, element after element, and
-/// need not transpose it into a vector for each word. This finds the bundles for which that pays.
+/// SLP vectorisation, within the SIMD lanes. A vector of threads can compute on a bundle as it lies
+/// in memory, element after element, and need not transpose it into a vector for each word. This
+/// finds the bundles for which that pays.
 class Bundles {
  public:
   Bundles(const Kernel& kernel, const Divergence& divergence);

@@ -39,8 +39,8 @@ uint32_t lowBits(unsigned count) { return count >= 32 ? ~0U : (1U << count) - 1;
 
 }  // namespace
 
-Conflicts::Conflicts(const Kernel& kernel, const Nesting& nesting, AffineForms& forms)
-    : kernel_(kernel), nesting_(nesting), forms_(forms) {
+Conflicts::Conflicts(const Kernel& kernel, AddressAnalysis& addresses)
+    : kernel_(kernel), nesting_(addresses.nesting()), addresses_(addresses) {
   Masks all(kernel.groupThreads() / kWavefrontSize, ~uint64_t{0});
   if (const unsigned rest = kernel.groupThreads() % kWavefrontSize)
     all.push_back((uint64_t{1} << rest) - 1);
@@ -52,7 +52,7 @@ void Conflicts::findThreads(const Region& region, Threads threads) {
   for (Value node : region) {
     if (kernel_.accessesSharedMemory(*node)) threads_[node] = threads;
     // The second arm of one instruction stands for both, and so for all the threads.
-    if (node->op != Op::If || node->immediate == kOneInstruction) {
+    if (node->op != Op::If || node->is(Role::OneInstruction)) {
       for (const Region& inner : node->regions) findThreads(inner, threads);
       continue;
     }
@@ -68,7 +68,7 @@ void Conflicts::findThreads(const Region& region, Threads threads) {
 Conflicts::Threads Conflicts::narrowed(Threads threads, const Node& branch, Value condition,
                                        bool holds, unsigned depth) {
   constexpr unsigned kMaxDepth = 3;
-  if (const AffineForm& form = forms_.of(condition); form.isKnown()) {
+  if (const AffineForm& form = addresses_.of(condition); form.isKnown()) {
     Masks masks = *threads.masks;
     for (size_t thread = 0; thread < kernel_.groupThreads(); ++thread) {
       if ((form.knownPart(thread) != 0) != holds)
@@ -88,8 +88,8 @@ Conflicts::Threads Conflicts::narrowed(Threads threads, const Node& branch, Valu
 bool Conflicts::singlesOut(const Node& equality) {
   if (equality.operands[0]->type != Type::B32) return false;
   const AffineForm difference =
-      forms_.sum(forms_.of(equality.operands[0]), forms_.of(equality.operands[1]), ~0U);
-  if (difference.offsets == nullptr || !forms_.hasUniformTerms(difference)) return false;
+      addresses_.sum(addresses_.of(equality.operands[0]), addresses_.of(equality.operands[1]), ~0U);
+  if (difference.offsets == nullptr || !addresses_.hasUniformTerms(difference)) return false;
   const Distance distance{.offsets = {difference.offsets, difference.offsets},
                           .scales = {1, 1},
                           .bits = difference.bits};
@@ -118,7 +118,7 @@ std::vector<Conflicts::Distance> Conflicts::distancesOf(const std::array<Value, 
   std::map<uint32_t, uint32_t> common;
   for (size_t side = 0; side < 2; ++side) {
     const Address address = accesses[side]->address();
-    const AffineForm& form = forms_.of(axis == kAxisX ? address.x : address.y);
+    const AffineForm& form = addresses_.of(axis == kAxisX ? address.x : address.y);
     const uint32_t scale = axis == kAxisX ? accesses[side]->access.elementBytes : 1;
     const uint32_t signedScale = side == 0 ? scale : -scale;
     fixed.offsets[side] = form.offsets;
@@ -126,7 +126,7 @@ std::vector<Conflicts::Distance> Conflicts::distancesOf(const std::array<Value, 
     fixed.bits = std::min<unsigned>(fixed.bits, form.bits + std::countr_zero(scale));
     fixed.low += form.constant * signedScale;
     for (const AffineForm::Term& term : form.terms) {
-      const Unknown& unknown = forms_.unknown(term.unknown);
+      const Unknown& unknown = addresses_.unknown(term.unknown);
       if (unknown.isUniform && unknown.loopDepth < repeatedLoop) {
         common[term.unknown] += term.factor * signedScale;
       } else {
@@ -134,7 +134,8 @@ std::vector<Conflicts::Distance> Conflicts::distancesOf(const std::array<Value, 
       }
     }
   }
-  for (const auto& [number, factor] : common) spread(forms_.unknown(number), factor, accesses[0]);
+  for (const auto& [number, factor] : common)
+    spread(addresses_.unknown(number), factor, accesses[0]);
 
   std::set<unsigned, std::greater<>> moduli = {fixed.bits};
   for (const Spread& part : spreads)

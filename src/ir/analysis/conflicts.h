@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "ir/analysis/affine_forms.h"
+#include "ir/analysis/addresses.h"
 
 namespace ilium::ir {
 
@@ -13,7 +13,7 @@ class Conflicts {
   /// For `between`: both accesses are in the same iteration of every loop that holds both.
   static constexpr unsigned kSameIteration = UINT32_MAX;
 
-  Conflicts(const Kernel& kernel, const Nesting& nesting, AffineForms& forms);
+  Conflicts(const Kernel& kernel, AddressAnalysis& addresses);
 
   /// `repeatedLoop` is the depth, from 1, of the outermost loop that goes round between the two.
   bool between(const Node& earlier, const Node& later, unsigned repeatedLoop);
@@ -63,7 +63,7 @@ class Conflicts {
 
   const Kernel& kernel_;
   const Nesting& nesting_;
-  AffineForms& forms_;
+  AddressAnalysis& addresses_;
   std::set<Masks> masks_;
   const Masks* allThreads_ = nullptr;
   std::unordered_map<Value, Threads> threads_;

@@ -64,7 +64,7 @@ void Divergence::visit(const Node& node) {
     case Op::Exit: return visitExit(node);
     case Op::Repeat:
       for (Value parameter : node.owner->parameters) {
-        merge(parameter, shapes_[node.operands[parameter->immediate]]);
+        merge(parameter, shapes_[node.operands[parameter->index()]]);
       }
       return;
     case Op::Vote: return merge(&node, uniform(node));
@@ -78,7 +78,7 @@ void Divergence::visitConstruct(const Node& construct) {
     markDivergent(construct);
   }
   for (Value parameter : construct.parameters) {
-    merge(parameter, isHurried_ ? kVarying : shapes_[construct.operands[parameter->immediate]]);
+    merge(parameter, isHurried_ ? kVarying : shapes_[construct.operands[parameter->index()]]);
   }
   enclosing_.push_back(&construct);
   for (const Region& region : construct.regions) {
@@ -100,13 +100,13 @@ void Divergence::visitExit(const Node& exit) {
 
 Shape Divergence::shapeOfResult(const Node& result) const {
   const Node& construct = *result.owner;
-  Value first = construct.exits[0]->operands[result.immediate];
+  Value first = construct.exits[0]->operands[result.index()];
   // Threads that leave at different times may still all take one value, computed once.
   bool sameForAll = construct.op != Op::Loop && parent_[first] == &construct;
   Shape shape;
   for (Value exit : construct.exits) {
-    sameForAll &= exit->operands[result.immediate] == first;
-    shape = join(shape, shapes_[exit->operands[result.immediate]]);
+    sameForAll &= exit->operands[result.index()] == first;
+    shape = join(shape, shapes_[exit->operands[result.index()]]);
   }
   return divergent_[&construct] && !sameForAll ? kVarying : shape;
 }
@@ -115,7 +115,7 @@ Shape Divergence::shapeOfLeaf(const Node& leaf) const {
   if (leaf.op == Op::LocalIndex)
     return lanes_ != 0 ? affine(1, std::countr_zero(lanes_)) : kVarying;
   if (leaf.op != Op::Position) return uniform(leaf);
-  return lanes_ != 0 ? affine(leaf.immediate == 0 ? 1 : 0, 0) : kVarying;
+  return lanes_ != 0 ? affine(leaf.axis() == 0 ? 1 : 0, 0) : kVarying;
 }
 
 Shape Divergence::shapeOfLoad(const Node& load) const {
@@ -158,7 +158,8 @@ Shape Divergence::shapeOfPure(const Node& node) const {
 Shape Divergence::shapeWithUniform(const Node& node, Value affineValue, Value uniformValue) const {
   const Shape& a = shapes_[affineValue];
   const unsigned otherZeros = shapes_[uniformValue].firstZeros;
-  const auto constant = static_cast<uint32_t>(uniformValue->immediate);
+  const auto constant =
+      static_cast<uint32_t>(uniformValue->isConstant() ? uniformValue->bits() : 0);
 
   // Where the lanes add less than the alignment of the first, no carry leaves these bits.
   const uint64_t span = uint64_t{a.stride} * (lanes_ - 1);

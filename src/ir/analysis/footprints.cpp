@@ -13,8 +13,7 @@ uint16_t byteMaskOf(const Node& access) {
   return static_cast<uint16_t>(mask);
 }
 
-Footprints::Footprints(const Kernel& kernel)
-    : kernel_(kernel), nesting_(kernel), forms_(kernel, nesting_) {
+Footprints::Footprints(const Kernel& kernel) : kernel_(kernel), addresses_(kernel) {
   visit(kernel.body->regions[0], std::vector<bool>(kernel.groupThreads(), true), true);
 }
 
@@ -29,7 +28,8 @@ void Footprints::visit(const Region& region, const std::vector<bool>& active, bo
       record(*node, active, certain && !passedJump_);
     }
     for (size_t arm = 0; arm < node->regions.size(); ++arm) {
-      const auto condition = node->op == Op::If ? forms_.valuesOf(node->operands[0]) : std::nullopt;
+      const auto condition =
+          node->op == Op::If ? addresses_.valuesOf(node->operands[0]) : std::nullopt;
       std::vector<bool> inside = active;
       for (size_t thread = 0; condition && thread < inside.size(); ++thread) {
         if (((*condition)[thread] != 0) != (arm == 0)) inside[thread] = false;
@@ -47,12 +47,12 @@ void Footprints::visit(const Region& region, const std::vector<bool>& active, bo
 void Footprints::record(const Node& access, const std::vector<bool>& active, bool certain) {
   constexpr size_t kMaxFootprints = 16384;  // Bounds the memory that they take.
   if (footprints_.size() == kMaxFootprints) return;
-  const auto indices = forms_.valuesOf(access.address().x);
+  const auto indices = addresses_.valuesOf(access.address().x);
   if (!indices) return;
   Footprint footprint{.byteMask = byteMaskOf(access), .certain = certain};
   for (size_t thread = 0; thread < active.size(); ++thread) {
     const uint64_t index = (*indices)[thread];
-    footprint.offsets.push_back(active[thread] && index < access.address().width->immediate
+    footprint.offsets.push_back(active[thread] && index < access.address().width->bits()
                                     ? static_cast<int32_t>(index * access.access.elementBytes)
                                     : Footprint::kNowhere);
   }

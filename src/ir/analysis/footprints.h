@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "ir/analysis/affine_forms.h"
+#include "ir/analysis/addresses.h"
 
 namespace ilium::ir {
 
@@ -33,8 +33,7 @@ class Footprints {
   void record(const Node& access, const std::vector<bool>& active, bool certain);
 
   const Kernel& kernel_;
-  Nesting nesting_;
-  AffineForms forms_;
+  AddressAnalysis addresses_;
   bool passedJump_ = false;
   std::unordered_map<Value, Footprint> footprints_;
 };

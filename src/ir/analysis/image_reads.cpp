@@ -2,15 +2,15 @@
 
 #include <algorithm>
 #include <set>
-#include <utility>
 
+#include "ir/analysis/addresses.h"
 #include "ir/patterns.h"
 
 namespace ilium::ir {
 namespace {
 
 constexpr unsigned kOnThread = 1;
-constexpr unsigned kOnTurn = 2;
+constexpr unsigned kOnIteration = 2;
 
 /// What each value depends on. A loop's parameter is judged by how it starts.
 NodeMap<unsigned> dependencesOf(const Kernel& kernel) {
@@ -22,33 +22,30 @@ NodeMap<unsigned> dependencesOf(const Kernel& kernel) {
   walk(*kernel.body, [&](const Node& node) {
     for (Value operand : node.operands) depends[&node] |= depends[operand];
     for (Value parameter : node.parameters) {
-      depends[parameter] = depends[node.operands[parameter->immediate]] | kOnTurn;
+      depends[parameter] = depends[node.operands[parameter->index()]] | kOnIteration;
     }
     if (node.op == Op::Load) {
       for (Value word : node.results) depends[word] = depends[&node];
     } else if (node.op == Op::Exit) {
       for (Value result : node.owner->results)
-        depends[result] |= depends[node.operands[result->immediate]];
+        depends[result] |= depends[node.operands[result->index()]];
     }
   });
   return depends;
 }
 
-Reach reachOf(Value x) {
-  constexpr int64_t kMaxScale = 16;
-  constexpr int64_t kMaxOffset = 1024;
-  const auto take = [&](Op op, int64_t otherwise) -> int64_t {
-    if (x->op != op || !x->operands[1]->isConstant()) return otherwise;
-    return static_cast<int32_t>(std::exchange(x, x->operands[0])->operands[1]->immediate);
-  };
-  const int64_t offset = take(Op::IAdd, 0);
-  const int64_t scale =
-      x->op == Op::Shl ? int64_t{1} << (take(Op::Shl, 0) & 31) : take(Op::IMul, 1);
-  if (x->op != Op::Position || scale < 1 || scale > kMaxScale || std::abs(offset) > kMaxOffset) {
+Reach reachOf(Value coordinate, AddressAnalysis& addresses) {
+  constexpr int32_t kMaxScale = 16;
+  constexpr int32_t kMaxOffset = 1024;
+  const AffineForm& form = addresses.of(coordinate);
+  const auto offset = static_cast<int32_t>(form.constant);
+  if (form.bits != 32 || form.terms.size() != 1 || offset < -kMaxOffset || offset > kMaxOffset)
     return {};
+  for (const uint32_t axis : {0, 1}) {
+    const auto scale = static_cast<int32_t>(addresses.factorOf(coordinate, Op::Position, axis));
+    if (scale >= 1 && scale <= kMaxScale) return {axis, scale, offset, offset};
   }
-  return {static_cast<uint32_t>(x->immediate), static_cast<int32_t>(scale),
-          static_cast<int32_t>(offset), static_cast<int32_t>(offset)};
+  return {};
 }
 
 void widen(Reach& reach, const Reach& other) {
@@ -61,6 +58,7 @@ void widen(Reach& reach, const Reach& other) {
 
 ReadImages readImagesOf(const Kernel& kernel) {
   const NodeMap<unsigned> depends = dependencesOf(kernel);
+  AddressAnalysis addresses(kernel);
   ReadImages images;
   std::set<uint16_t> isReadAsBytes;
   walk(*kernel.body, [&](const Node& node) {
@@ -68,12 +66,16 @@ ReadImages readImagesOf(const Kernel& kernel) {
     const Buffer& buffer = kernel.bufferOf(node);
     if (buffer.space != Space::Global || !buffer.readOnly) return;
     const Address address = node.address();
-    if (isLinear(address)) isReadAsBytes.insert(buffer.slot);
-    const ImageReads own{node.access.elementBytes, 0, reachOf(address.x), reachOf(address.y)};
+    if (isLinear(address)) {
+      isReadAsBytes.insert(buffer.slot);
+      return;
+    }
+    const ImageReads own{node.access.elementBytes, 0, reachOf(address.x, addresses),
+                         reachOf(address.y, addresses)};
     ImageReads& all = images.try_emplace(buffer.slot, own).first->second;
     widen(all.columns, own.columns);
     widen(all.rows, own.rows);
-    if (depends[address.x] == kOnTurn || depends[address.y] == kOnTurn) all.isSwept = 1;
+    if (depends[address.x] == kOnIteration || depends[address.y] == kOnIteration) all.isSwept = 1;
   });
   std::erase_if(images, [&](const auto& entry) {
     const auto& [slot, reads] = entry;

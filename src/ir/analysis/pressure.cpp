@@ -6,7 +6,7 @@
 namespace ilium::ir {
 namespace {
 
-bool isHotLoop(const Node& node) { return node.op == Op::Loop && node.immediate != kCold; }
+bool isHotLoop(const Node& node) { return node.op == Op::Loop && !node.is(Role::Cold); }
 
 /// Goes backwards through one construct. Values that it does not touch can wait on the stack.
 unsigned pressureIn(const Node& construct, const Divergence& divergence) {

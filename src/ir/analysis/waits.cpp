@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "ir/analysis/affine_forms.h"
+#include "ir/analysis/addresses.h"
 
 namespace ilium::ir {
 namespace {
@@ -35,11 +35,11 @@ class Slice {
   void addSourcesOf(const Node& node) {
     if (node.op == Op::Result) {
       add(node.owner);
-      for (Value exit : node.owner->exits) add(exit->operands[node.immediate]);
+      for (Value exit : node.owner->exits) add(exit->operands[node.index()]);
     } else if (node.op == Op::Parameter) {
       add(node.owner);
-      add(node.owner->operands[node.immediate]);
-      if (Value repeat = node.owner->repeat()) add(repeat->operands[node.immediate]);
+      add(node.owner->operands[node.index()]);
+      if (Value repeat = node.owner->repeat()) add(repeat->operands[node.index()]);
     } else if (node.op != Op::Exit && node.op != Op::Loop) {
       for (Value operand : node.operands) add(operand);
     }
@@ -63,7 +63,7 @@ class Slice {
 class WaitFinder {
  public:
   WaitFinder(const Kernel& kernel, Waits& waits)
-      : kernel_(kernel), nesting_(kernel), waits_(waits) {}
+      : kernel_(kernel), addresses_(kernel), nesting_(addresses_.nesting()), waits_(waits) {}
 
   void find() {
     walk(*kernel_.body, [this](const Node& node) {
@@ -110,7 +110,7 @@ class WaitFinder {
         return false;
       }
       if (guess->op == Op::Parameter && guess->owner == &loop)
-        guess = loop.repeat()->operands[guess->immediate];
+        guess = loop.repeat()->operands[guess->index()];
       Value read = guess->op == Op::Result ? guess->owner : guess;
       return isRead(*read) && nesting_.encloses(&loop, read) &&
              read->access.buffer == old->access.buffer && read->address().x == old->address().x;
@@ -119,18 +119,17 @@ class WaitFinder {
 
   /// Whether each iteration reads a constant distance further on.
   bool walksOn(const Node& loop, const Node& read) {
-    if (!forms_) forms_.emplace(kernel_, nesting_);
     return std::ranges::any_of(std::array{read.address().x, read.address().y}, [&](Value position) {
       bool moves = false;
-      for (const AffineForm::Term& term : forms_->of(position).terms) {
-        const Unknown& unknown = forms_->unknown(term.unknown);
+      for (const AffineForm::Term& term : addresses_.of(position).terms) {
+        const Unknown& unknown = addresses_.unknown(term.unknown);
         if (unknown.loop == &loop) {
           moves = true;
         } else if (unknown.loopDepth > nesting_.loopDepthOf(&loop) && unknown.loop == nullptr) {
           return false;
         }
       }
-      return moves && forms_->of(position).bits >= kBitsOfAWordIndex;
+      return moves && addresses_.of(position).bits >= kBitsOfAWordIndex;
     });
   }
 
@@ -154,7 +153,7 @@ class WaitFinder {
     const Slice slice(kernel_, nesting_, loop, {read.address().x, read.address().y});
     return std::ranges::any_of(slice.nodes, [&](Value node) {
       if (node->op != Op::Parameter || node->owner != &loop) return false;
-      return stores || !staysOrSteps(*node, loop.repeat()->operands[node->immediate]);
+      return stores || !staysOrSteps(*node, loop.repeat()->operands[node->index()]);
     });
   }
 
@@ -177,7 +176,7 @@ class WaitFinder {
       case Op::Result:
         return next->owner->has(kConstruct) &&
                std::ranges::all_of(next->owner->exits, [&](Value exit) {
-                 return follows(exit->operands[next->immediate]);
+                 return follows(exit->operands[next->index()]);
                });
       default: return false;
     }
@@ -233,17 +232,16 @@ class WaitFinder {
   bool isRetried(const Node& atomic) const {
     Value parent = nesting_.parentOf(&atomic);
     return parent->op == Op::Loop &&
-           (parent->immediate == kOneInstruction ? parent->results.empty()
-                                                 : retries_.contains(parent));
+           (parent->is(Role::OneInstruction) ? parent->results.empty() : retries_.contains(parent));
   }
 
   static constexpr unsigned kBitsOfAWordIndex = 28;
   static constexpr int64_t kLargestStep = 16;
 
   const Kernel& kernel_;
-  const Nesting nesting_;
+  AddressAnalysis addresses_;
+  const Nesting& nesting_;
   Waits& waits_;
-  std::optional<AffineForms> forms_;
   std::map<uint16_t, Value> polled_;  ///< One poll of each buffer.
   std::unordered_set<Value> retries_;
 };

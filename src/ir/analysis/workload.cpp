@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "ir/analysis/image_reads.h"
 #include "ir/patterns.h"
 
 namespace ilium::ir {
@@ -17,9 +16,9 @@ bool isSpread(const ImageReads& reads) {
 
 }  // namespace
 
-Workload workloadOf(const Kernel& kernel) {
-  const auto isOwnColumn = [](Value x) { return x->op == Op::Position && x->immediate == 0; };
-  const auto isOwnRow = [](Value row) { return row->op == Op::Position && row->immediate == 1; };
+Workload workloadOf(const Kernel& kernel, const ReadImages& images) {
+  const auto isOwnColumn = [](Value x) { return x->op == Op::Position && x->axis() == 0; };
+  const auto isOwnRow = [](Value row) { return row->op == Op::Position && row->axis() == 1; };
   Workload workload;
   walk(*kernel.body, [&](const Node& node) {
     ++workload.operations;
@@ -34,10 +33,9 @@ Workload workloadOf(const Kernel& kernel) {
     workload.sharesReads |= !isOwnRow(row) || workload.hasLoop;
     workload.readsOtherRows |= !isOwnRow(row->op == Op::IAdd ? row->operands[0] : row);
   });
-  workload.spreadsReads =
-      workload.hasLoop && std::ranges::any_of(readImagesOf(kernel), [](const auto& entry) {
-        return isSpread(entry.second);
-      });
+  workload.spreadsReads = workload.hasLoop && std::ranges::any_of(images, [](const auto& entry) {
+                            return isSpread(entry.second);
+                          });
   return workload;
 }
 

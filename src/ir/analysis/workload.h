@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/kernel.h"
+#include "ir/analysis/image_reads.h"
 
 namespace ilium::ir {
 
@@ -19,6 +19,6 @@ struct Workload {
   uint32_t outputSlot = 0;
 };
 
-Workload workloadOf(const Kernel& kernel);
+Workload workloadOf(const Kernel& kernel, const ReadImages& images);
 
 }  // namespace ilium::ir

@@ -73,7 +73,7 @@ TEST(Driver, AFailedDownloadNeverPassesForTheData) {
     OK(session.start("cuda"));
     const Buffer result = session.allocate(4);
     session.wait(session.copy(session.allocate(4).write(counting<uint32_t>(16)), result));
-    const Setting fault("MOCK_FAULT", "1");
+    const ScopedVariable fault("MOCK_FAULT", "1");
     void* pointer = nullptr;
     CALuint pitch = 0;
     for (int attempt = 0; attempt < 2; ++attempt) {
@@ -85,7 +85,7 @@ TEST(Driver, AFailedDownloadNeverPassesForTheData) {
 
 TEST(Driver, AnOverdueLaunchIsReportedOnce) {
   withDriver("12000", "9", [](Session& session) {
-    const Setting limit("ILIUM_TIMEOUT", "2");
+    const ScopedVariable limit("ILIUM_TIMEOUT", "2");
     OK(session.start("cuda"));
     const Kernel kernel = session.load(kSlow);
     kernel.bind("cb0", session.allocate(1)).bind("o0", session.allocate(1));

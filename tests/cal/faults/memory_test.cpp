@@ -79,7 +79,7 @@ bool launchAndShutDown() {
 
 /// Refuses every allocation after the first few, for many values of few.
 void starve(int64_t points) {
-  const Setting devices("ILIUM_DEVICES", "cpu");
+  const ScopedVariable devices("ILIUM_DEVICES", "cpu");
   inChild([&] {
     alarm(0);  // Each attempt has its own.
     EXPECT_TRUE(launchAndShutDown());

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "codegen/llvm/common/code_builder.h"
+
+namespace ilium::codegen {
+
+/// Emits the IR's pure operations, on scalars or on vectors of any length. A value may be typed as
+/// an integer or as a float; each operation casts it to what it needs.
+class Arithmetic {
+ public:
+  struct Operand {
+    llvm::Value* value;
+    bool isFlushed;
+  };
+  using Operands = llvm::ArrayRef<Operand>;
+
+  explicit Arithmetic(CodeBuilder& builder) : b(builder) {}
+  virtual ~Arithmetic() = default;
+
+  llvm::Value* emit(const ir::Node& node, Operands operands);
+
+  llvm::Value* asInteger(llvm::Value* value);
+  llvm::Value* asFloat(llvm::Value* value);
+
+  /// Whether a value typed as a float keeps its bits through moves, selects and sign changes.
+  virtual bool floatsKeepBits() const = 0;
+
+ protected:
+  /// Whether the hardware, as it is set up, leaves float denormals alone.
+  virtual bool needsFlushing() const { return false; }
+  virtual bool hasFma() const { return true; }
+
+  virtual llvm::Value* bothHold(llvm::Value* x, llvm::Value* y) { return b.CreateAnd(x, y); }
+
+  // These take operands typed as floats.
+  virtual llvm::Value* compare(llvm::CmpInst::Predicate predicate, Operand x, Operand y) {
+    return b.CreateFCmp(predicate, x.value, y.value);
+  }
+  virtual llvm::Value* minimum(bool isMaximum, Operand x, Operand y) = 0;
+  virtual llvm::Value* toInteger(bool isSigned, llvm::Value* x) = 0;
+  virtual llvm::Value* approximate(ir::Op op, llvm::Value* x) = 0;
+
+  llvm::Value* flush(llvm::Value* value);
+  /// The float that every lane of `value` holds, if it is such a constant.
+  static const llvm::APFloat* constantOf(llvm::Value* value);
+
+  CodeBuilder& b;
+
+ private:
+  llvm::Value* emitInteger(ir::Op op, llvm::Value* x, llvm::Value* y, llvm::Value* z);
+  llvm::Value* emitFloat(const ir::Node& node, Operands operands);
+  llvm::Value* emitSelect(Operands operands);
+  llvm::Value* multiplyHigh(bool isSigned, llvm::Value* x, llvm::Value* y);
+  llvm::Value* plainProduct(Operand first, Operand second);
+  llvm::Value* arithmeticOperand(llvm::Value* value, unsigned depth = 2);
+};
+
+}  // namespace ilium::codegen

@@ -1,0 +1,112 @@
+#include "codegen/llvm/simd/access_patterns.h"
+
+#include <algorithm>
+#include <set>
+
+#include "ir/patterns.h"
+
+namespace ilium::codegen {
+
+AccessPatterns::AccessPatterns(const ir::Kernel& kernel, const SimdTarget& target,
+                               const ir::Divergence& divergence, unsigned lanes)
+    : target_(target),
+      divergence_(divergence),
+      lanes_(lanes),
+      addresses_(kernel),
+      dependsOnData_(kernel),
+      hasProvenGaps_(kernel),
+      isRead_(kernel.buffers.size()) {
+  for (unsigned length = 4; !kernel.isPixel && length < lanes_; length *= 2) {
+    inShorterVectors_.emplace(length, ir::Divergence::inVector(kernel, length));
+  }
+  constexpr size_t kMaxSpelledLanes = 2048;
+  constexpr size_t kMaxLoops = 768;
+  size_t scatteredLanes = 0;
+  size_t loops = 0;
+  ir::walk(*kernel.body, [&](const ir::Node& node) {
+    if (node.accessesMemory() && strideOf(node) == 0) {
+      scatteredLanes += isOnePlace(node) ? 0 : lanes_;
+      savesCode_ = scatteredLanes > kMaxSpelledLanes;
+    }
+    if (node.accessesMemory() && !isOnePlace(node)) sharesLoops_ = ++loops > kMaxLoops;
+    for (const ir::Region& region : node.regions) findProvenGaps(region);
+    const bool reads = node.op == ir::Op::Load || node.op == ir::Op::Atomic;
+    if (reads) isRead_[node.access.buffer] = true;
+    dependsOnData_[&node] = std::ranges::any_of(
+        node.operands, [this](ir::Value operand) { return dependsOnData_[operand]; });
+    for (ir::Value word : node.results) dependsOnData_[word] = reads && shapeOf(word).isVarying();
+  });
+}
+
+std::pair<ir::Value, unsigned> AccessPatterns::startOfRun(const ir::Node& load) const {
+  const auto [start, skipped] = ir::splitConstant(load.address().x);
+  if (skipped >= strideOf(load)) return {load.address().x, 0};
+  return {start, skipped};
+}
+
+bool AccessPatterns::isOnePlace(const ir::Node& node) const {
+  return shapeOf(node.address().x).isUniform() && shapeOf(node.address().y).isUniform();
+}
+
+unsigned AccessPatterns::strideOf(const ir::Node& node) const {
+  const ir::Shape x = shapeOf(node.address().x);
+  const bool isRun = !x.isVarying() && shapeOf(node.address().y).isUniform() &&
+                     std::has_single_bit(x.stride) &&
+                     x.stride <= kMaxStrideBytes / node.access.elementBytes;
+  return isRun ? x.stride : 0;
+}
+
+// Loads with a stride often fill each other's gaps.
+void AccessPatterns::findProvenGaps(const ir::Region& region) {
+  const auto isProvenRun = [this](ir::Value node) {
+    return node->op == ir::Op::Load && strideOf(*node) > 1 &&
+           boundsInRow(*node) == ir::Bounds::Proven;
+  };
+  std::set<std::tuple<ir::Value, ir::Value, unsigned>> proven;
+  for (ir::Value load : region) {
+    if (!isProvenRun(load)) continue;
+    const auto [start, skipped] = startOfRun(*load);
+    proven.emplace(load->address().width, start, skipped);
+  }
+  for (ir::Value load : region) {
+    if (!isProvenRun(load)) continue;
+    const auto has = [&](unsigned skipped) {
+      return proven.contains({load->address().width, startOfRun(*load).first, skipped});
+    };
+    hasProvenGaps_[load] = has(0) && has(strideOf(*load) - 1);
+  }
+}
+
+unsigned AccessPatterns::rowStrideOf(const ir::Node& load) const {
+  constexpr unsigned kMaxRows = 16;
+  const ir::Shape y = shapeOf(load.address().y);
+  const bool isGathered = target_.hasFastGather && std::has_single_bit(load.access.wordMask);
+  const bool isColumn =
+      shapeOf(load.address().x).isUniform() && !y.isVarying() && y.stride <= kMaxRows;
+  return isColumn && load.access.bounds == ir::Bounds::Clamped && !isGathered && !savesCode_
+             ? y.stride
+             : 0;
+}
+
+bool AccessPatterns::mayBeTransposed(const ir::Node& node) const {
+  const ir::Shape y = shapeOf(node.address().y);
+  return node.op == ir::Op::Load && node.access.elementBytes == 4 && !isInLoop(node) &&
+         shapeOf(node.address().x).isUniform() && !y.isVarying() && y.stride == 1;
+}
+
+unsigned AccessPatterns::likelyRun(const ir::Node& node) const {
+  const ir::Address address = node.address();
+  if (lanes_ <= 2) return 1;  // The test would cost more than it saves.
+  // A group's short rows, and the first stages of a butterfly, give several runs to a vector.
+  for (const auto& [length, shapes] : inShorterVectors_) {
+    if (shapes.reachesNeighbors(address)) return savesCode_ ? 1 : length;
+  }
+  // Coordinates from run-time floats or divisions defeat analysis, yet are mostly in a row.
+  const ir::Shape x = shapeOf(address.x);
+  const ir::Shape y = shapeOf(address.y);
+  if (dependsOnData_[address.x] || dependsOnData_[address.y]) return 1;
+  if (mayBeTransposed(node)) return lanes_;
+  return (x.isVarying() || x.stride == 1) && (y.isVarying() || y.stride == 0) ? lanes_ : 1;
+}
+
+}  // namespace ilium::codegen

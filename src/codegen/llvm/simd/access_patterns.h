@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+
+#include "codegen/llvm/simd/simd_target.h"
+#include "ir/analysis/addresses.h"
+
+namespace ilium::codegen {
+
+/// Between the elements of neighbouring lanes, for an access that still counts as a run.
+constexpr unsigned kMaxStrideBytes = 32;
+
+/// A row that fails its check gets a width of 0, which x must then heed.
+inline ir::Bounds boundsInRow(const ir::Node& node) {
+  const bool checksRow = node.access.boundsOn(ir::kAxisY) == ir::Bounds::Checked;
+  return checksRow ? ir::Bounds::Checked : node.access.boundsOn(ir::kAxisX);
+}
+
+/// Classifies each access by where the lanes of a vector go: to one place, along a row, down a
+/// column or anywhere. It emits nothing.
+class AccessPatterns {
+ public:
+  AccessPatterns(const ir::Kernel& kernel, const SimdTarget& target,
+                 const ir::Divergence& divergence, unsigned lanes);
+
+  /// Whether every lane reaches the same element.
+  bool isOnePlace(const ir::Node& node) const;
+  /// How many elements apart neighbouring lanes are, if that is small and known; else 0.
+  unsigned strideOf(const ir::Node& node) const;
+  /// The x of a strided run with its gaps, and how many elements after that the load begins.
+  std::pair<ir::Value, unsigned> startOfRun(const ir::Node& load) const;
+  /// Whether other loads show that a strided run's gaps are in range too.
+  bool hasProvenGaps(const ir::Node& load) const { return hasProvenGaps_[&load]; }
+  /// How many rows apart they are, if a load is best made down a column; else 0.
+  unsigned rowStrideOf(const ir::Node& load) const;
+  /// Whether lanes read down a column of words, which a device's copy may hold side by side.
+  bool mayBeTransposed(const ir::Node& node) const;
+  /// How many lanes at a time are likely to reach neighbouring elements; 1 if none are.
+  unsigned likelyRun(const ir::Node& node) const;
+  /// How many elements further on the next group is likely to read; 0 if that is not known.
+  uint32_t groupStepOf(const ir::Node& load) {
+    return addresses_.factorOf(load.address().x, ir::Op::GroupId, 0);
+  }
+
+  bool isInLoop(const ir::Node& node) const { return addresses_.nesting().loopDepthOf(&node) > 0; }
+  bool isRead(uint16_t buffer) const { return isRead_[buffer]; }
+  /// There are too many accesses to spell each lane out.
+  bool savesCode() const { return savesCode_; }
+  /// There are too many even for a loop each: LLVM would take quadratic time.
+  bool sharesLoops() const { return sharesLoops_; }
+
+ private:
+  const ir::Shape& shapeOf(ir::Value value) const { return divergence_.shapeOf(value); }
+  void findProvenGaps(const ir::Region& region);
+
+  const SimdTarget& target_;
+  const ir::Divergence& divergence_;
+  const unsigned lanes_;
+  ir::AddressAnalysis addresses_;
+  std::map<unsigned, ir::Divergence, std::greater<>> inShorterVectors_;  ///< By their length.
+  ir::NodeMap<bool> dependsOnData_;
+  ir::NodeMap<bool> hasProvenGaps_;
+  std::vector<bool> isRead_;
+  bool savesCode_ = false;
+  bool sharesLoops_ = false;
+};
+
+}  // namespace ilium::codegen

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "codegen/llvm/simd/vector_values.h"
+
+namespace ilium::codegen {
+
+/// Emits a kernel's body for a vector of threads. A uniform construct becomes branches. A divergent
+/// one runs its regions one after another, each under the mask of the lanes that take it.
+class MaskedControlFlow {
+ public:
+  MaskedControlFlow(CodeBuilder& builder, SimdLanes& lanes, VectorValues& values,
+                    KernelHooks& hooks)
+      : b(builder), lanes(lanes), values(values), hooks_(hooks) {}
+
+  /// For the active lanes. Leaves the builder where all threads have ended.
+  void emitBody(const ir::Node& body) { emitConstruct(body, nullptr); }
+
+ private:
+  /// A stack slot that stands for a phi.
+  struct Variable {
+    llvm::AllocaInst* slot = nullptr;
+    llvm::Type* type = nullptr;
+  };
+
+  struct Construct {
+    llvm::BasicBlock* header = nullptr;
+    llvm::BasicBlock* after = nullptr;
+    std::vector<Variable> results, parameters;
+    Variable arrived;     ///< Divergent and escaped: the lanes that have exited it.
+    Variable goingRound;  ///< A divergent loop's mask.
+    bool hasResults = false;
+    unsigned loopDepth = 0;
+  };
+
+  bool isDivergent(const ir::Node& construct) const {
+    return values.divergence.isDivergent(construct);
+  }
+  Variable newVariable(llvm::Type* type);
+  Variable variableFor(const ir::Node& member);
+  llvm::Value* read(const Variable& variable);
+  void write(const Variable& variable, llvm::Value* value);
+  llvm::Value* valueFor(const Variable& variable, ir::Value value);
+
+  /// `skip` is where control goes once no lane is left in a divergent region.
+  void emitRegion(const ir::Region& region, llvm::BasicBlock* skip);
+  void emitConstruct(const ir::Node& node, llvm::BasicBlock* skip);
+  void emitUniformJump(const ir::Node& node, llvm::BasicBlock* skip);
+  void emitIf(const ir::Node& node, Construct& construct);
+  void emitLoop(const ir::Node& node, Construct& construct);
+  void emitExit(const ir::Node& exit, llvm::BasicBlock* skip);
+  void goRound(const ir::Node& supplier, const Construct& construct);
+  void skipIfEmpty(llvm::BasicBlock* skip, bool mostlySkips = false);
+
+  CodeBuilder& b;
+  SimdLanes& lanes;
+  VectorValues& values;
+  KernelHooks& hooks_;
+  std::unordered_map<ir::Value, Construct> constructs_;
+  unsigned loopDepth_ = 0;
+};
+
+}  // namespace ilium::codegen

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "codegen/llvm/common/arithmetic.h"
+#include "codegen/llvm/simd/simd_target.h"
+
+namespace ilium::codegen {
+
+class SimdArithmetic : public Arithmetic {
+ public:
+  /// One switch flushes floats and doubles alike, so a kernel with doubles flushes for itself.
+  SimdArithmetic(CodeBuilder& builder, const SimdTarget& target, bool keepsDenormals)
+      : Arithmetic(builder), target_(target), keepsDenormals_(keepsDenormals) {}
+
+  bool floatsKeepBits() const override { return true; }
+
+ private:
+  bool needsFlushing() const override { return keepsDenormals_; }
+  bool hasFma() const override { return target_.hasFma; }
+  llvm::Value* minimum(bool isMaximum, Operand x, Operand y) override;
+  llvm::Value* toInteger(bool isSigned, llvm::Value* x) override;
+  llvm::Value* approximate(ir::Op op, llvm::Value* x) override;
+
+  /// The processor's rough 1 / sqrt(x), or null if it has none for this type.
+  llvm::Value* estimateRsqrt(llvm::Value* x);
+
+  const SimdTarget& target_;
+  bool keepsDenormals_;
+};
+
+}  // namespace ilium::codegen

@@ -1,0 +1,23 @@
+// OpenCL C and CUDA C++, which another compiler finishes.
+#include "compiler/target.h"
+
+namespace ilium::compiler {
+namespace {
+
+// Which vendor's compiler will get the source is not known, so it avoids the faults of all.
+constexpr ir::Target kSourcePasses{
+    .hasExp2AndLog2 = true,
+    .hasTrigonometry = true,
+    .workarounds = {.clampLosesNaN = true, .magnitudeLosesNaN = true, .foldingLosesNaN = true}};
+
+}  // namespace
+
+Target openClTarget(const opencl::Driver& driver) { return {kSourcePasses, driver}; }
+
+Target translationTarget(codegen::source::Options options) {
+  Target target{kSourcePasses, std::move(options)};
+  target.passes.costs.versionUnrollBudget = 0;  // People read it.
+  return target;
+}
+
+}  // namespace ilium::compiler

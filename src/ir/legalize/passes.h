@@ -1,0 +1,17 @@
+// The passes that right results need. compiler/pipeline.cpp has their order.
+#pragma once
+
+#include "ir/target.h"
+
+namespace ilium::ir {
+
+PassFunction buildSsa;
+PassFunction supportWaits;
+PassFunction keepLockStep;
+PassFunction clearLocalMemory;
+PassFunction limitTime;
+PassFunction convergeAtBarriers;
+PassFunction interleaveWavefronts;
+PassFunction expandElementaryFunctions;
+
+}  // namespace ilium::ir

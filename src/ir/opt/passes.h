@@ -1,0 +1,19 @@
+// The passes that only make a kernel faster. compiler/pipeline.cpp has their order.
+#pragma once
+
+#include "ir/target.h"
+
+namespace ilium::ir {
+
+PassFunction simplify;
+PassFunction speculateInLoops;
+PassFunction unrollLoops;
+PassFunction useIntegerCoordinates;
+PassFunction mergeAccesses;
+PassFunction pairWords;
+PassFunction versionLoops;
+PassFunction fissionLoops;
+PassFunction speculateInStretches;
+PassFunction sinkLoads;
+
+}  // namespace ilium::ir

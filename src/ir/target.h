@@ -1,0 +1,75 @@
+// What the passes know of a target. The values for each one are in compiler/targets.
+#pragma once
+
+#include <optional>
+
+#include "ir/kernel.h"
+
+namespace ilium::ir {
+
+/// How long a launch may run. The host binds zeroed words at `statusSlot`, and reads them
+/// afterwards.
+struct TimeLimit {
+  static constexpr uint32_t kStartWord = 0;
+  static constexpr uint32_t kOverdueWord = 1;  ///< Not 0 if a thread left early.
+  static constexpr uint32_t kStatusBytes = 16;
+
+  uint64_t nanoseconds = 0;
+  uint16_t statusSlot = 0;
+};
+
+/// Estimates in simple instructions, and budgets in nodes. They change only a kernel's speed.
+struct Costs {
+  uint32_t costlyOperation = 32;  ///< A division, a square root or an approximate function.
+
+  /// The most operations in an If that still runs faster as both arms and a select.
+  uint32_t selectBudget = 16;
+  /// For all the copies of a loop that is unrolled completely.
+  uint32_t unrollBudget = 256;
+  /// The same where it reads local memory, since constant addresses then save barriers.
+  uint32_t localUnrollBudget = 4096;
+  /// For the copies in a loop's fast version. A GPU needs many loads in flight.
+  uint32_t versionUnrollBudget = 512;
+
+  // What speculation saves on each plain product and each zero-divisor guard, and what it costs.
+  uint32_t exactProduct = 3;
+  uint32_t zeroGuard = 1;
+  uint32_t speculationBranch = 6;
+  uint32_t nodesPerHeldRegister = 16;  ///< The exact version keeps its inputs live.
+
+  // What loop fission weighs.
+  uint32_t transposedWord = 3;
+  uint32_t gatheredWord = 8;
+  uint32_t spilledSum = 2;
+
+  uint32_t of(const Node& node) const {
+    return node.has(kApproximate | kCostly) ? costlyOperation : 1;
+  }
+};
+
+struct Target {
+  /// Whether the wavefronts of a group can run, and meet at barriers, independently. If not, a
+  /// group's barrier stands for a wavefront's.
+  bool hasIndependentWavefronts = false;
+  bool hasFma = true;
+  /// Whether a mask makes the exact plain product cheap enough outside loops.
+  bool hasMaskedProducts = false;
+  bool hasExp2AndLog2 = false;
+  bool hasTrigonometry = false;
+  /// Whether code may get a second, faster version. Source that people read is better without.
+  bool duplicatesCode = true;
+  /// How many, where threads run as SIMD lanes; else 0.
+  uint32_t vectorRegisters = 0;
+  /// Set where the host cannot stop a kernel, which must then keep to the limit by itself.
+  std::optional<TimeLimit> timeLimit;
+  Costs costs;
+  Workarounds workarounds;
+
+  bool runsInLanes() const { return vectorRegisters != 0; }
+};
+
+/// Every pass has this form. It leaves a kernel that computes the same as before, and returns
+/// whether it rebuilt it.
+using PassFunction = bool(Kernel& kernel, const Target& target);
+
+}  // namespace ilium::ir
