@@ -45,7 +45,8 @@ def follow(page):
                 command, _, expected = exchange.partition("\n")
                 result = shell(command)
                 matches = doctest.OutputChecker().check_output
-                assert matches(expected, result.stdout, doctest.ELLIPSIS), result.stdout
+                actual = result.stdout.rstrip()
+                assert matches(expected.rstrip(), actual, doctest.ELLIPSIS), actual
                 assert (result.returncode != 0) == ("error:" in expected), command
         else:
             assert language == "sh", f"{page} has a block that cannot be run:\n{text}"
@@ -84,6 +85,10 @@ def test_the_python_page():
     follow("docs/python.md")
 
 
+def test_the_ir_page():
+    follow("docs/ir.md")
+
+
 def test_the_readme():
     """The scripts cannot run inside the tests that they start. CI runs them, so here they echo."""
     Path("scripts").mkdir()
@@ -93,17 +98,10 @@ def test_the_readme():
     Path("build").mkdir()
     Path("build/sdk").symlink_to(SDK)
     Path("bench").symlink_to(ROOT / "bench")
-    a, b = np.random.default_rng(4).uniform(1, 2, (2, 8, 8, 4)).astype(np.float32)
-    np.save("a.npy", a)
-    np.save("b.npy", b)
-    shutil.copy(ROOT / "examples/multiply/multiply.c", ".")
-    Path("small.c").write_text(
-        "#undef main\nint example(int, char**);\n"
-        'int main(void) { return example(2, (char*[]){"", "64", 0}); }\n'
-    )
-    Path("Makefile").write_text(
-        "old_program:\n\tcc -Dmain=example small.c multiply.c -laticalrt -laticalcl -o $@\n"
-    )
+    Path("examples").symlink_to(ROOT / "examples")
 
     assert "Result:  correct" in follow("README.md")
-    assert np.array_equal(np.load("product.npy"), a * b)
+    shown = Path("multiply.il").read_text().splitlines()[1:]
+    original = Path("bench/kernels/multiply.il").read_text().splitlines()
+    kept = [line.split(";")[0].strip() for line in original]
+    assert shown == [line for line in kept if line]
