@@ -243,6 +243,7 @@ class DeclarationParser {
     suffixes_.read({"usage"}, {"generic", "position", "pos", "color"});
     suffixes_.chosen("usage", "usage", kOutputUsages);
     const Register reg = registerOf({RegisterFile::Output}, "o0");
+    lexer_.notation().outputs.emplace(reg.number, reg.location);
     if (kind_ == KernelKind::Pixel) declared_.outputs |= 1U << reg.number;
   }
 

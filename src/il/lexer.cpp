@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "il/keywords.h"
+#include "il/suggestions.h"
 
 namespace ilium::il {
 namespace {
@@ -28,6 +29,13 @@ bool isFloat(std::string_view number) {
 }
 
 }  // namespace
+
+// Whatever the parser expected, a dash or quote from a word processor is the cause to name.
+void Lexer::abandon(Location at, const std::string& message) {
+  const std::string lookalike = describeLookalike(reporter_.text().excerpt(here(), 1));
+  reporter_.error(lookalike.empty() ? at : here(), "{}", lookalike.empty() ? message : lookalike);
+  throw BadStatement{};
+}
 
 void Lexer::step() {
   if (text_[position_++] != '\n') return;
@@ -208,7 +216,12 @@ float Lexer::real(const Token& token) {
 }
 
 uint32_t Lexer::bits(const Token& token) {
-  return isFloat(token.text) ? std::bit_cast<uint32_t>(real(token)) : wrappedInteger(token);
+  if (isFloat(token.text)) {
+    return *notation_.floats.insert(std::bit_cast<uint32_t>(real(token))).first;
+  }
+  const uint32_t value = wrappedInteger(token);
+  if (!withoutSign(token.text).starts_with("0x")) notation_.decimals.insert(value);
+  return value;
 }
 
 uint32_t Lexer::integer(const Token& token, std::string_view what, uint32_t lowest,

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "il/notation.h"
 #include "il/reporter.h"
 #include "il/spelling.h"
 
@@ -83,8 +84,7 @@ class Lexer {
 
   template <typename... Args>
   [[noreturn]] void fail(Location at, fmt::format_string<Args...> format, Args&&... args) {
-    reporter_.error(at, format, std::forward<Args>(args)...);
-    throw BadStatement{};
+    abandon(at, fmt::format(format, std::forward<Args>(args)...));
   }
 
   /// For a suffix that would undo what an earlier one said.
@@ -96,15 +96,18 @@ class Lexer {
   void recover(Location start);
 
   Reporter& reporter() { return reporter_; }
+  Notation& notation() { return notation_; }
 
  private:
   Location here() const { return {line_, static_cast<uint32_t>(position_ - lineStart_ + 1)}; }
+  [[noreturn]] void abandon(Location at, const std::string& message);
   Token take(size_t length);
   void step();
   void skipLineComment();
   int64_t wholeNumber(const Token& token);
 
   Reporter& reporter_;
+  Notation notation_;
   std::string_view text_;
   size_t position_ = 0;
   size_t lineStart_ = 0;

@@ -22,7 +22,7 @@ class Parser {
         lexer_(reporter),
         operands_(lexer_, program.literals) {}
 
-  void parse() {
+  Notation parse() {
     Location last = {1, 1};
     while (!ended_ && !lexer_.atEnd()) {
       last = lexer_.location();
@@ -46,6 +46,7 @@ class Parser {
     for (auto& [label, draft] : functions_)
       program_.functions[label] = expander.expand(std::move(draft));
     forEachInstruction(program_, [&](const Instruction& each) { declareImplied(each); });
+    return std::move(lexer_.notation());
   }
 
  private:
@@ -107,10 +108,15 @@ class Parser {
     if (!isLetter(lexer_.peek())) {
       lexer_.fail(at, "expected an instruction, not {}", lexer_.describeNext());
     }
-    const Keyword* guess = guessKeyword(word);
+    const Equivalent* equivalent = findEquivalent(word);
+    const Keyword* guess = equivalent ? findKeyword(equivalent->mnemonic) : guessKeyword(word);
     // Going on as if the guess were right keeps one slip from causing more errors.
     if (guess && guess->opcode && shapesBlocks(*guess->opcode) && hasVersion_) {
       addInstruction(*guess->opcode, at);
+    }
+    if (equivalent && !equivalent->usage.empty()) {
+      lexer_.fail(at, "unknown instruction {}; use '{}' {}", lexer_.describeNext(),
+                  equivalent->mnemonic, equivalent->usage);
     }
     lexer_.fail(at, "unknown instruction {}{}", lexer_.describeNext(),
                 didYouMean(guess ? guess->spelling : ""));
@@ -299,14 +305,16 @@ SourceText readSource(std::string_view bytes, const std::string& fileName) {
 
 }  // namespace
 
-Program parse(std::string_view text, std::string fileName, std::vector<Diagnostic>* warnings) {
+Program parse(std::string_view text, std::string fileName, std::vector<Diagnostic>* warnings,
+              Notation* notation) {
   const bool fits = text.size() <= kMaxSourceBytes;
   const SourceText source = readSource(fits ? text : "", fileName);
   Reporter reporter(source, fileName);
   if (!fits)
     reporter.fatal({1, 1}, "the text has {} bytes; the limit is {}", text.size(), kMaxSourceBytes);
   Program program{.fileName = std::move(fileName)};
-  Parser(reporter, program).parse();
+  Notation written = Parser(reporter, program).parse();
+  if (notation) *notation = std::move(written);
   validate(program, reporter);
   const std::vector<Diagnostic> found = reporter.finish();
   if (warnings) warnings->insert(warnings->end(), found.begin(), found.end());

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "il/diagnostics.h"
+#include "il/notation.h"
 #include "il/program.h"
 
 namespace ilium::il {
@@ -13,6 +14,6 @@ namespace ilium::il {
 /// KernelError. Otherwise appends its warnings
 /// to `warnings`.
 Program parse(std::string_view text, std::string fileName,
-              std::vector<Diagnostic>* warnings = nullptr);
+              std::vector<Diagnostic>* warnings = nullptr, Notation* notation = nullptr);
 
 }  // namespace ilium::il

@@ -78,7 +78,7 @@ TEST(Diagnostics, NameFaultsOfSyntax) {
        "2:1: error: the text stops after this, with no 'end'; if none of it is missing, add 'end'"},
       {compute("il_cs"), "2:1: error: a kernel has one version line"},
       {compute("/* nop"), "2:1: error: this comment has no '*/'"},
-      {compute("\xE2\x80\x9Cnop"), "2:1: error: expected an instruction, not '\xE2\x80\x9C'"},
+      {compute("\xE2\x80\x9Cnop"), "2:1: error: '\xE2\x80\x9C' is a typographic left double quote"},
       {compute("dsx r0, r1"), "2:1: error: 'dsx' is a graphics-only instruction"},
       {compute("loop i0 endloop"), "2:1: error: 'loop' is a graphics-only instruction"},
       {compute("smaple_resource(0)_sampler(0) r0, r1"),
