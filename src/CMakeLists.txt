@@ -14,6 +14,7 @@ ilium_add_layer(devices FOLDERS devices devices/reference USES il platform)
 ilium_add_layer(compiled_devices USES devices compiler
   FOLDERS devices/compiled devices/cpu devices/cuda devices/opencl)
 ilium_add_layer(runtime FOLDERS runtime USES devices)
+ilium_add_layer(binding FOLDERS binding USES runtime)
 ilium_add_layer(capture FOLDERS capture USES runtime)
 # What the two CAL libraries share lives in libilium, so that they share its state too.
 ilium_add_layer(cal FOLDERS cal/common USES capture)

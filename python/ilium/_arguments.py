@@ -1,8 +1,11 @@
-"""Turns what a caller passes into arrays and sizes that the extension takes."""
+"""Turns what a caller passes into the arrays and options that the extension takes.
+
+The rules for types and sizes are not here: they are in src/binding, shared with the command line.
+"""
 
 import operator
-import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,18 +13,30 @@ import numpy as np
 from ilium import _core
 from ilium._libraries import LEGACY_STREAM, NO_SYNCHRONISATION, NUMPY, library_of
 
+Extent = int | Iterable[int]
+Sampler = str | Mapping[int, str]
+
 
 class Slot(NamedTuple):
+    position: int
     name: str
-    read: bool
     written: bool
-    filled: bool
-    """Every thread writes all of its element."""
-    is_row: bool
-    """The kernel finds its elements by x alone."""
+    is_constant: bool
 
 
-def extent(name: str, value: int | Iterable[int], axes: int) -> tuple[int, ...]:
+@dataclass(frozen=True)
+class Bits:
+    array: Any
+
+
+def bits(array: Any) -> Bits:
+    """Marks an array whose bits the kernel is to read or write as they are, with no conversion."""
+    if not hasattr(array, "__dlpack__"):
+        raise TypeError(f"bits takes an array, not a {type(array).__name__}")
+    return Bits(array)
+
+
+def _extent(name: str, value: Extent, axes: int, missing: int = 1) -> tuple[int, ...]:
     """Fills in the missing axes, up to three."""
     expected = f"{name} takes 1 to {axes} whole numbers from 0 to 2**32 - 1, not {value!r}"
     try:
@@ -30,85 +45,115 @@ def extent(name: str, value: int | Iterable[int], axes: int) -> tuple[int, ...]:
         raise TypeError(expected) from None
     if not 1 <= len(sizes) <= axes or not all(0 <= size < 2**32 for size in sizes):
         raise ValueError(expected)
-    return (*sizes, 1, 1)[:3]
+    return (*sizes, missing, missing)[:3]
 
 
-def _constant_bytes(name: str, value: Any, program: _core.Program) -> Iterator[bytes]:
-    if isinstance(value, list | tuple):
-        for item in value:
-            yield from _constant_bytes(name, item, program)
-    elif isinstance(value, np.generic) and value.dtype.kind in "fiu":
-        wide = program.uses_doubles if value.dtype.kind == "f" else program.uses_int64
-        if value.itemsize != 4 and not (value.itemsize == 8 and wide):
-            raise TypeError(
-                f"{name} holds a {value.dtype}, for which the kernel has no instruction; "
-                "make it a float, a numpy.int32 or a numpy.uint32"
-            )
-        yield value.tobytes()
-    elif isinstance(value, int | float):
-        yield struct.pack("f", value)
-    else:
-        raise TypeError(f"{name} takes numbers or an array, not {type(value).__name__}")
+def launch_options(
+    program: _core.Program,
+    domain: Extent | None,
+    origin: Extent | None,
+    grid: Extent | None,
+    group: Extent | None,
+    sampler: Sampler | None,
+) -> _core.Options:
+    options = _core.Options()
+    if domain is not None:
+        options.domain = _extent("domain", domain, 2)
+    if origin is not None:
+        options.origin = _extent("origin", origin, 2, missing=0)
+    if grid is not None:
+        options.grid = _extent("grid", grid, 3)
+    if group is not None:
+        options.group = _extent("group", group, 3)
+    if sampler is not None:
+        settings = sampler.items() if isinstance(sampler, Mapping) else [(None, sampler)]
+        for number, words in settings:
+            if not isinstance(words, str) or not (number is None or number in range(2**32)):
+                raise TypeError(
+                    "sampler takes words such as 'linear,repeat', or a dict of them by number, "
+                    f"not {sampler!r}"
+                )
+            options.set_sampler(program, number, words)
+    return options
 
 
-def as_array(slot: Slot, value: Any, program: _core.Program) -> Any:
-    """Copies only what the kernel does not write, and only if it must."""
-    if type(value) is np.ndarray:
-        return value if slot.written else NUMPY.readable(value, None)
+def _refuse_masks(name: str, value: Any) -> None:
+    if any(base.__name__.startswith("Masked") for base in type(value).__mro__):
+        raise TypeError(
+            f"{name} is a masked array, and a kernel would ignore the mask; "
+            "pass its .filled(value), or its .data"
+        )
+
+
+def prepare(slot: Slot, value: Any) -> tuple[Any, str | None]:
+    """An array or a list of constants, and its mark: "bits", "list" or None.
+
+    Copies only what the kernel does not write, and only if it must.
+    """
+    mark = None
+    if isinstance(value, Bits):
+        value, mark = value.array, "bits"
+    if slot.is_constant and isinstance(value, list | tuple | int | float):
+        return [value], None
+    _refuse_masks(slot.name, value)
     if hasattr(value, "__dlpack__"):
         library = library_of(value)
-        return value if slot.written else library.readable(value, library.gpu_of(value, slot.name))
+        gpu = library.gpu_of(value, slot.name)
+        return library.writable(value, slot.name) if slot.written else library.readable(
+            value, gpu
+        ), mark
     if slot.written:
         raise TypeError(f"the kernel writes {slot.name}, so it must be an array")
-    if slot.name.startswith("cb"):
-        data = b"".join(_constant_bytes(slot.name, value, program))
-        return np.frombuffer(bytearray(data + bytes(-len(data) % 16)), np.uint32)
-    if isinstance(value, list | tuple):
-        return np.array(value, np.float32)
+    if isinstance(value, list | tuple | range | int | float):
+        if isinstance(value, list | tuple) and value and not isinstance(value[0], int | float):
+            for row in value:
+                _refuse_masks(slot.name, row)
+        return np.array(value), "list"
+    if isinstance(value, bytes | bytearray):
+        return np.frombuffer(value, np.uint8), None
     if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
-        return NUMPY.readable(np.asarray(value), None)
+        array = np.asanyarray(value)
+        _refuse_masks(slot.name, array)
+        return NUMPY.readable(array, None), None
     raise TypeError(f"{slot.name} must be an array or a list, not {type(value).__name__}")
 
 
-def as_image(slot: Slot, array: Any) -> Any:
-    """A row of elements with several channels, which would otherwise pass for a table."""
-    has_channels = slot.is_row and len(array.shape) == 2 and array.shape[1] in (1, 2, 4)
-    return array[None] if has_channels else array
+def new_numpy_array(shape: list[int], dtype: str, zeroed: bool) -> tuple[Any, Any]:
+    array = (np.zeros if zeroed else np.empty)(shape, dtype)
+    return array, array
 
 
-def new_output(slot: Slot, like: Any, domain: tuple[int, ...] | None) -> Any:
-    """An array of the domain's size with the elements of `like`, which is the first input."""
-    if like is None:
-        if domain is None:
-            raise TypeError(
-                f"there is no input to take the size of {slot.name} from; "
-                f"give domain=(width, height), or an array as {slot.name}"
-            )
-        like = np.empty((0, 0, 4), np.float32)
-    shape = tuple(like.shape) if domain is None else (domain[1], domain[0], *like.shape[2:])
-    library = library_of(like)
-    return library.allocate(like, shape, not slot.filled, library.gpu_of(like, slot.name))
+class Exporter:
+    """Turns the arrays of other libraries into DLPack capsules that are ready in one stream."""
 
+    def __init__(self, like: Any) -> None:
+        """New arrays will belong to the library of `like`."""
+        self._like = like
+        self._leader: object = None
+        self.gpu: int | None = None
+        """That of the first array that is on one."""
+        self.stream = 0
+        self.follows_stream = False
+        """Every GPU array's library works in the stream, so the launch is one of its operations."""
 
-def export(slots: list[Slot], arrays: list[Any]) -> tuple[int | None, int, bool]:
-    """Replaces foreign arrays by DLPack capsules that are ready in one stream.
-
-    Returns the GPU of the first array that is on one, that stream, and whether every GPU array's
-    library works in it. If so, the launch is one more of that library's operations.
-    """
-    first_gpu, leader, stream, follow = None, None, 0, False
-    for position, array in enumerate(arrays):
-        if array is None or isinstance(array, np.ndarray):
-            continue
+    def export(self, array: Any, name: str) -> Any:
+        if isinstance(array, np.ndarray | list):
+            return array
         library = library_of(array)
-        gpu = library.gpu_of(array, slots[position].name)
-        ready_in = None
-        if gpu is not None:
-            if leader is None:
-                current = library.current_stream(gpu)
-                first_gpu, leader = gpu, library
-                stream, follow = current or LEGACY_STREAM, current is not None
-            follow = follow and library is leader
-            ready_in = NO_SYNCHRONISATION if follow else stream
-        arrays[position] = library.capsule(array, ready_in)
-    return first_gpu, stream, follow
+        gpu = library.gpu_of(array, name)
+        if gpu is None:
+            return library.capsule(array, None)
+        if self._leader is None:
+            current = library.current_stream(gpu)
+            self.gpu, self._leader = gpu, library
+            self.stream, self.follows_stream = current or LEGACY_STREAM, current is not None
+        self.follows_stream = self.follows_stream and library is self._leader
+        return library.capsule(array, NO_SYNCHRONISATION if self.follows_stream else self.stream)
+
+    def allocate(self, shape: list[int], dtype: str, zeroed: bool) -> tuple[Any, Any]:
+        if self._like is None:
+            return new_numpy_array(shape, dtype, zeroed)
+        library = library_of(self._like)
+        gpu = library.gpu_of(self._like, "an input")
+        array = library.allocate(self._like, shape, dtype, zeroed, gpu)
+        return array, self.export(array, "an output")

@@ -1,21 +1,47 @@
 """A compiled kernel, and calling it."""
 
 import functools
+import os
 import warnings
-from collections.abc import Iterable
-from typing import Any, Literal
+from collections.abc import Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from ilium import _core
-from ilium._arguments import Slot, as_array, as_image, export, extent, new_output
+from ilium._arguments import (
+    Exporter,
+    Extent,
+    Sampler,
+    Slot,
+    launch_options,
+    new_numpy_array,
+    prepare,
+)
 from ilium._devices import launcher_for, open_device
 from ilium._errors import Error, KernelWarning
-
-Extent = int | Iterable[int]
 
 PICKLE_VERSION = 1
 
 # A worker unpickles its kernel for each task, and should compile it once.
 _recompile = functools.lru_cache(64)(_core.compile)
+
+_DEVICE_STATE = ("counters", "gds", "sr")
+
+
+class Parameter(NamedTuple):
+    """What a kernel's instructions say about one of its arrays."""
+
+    read: bool
+    written: bool
+    type: str
+    """Such as "float", "double", "integer", "unknown", or "as i0" for a copy."""
+    footprint: str
+    """What one thread touches."""
+    words: tuple[str, ...]
+    """The type of each word of a constant buffer, up to the last that is read."""
 
 
 class Kernel:
@@ -23,74 +49,115 @@ class Kernel:
 
     def __init__(self, text: bytes, name: str, device: str | None, program: _core.Program) -> None:
         self._text, self._name, self._device, self._program = text, name, device, program
-        # `g[]` is no keyword.
-        self._slots = [Slot(name.removesuffix("[]"), *rest) for name, *rest in program.slots]
-        self._names = dict.fromkeys(slot.name for slot in self._slots).keys()
-        self._written = [position for position, slot in enumerate(self._slots) if slot.written]
-        self._is_compute = program.is_compute
+        self._signature: dict[str, Parameter] = {}
+        self._slots: dict[str, Slot] = {}
+        parameters = program.parameters
+        self._unbound = [None] * len(parameters)
+        for position, (key, read, written, kind, footprint, words) in enumerate(parameters):
+            key = key.removesuffix("[]")  # `g[]` is no keyword.
+            if key != "sr":
+                self._signature[key] = Parameter(read, written, kind, footprint, tuple(words))
+                written = written or key in _DEVICE_STATE
+                self._slots[key] = Slot(position, key, written, key.startswith("cb"))
+        bindable = [slot for slot in self._slots.values() if slot.name not in _DEVICE_STATE]
+        self._written = [slot.position for slot in bindable if slot.written]
+        inputs = (slot for slot in bindable if self._signature[slot.name].read)
+        self._inputs = [slot.name for slot in sorted(inputs, key=lambda slot: slot.is_constant)]
+
+    @property
+    def signature(self) -> Mapping[str, Parameter]:
+        """The names that a call takes, and what the kernel does with each."""
+        return MappingProxyType(self._signature)
 
     def __call__(
         self,
-        *,
+        *inputs: Any,
         device: str | None = None,
         domain: Extent | None = None,
+        origin: Extent | None = None,
         grid: Extent | None = None,
         group: Extent | None = None,
+        sampler: Sampler | None = None,
         **arrays: Any,
     ) -> Any:
         """Runs the kernel, and returns the array that it wrote, a tuple of them, or None.
 
-        Arrays go by CAL's names: `i0`, `o0`, `cb0`, `uav0`, `srv0` and `g`. Those that the kernel
-        writes change in place, and an `o#` that is left out is made like the first input.
+        Arrays go by CAL's names: `i0`, `o0`, `cb0`, `uav0`, `srv0` and `g`. `inputs` stand for
+        those that the kernel reads, constants last. All are converted by value to the types in
+        `signature`. Those that the kernel writes change in place, or are made if they are left out.
 
-        A pixel kernel runs over `domain`, which is (width, height) and by default all of its first
-        output. A compute kernel runs as `grid` groups, in x, y and z, of `group` threads.
+        A pixel kernel runs over `domain`, which is (width, height), from `origin`. A compute kernel
+        runs as `grid` groups, in x, y and z, of `group` threads. By default they cover the data.
         """
-        if self._is_compute:
-            if domain is not None:
-                raise TypeError(f"{self._name} is a compute kernel, which takes grid, not domain")
-            size = None if grid is None else extent("grid", grid, 3)
-        else:
-            if grid is not None or group is not None:
-                raise TypeError(f"{self._name} is a pixel kernel, which has a domain, not groups")
-            size = None if domain is None else extent("domain", domain, 2)
-        threads = None if group is None else extent("group", group, 3)
+        if inputs:
+            self._name_inputs(inputs, arrays)
+        options = None
+        if not (domain is origin is grid is group is sampler is None):
+            options = launch_options(self._program, domain, origin, grid, group, sampler)
+        if device is None:
+            device = self._device
 
-        bound = self._bind(arrays, size)
-        results = [bound[position] for position in self._written]
-        gpu, stream, follow = export(self._slots, bound)
-        device = self._device if device is None else device
-        if gpu is not None:
-            home = f"cuda:{gpu}"
+        values: list[Any] = self._unbound.copy()
+        unusual = []
+        for name, value in arrays.items():
+            slot = self._slots.get(name)
+            if slot is None:
+                known = ", ".join(self._slots) or "no arrays"
+                raise TypeError(f"{self._name} has no {name!r}; it takes {known}")
+            values[slot.position] = value
+            if type(value) is np.ndarray:
+                if value.flags.c_contiguous and value.dtype.isnative:
+                    continue
+            elif value is None or (slot.is_constant and type(value) is list):
+                continue
+            unusual.append(slot)
+        if unusual:
+            self._prepare_and_run(values, sorted(unusual), device, options)
+        else:
+            launcher = launcher_for(device, 0)
+            launcher.run(self._program, values, values, new_numpy_array, options, False)
+        if len(self._written) == 1:
+            return values[self._written[0]]
+        return tuple(values[position] for position in self._written) or None
+
+    def _name_inputs(self, inputs: tuple[Any, ...], arrays: dict[str, Any]) -> None:
+        free = [name for name in self._inputs if name not in arrays] if arrays else self._inputs
+        if len(inputs) > len(free):
+            raise TypeError(
+                f"{self._name} got {len(inputs)} inputs by position, but has room for "
+                f"{', '.join(free) or 'none'}; give outputs by name"
+            )
+        arrays.update(zip(free, inputs, strict=False))
+
+    def _prepare_and_run(
+        self,
+        values: list[Any],
+        unusual: list[Slot],
+        device: str | None,
+        options: _core.Options | None,
+    ) -> None:
+        """For the `unusual` slots, whose values the extension cannot take as they are."""
+        marks = []
+        for slot in unusual:
+            values[slot.position], mark = prepare(slot, values[slot.position])
+            marks.append(mark)
+        data = (values[slot.position] for slot in self._slots.values() if not slot.is_constant)
+        exporter = Exporter(next((array for array in data if array is not None), None))
+        arguments = values.copy()
+        for slot, mark in zip(unusual, marks, strict=True):
+            exported = exporter.export(values[slot.position], slot.name)
+            arguments[slot.position] = exported if mark is None else (exported, mark)
+        if exporter.gpu is not None:
+            home = f"cuda:{exporter.gpu}"
             if device is not None and open_device(device).name != home:
                 raise ValueError(f"the arrays are on {home}, but the kernel runs on {device}")
             device = home
-        launcher_for(device, stream).run(self._program, bound, size, threads, follow)
-        return results[0] if len(results) == 1 else tuple(results) or None
-
-    def _bind(self, arrays: dict[str, Any], domain: tuple[int, ...] | None) -> list[Any]:
-        """An array, or None, for each slot."""
-        if not arrays.keys() <= self._names:
-            unknown = min(arrays.keys() - self._names)
-            known = ", ".join(self._names) or "no arrays"
-            raise TypeError(f"{self._name} has no {unknown!r}; it takes {known}")
-        bound = []
-        first_input = None
-        for slot in self._slots:
-            array = arrays.get(slot.name)
-            if array is not None:
-                array = as_array(slot, array, self._program)
-                if first_input is None and slot.name[0] == "i":
-                    first_input = as_image(slot, array)
-            elif slot.written and slot.name[0] == "o":
-                array = new_output(slot, first_input, domain)
-            elif slot.read or slot.written:
-                raise TypeError(f"{self._name} needs an array as {slot.name}")
-            bound.append(array)
-        return bound
+        launcher = launcher_for(device, exporter.stream)
+        follows = exporter.follows_stream
+        launcher.run(self._program, arguments, values, exporter.allocate, options, follows)
 
     def __repr__(self) -> str:
-        return f"<ilium.Kernel {self._name}({', '.join(self._names)})>"
+        return f"<ilium.Kernel {self._name}({', '.join(self._slots)})>"
 
     def __getstate__(self) -> tuple[Any, ...]:
         return PICKLE_VERSION, self._text, self._name, self._device, self._program.is_fast
@@ -99,27 +166,34 @@ class Kernel:
         if state[0] != PICKLE_VERSION:
             raise Error(f"the kernel was pickled in format {state[0]}, by a newer Ilium")
         _, text, name, device, fast = state
-        Kernel.__init__(self, text, name, device, _recompile(text, name, fast))
+        Kernel.__init__(self, text, name, device, _recompile(text, name, fast, None))
 
 
 def compile(
-    text: str | bytes,
+    text: str | bytes | os.PathLike[str],
     *,
-    name: str = "kernel.il",
+    name: str | None = None,
+    line: int | None = None,
     device: str | None = None,
     math: Literal["exact", "fast"] | None = None,
 ) -> Kernel:
     """Checks IL text, raising KernelError if it has errors. Code is generated at the first call.
 
-    `name` stands for the file in messages. `device` is the default for calls, and `math` takes the
-    place of ILIUM_MATH.
+    `text` may be a path. The kernel may stand in a Markdown fence, or in string literals of C or
+    C++; `line` chooses among several. `name` stands for the file in messages. `device` is the
+    default for calls, and `math` takes the place of ILIUM_MATH.
     """
+    if isinstance(text, os.PathLike):
+        text, name = Path(text).read_bytes(), name or os.fspath(text)
     if not isinstance(text, str | bytes):
-        raise TypeError(f"compile takes the kernel's text, not a {type(text).__name__}")
+        raise TypeError(f"compile takes the kernel's text or a Path, not a {type(text).__name__}")
+    if isinstance(text, str) and "\n" not in text and os.path.isfile(text):
+        raise TypeError(f"a str is the kernel's text; for the file, pass Path({text!r})")
+    name = name or "kernel.il"
     if math not in (None, "exact", "fast"):
         raise ValueError(f"math is 'exact' or 'fast', not {math!r}")
     source = text.encode() if isinstance(text, str) else text
-    program = _core.compile(source, name, None if math is None else math == "fast")
+    program = _core.compile(source, name, None if math is None else math == "fast", line)
     for warning in program.warnings:
         warnings.warn(warning.rstrip(), KernelWarning, stacklevel=2)
-    return Kernel(source, name, device, program)
+    return Kernel(program.embedded_text or source, name, device, program)

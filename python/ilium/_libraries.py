@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-Shape = tuple[int, ...]
+from ilium import _core
+
+Shape = list[int]
 
 LEGACY_STREAM = 1
 """CUDA's handle for the default stream, which libraries report as 0."""
@@ -17,6 +19,27 @@ ON_HOST = (1, 3)
 ON_CUDA = (2, 13)
 
 ALIGNMENT = 16
+
+IMMUTABLE_PACKAGES = ("jax", "jaxlib", "tensorflow", "pyarrow")
+"""Before DLPack 1.0 an export could not say that it is read-only."""
+
+
+def _packages_of(kind: type) -> list[str]:
+    return [base.__module__.partition(".")[0] for base in kind.__mro__]
+
+
+def _is_immutable(array: Any) -> bool:
+    if any(package in IMMUTABLE_PACKAGES for package in _packages_of(type(array))):
+        return True
+    if not hasattr(array, "__setitem__"):
+        return False
+    try:
+        array[:0] = 0
+    except IndexError:  # It has no axes.
+        return False
+    except (TypeError, ValueError, NotImplementedError):
+        return True
+    return False
 
 
 class Library:
@@ -42,28 +65,46 @@ class Library:
 
     def readable(self, array: Any, gpu: int | None) -> Any:
         """The array, or a copy if its layout is one that no resource can have."""
-        return np.ascontiguousarray(np.from_dlpack(array)) if gpu is None else array
+        return NUMPY.readable(np.from_dlpack(array), None) if gpu is None else array
 
-    def allocate(self, like: Any, shape: Shape, zeroed: bool, gpu: int | None) -> Any:
+    def writable(self, array: Any, name: str) -> Any:
+        """The array, if its owner would see what is written to its export."""
+        if _is_immutable(array):
+            kind = type(array).__name__
+            raise ValueError(f"the kernel writes {name}, but a {kind} is immutable; leave it out")
+        if not _core.show_same_memory(self.capsule(array, None), self.capsule(array, None)):
+            raise ValueError(
+                f"the kernel writes {name}, but DLPack gives only a copy of it; pass a NumPy array"
+            )
+        return array
+
+    def allocate(self, like: Any, shape: Shape, dtype: str, zeroed: bool, gpu: int | None) -> Any:
         if gpu is not None:
             raise TypeError(f"cannot make an output like a {type(like).__name__}; pass one in")
-        return NUMPY.allocate(np.from_dlpack(like), shape, zeroed, gpu)
+        return NUMPY.allocate(like, shape, dtype, zeroed, gpu)
 
 
-class NumPy(Library):
+class KnownLibrary(Library):
+    """One whose arrays are mutable, and which exports their own memory."""
+
+    def writable(self, array: Any, name: str) -> Any:
+        return array
+
+
+class NumPy(KnownLibrary):
     def gpu_of(self, array: Any, name: str) -> None:
         return None
 
     def readable(self, array: Any, gpu: int | None) -> Any:
         if array.flags.c_contiguous and array.dtype.isnative:
             return array
-        return np.ascontiguousarray(array, array.dtype.newbyteorder("="))
+        return np.array(array, array.dtype.newbyteorder("="), order="C")
 
-    def allocate(self, like: Any, shape: Shape, zeroed: bool, gpu: int | None) -> Any:
-        return (np.zeros if zeroed else np.empty)(shape, like.dtype)
+    def allocate(self, like: Any, shape: Shape, dtype: str, zeroed: bool, gpu: int | None) -> Any:
+        return (np.zeros if zeroed else np.empty)(shape, dtype)
 
 
-class PyTorch(Library):
+class PyTorch(KnownLibrary):
     """Its DLPack methods are written in Python, and cost more than a small launch."""
 
     def gpu_of(self, array: Any, name: str) -> int | None:
@@ -82,11 +123,17 @@ class PyTorch(Library):
             array = array.resolve_conj().resolve_neg().contiguous()
         return array.clone() if array.data_ptr() % ALIGNMENT else array
 
-    def allocate(self, like: Any, shape: Shape, zeroed: bool, gpu: int | None) -> Any:
-        return like.new_zeros(shape) if zeroed else like.new_empty(shape)
+    def writable(self, array: Any, name: str) -> Any:
+        if array.is_neg():
+            raise ValueError(f"the kernel writes {name}, which is a negated view; resolve it first")
+        return array
+
+    def allocate(self, like: Any, shape: Shape, dtype: str, zeroed: bool, gpu: int | None) -> Any:
+        make = like.new_zeros if zeroed else like.new_empty
+        return make(shape, dtype=getattr(sys.modules["torch"], dtype))
 
 
-class CuPy(Library):
+class CuPy(KnownLibrary):
     def current_stream(self, gpu: int) -> int:
         return sys.modules["cupy"].cuda.get_current_stream(gpu).ptr or LEGACY_STREAM
 
@@ -95,10 +142,10 @@ class CuPy(Library):
             return array
         return array.copy(order="C")
 
-    def allocate(self, like: Any, shape: Shape, zeroed: bool, gpu: int | None) -> Any:
+    def allocate(self, like: Any, shape: Shape, dtype: str, zeroed: bool, gpu: int | None) -> Any:
         cupy = sys.modules["cupy"]
         with like.device:
-            return (cupy.zeros if zeroed else cupy.empty)(shape, like.dtype)
+            return (cupy.zeros if zeroed else cupy.empty)(shape, dtype)
 
 
 NUMPY = NumPy()
@@ -110,6 +157,6 @@ _by_type: dict[type, Library] = {}
 def library_of(array: object) -> Library:
     kind = type(array)
     if kind not in _by_type:
-        packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
+        packages = _packages_of(kind)
         _by_type[kind] = next((_BY_PACKAGE[p] for p in packages if p in _BY_PACKAGE), _OTHER)
     return _by_type[kind]

@@ -1,31 +1,28 @@
-// Lends Python's arrays to the runtime.
+// Python's arrays and numbers, as the binding rules take them.
 #pragma once
 
 #include <nanobind/ndarray.h>
 
-#include "il/facts.h"
-#include "runtime/resource.h"
+#include "binding/arguments.h"
 
 namespace ilium::python {
 
-/// An array that came through DLPack or the buffer protocol, seen as the resource of one slot.
-/// It keeps the array alive, and must be made and destroyed with the GIL held.
-class LentArray {
- public:
-  /// Throws, naming the slot, if the array cannot stand behind it.
-  LentArray(nanobind::handle source, const il::Program& program, const il::KernelFacts& facts,
-            const il::Slot& slot);
+/// Keeps an array's memory alive. It must be destroyed with the GIL held.
+using Loan = nanobind::ndarray<nanobind::ro>;
 
-  const runtime::Shape& shape() const { return shape_; }
-  bool isOnGpu() const;
+/// An array that comes through DLPack or the buffer protocol. Throws, naming the slot, if it is not
+/// one of numbers, contiguous, and writable if it is to be `written`.
+binding::Array borrowArray(nanobind::handle source, bool written, const std::string& name,
+                           std::vector<Loan>& loans);
 
-  /// A resource over the array's own memory. Needs no GIL.
-  std::shared_ptr<runtime::Resource> wrap(const runtime::Device& device) const;
+/// Whether two DLPack capsules from one array show its own memory, as opposed to copies.
+bool showSameMemory(nanobind::handle first, nanobind::handle second);
 
- private:
-  std::string name_;
-  nanobind::ndarray<nanobind::ro> array_;
-  runtime::Shape shape_;
-};
+/// Appends a number, or all those of nested lists and tuples.
+void appendNumbers(nanobind::handle source, const std::string& name,
+                   std::vector<binding::Number>& numbers);
+
+/// NumPy's name for its type.
+std::string dtypeOf(const binding::Array& array);
 
 }  // namespace ilium::python

@@ -1,6 +1,7 @@
 #include "launcher.h"
 
-#include <algorithm>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 
 #include "arrays.h"
 
@@ -8,44 +9,64 @@ namespace ilium::python {
 namespace {
 
 namespace nb = nanobind;
-using il::SlotKind;
 
 constexpr devices::Timeout kSignalInterval = std::chrono::milliseconds(50);
 
-struct Argument {
-  size_t position;
-  const il::Slot* slot;
-  LentArray array;
-};
+constexpr binding::Wording kWording = {
+    .domain = "domain=",
+    .origin = "origin=",
+    .grid = "grid=",
+    .group = "group=",
+    .sampler = "sampler=",
+    .giveData = "pass an array as {0}",
+    .giveConstants = "pass a list of numbers as {0}",
+    .giveShape = "pass an array as {0}",
+    .passBits = "pass its bits with {0}=ilium.bits(array)",
+    .stateNumber = "pass its bits as a numpy.float32, int32 or uint32 in the list"};
 
-std::vector<Argument> lendAll(const Program& program, const nb::list& arrays) {
-  const std::vector<il::Slot>& slots = program.compiled->interface().slots;
-  std::vector<Argument> arguments;
-  arguments.reserve(arrays.size());
-  for (size_t position = 0; position < arrays.size(); ++position) {
-    const nb::object source = arrays[position];
-    if (source.is_none()) continue;
-    const il::Slot& slot = slots.at(position);
-    arguments.push_back(
-        {position, &slot, LentArray(source, program.compiled->parsed(), program.facts, slot)});
+class PythonFront : public binding::Front {
+ public:
+  PythonFront(const binding::Signature& signature, const nb::list& results,
+              const nb::callable& allocate)
+      : Front(kWording, false), signature_(signature), results_(results), allocate_(allocate) {
+    loans_.reserve(signature.parameters.size());
   }
-  return arguments;
-}
 
-il::Extent defaultSize(const il::Program& program, std::span<const Argument> arguments) {
-  if (program.kind == il::KernelKind::Compute) {
-    if (program.declarations.gridSize) return *program.declarations.gridSize;
-    throw nb::type_error("a compute kernel needs grid=, the number of its groups");
-  }
-  for (const SlotKind kind : {SlotKind::Output, SlotKind::Input}) {
-    for (const Argument& argument : arguments) {
-      const runtime::Shape& shape = argument.array.shape();
-      if (argument.slot->kind == kind) return {shape.width, shape.height, 1};
+  binding::Argument argumentFrom(nb::handle source, const binding::Parameter& parameter) {
+    binding::Argument argument;
+    if (source.is_none()) return argument;
+    if (PyList_CheckExact(source.ptr())) {
+      appendNumbers(source, parameter.name, argument.numbers.emplace());
+      return argument;
     }
+    if (PyTuple_CheckExact(source.ptr())) {
+      const auto mark = nb::cast<std::string_view>(source[1]);
+      argument.asBits = mark == "bits";
+      argument.isList = mark == "list";
+      source = PyTuple_GET_ITEM(source.ptr(), 0);
+    }
+    const bool written = parameter.slot.written || parameter.form == il::SlotForm::Internal;
+    argument.array = borrowArray(source, written, parameter.name, loans_);
+    return argument;
   }
-  throw nb::type_error(
-      "the kernel has no array to take its size from; give domain=(width, height)");
-}
+
+  void allocate(size_t position, binding::Array& array, bool zeroed) override {
+    nb::list shape;
+    for (const uint64_t extent : array.shape) shape.append(extent);
+    const nb::object made = allocate_(shape, dtypeOf(array), zeroed);
+    results_[position] = made[0];
+    const binding::Array lent =
+        borrowArray(nb::object(made[1]), true, signature_.parameters[position].name, loans_);
+    array.data = lent.data;
+    array.gpu = lent.gpu;
+  }
+
+ private:
+  const binding::Signature& signature_;
+  const nb::list& results_;
+  const nb::callable& allocate_;
+  std::vector<Loan> loans_;
+};
 
 }  // namespace
 
@@ -53,31 +74,30 @@ Launcher::Launcher(std::shared_ptr<runtime::Device> device, uintptr_t stream)
     : stream_(reinterpret_cast<void*>(stream)),  // NOLINT(performance-no-int-to-ptr)
       context_(std::make_shared<runtime::Context>(std::move(device), stream_)) {}
 
-void Launcher::run(const Program& program, const nb::list& arrays, std::optional<il::Extent> size,
-                   std::optional<il::Extent> group, bool followStream) {
-  const il::Program& parsed = program.compiled->parsed();
-  const std::vector<Argument> arguments = lendAll(program, arrays);
-  const il::Extent extent = size ? *size : defaultSize(parsed, arguments);
-  if (std::ranges::count(extent, 0U) > 0) return;
-  const bool waits = !followStream || std::ranges::any_of(arguments, [](const Argument& argument) {
-    return !argument.array.isOnGpu() && argument.slot->kind != SlotKind::Constant;
-  });
+void Launcher::run(const Program& program, const nb::list& arguments, const nb::list& results,
+                   const nb::callable& allocate, const binding::LaunchOptions* options,
+                   bool followStream) {
+  const binding::Signature& signature = program.kernel.signature;
+  PythonFront front(signature, results, allocate);
+  std::vector<binding::Argument> given;
+  given.reserve(signature.parameters.size());
+  for (const binding::Parameter& parameter : signature.parameters) {
+    given.push_back(front.argumentFrom(nb::object(arguments[given.size()]), parameter));
+  }
+  binding::LaunchOptions launch;
+  if (options != nullptr) launch = *options;
+  launch.followsStream = followStream;
 
+  const auto context = context_;  // A signal handler may replace it, by a call of its own.
+  auto planned =
+      std::make_unique<binding::Call>(program.compiled, signature, given, launch, front, *context);
   {
-    const auto context = context_;  // A signal handler may replace it, by a call of its own.
     WithoutGil unlocked;
-    runtime::Module module(program.compiled);
-    for (const auto& [position, slot, array] : arguments) {
-      if (!slot->read && !slot->written) continue;
-      auto resource = array.wrap(*context->device());
-      if (!waits && array.isOnGpu()) resource->leaveToStream();
-      module.bindSlot(position, std::move(resource));
-    }
-    const runtime::Event event =
-        parsed.kind == il::KernelKind::Compute
-            ? context->launch(module, runtime::Grid{extent, group})
-            : context->launch(module, runtime::Domain{.width = extent[0], .height = extent[1]});
-    if (!waits || await(*context, event, unlocked)) return;
+    // Its resources wait for the launch as they end, which must not hold up other threads.
+    const std::unique_ptr<binding::Call> call = std::move(planned);
+    const runtime::Event event = call->launch();
+    if (!call->needsWaiting()) return;
+    if (await(*context, event, unlocked)) return call->collect();
   }
   throw nb::python_error();
 }

@@ -3,16 +3,15 @@
 
 #include <nanobind/nanobind.h>
 
+#include "binding/call.h"
+#include "binding/kernel.h"
 #include "gil.h"
-#include "il/facts.h"
-#include "runtime/context.h"
 
 namespace ilium::python {
 
 struct Program {
   std::shared_ptr<runtime::Program> compiled;
-  il::KernelFacts facts;
-  std::vector<std::string> warnings;
+  binding::Kernel kernel;
 };
 
 /// Runs one Python thread's calls on one device.
@@ -21,11 +20,13 @@ class Launcher {
   /// `stream` is 0, or the handle of the CUDA stream to work in.
   Launcher(std::shared_ptr<runtime::Device> device, uintptr_t stream);
 
-  /// `arrays` has an array or None for each slot. `size` is the domain or the grid, where the
-  /// default will not do. Waits without the GIL, and stops the kernel if a signal handler raises.
-  /// If the GPU arrays all `followStream`, and the rest are constants, it does not wait.
-  void run(const Program& program, const nanobind::list& arrays, std::optional<il::Extent> size,
-           std::optional<il::Extent> group, bool followStream);
+  /// `arguments` has None, an array, a list of constants or a pair of an array and a mark for each
+  /// slot. New arrays go into `results`, and come from `allocate`, as _core.pyi describes. Waits
+  /// without the GIL, and stops the kernel if a signal handler raises. If the GPU arrays all
+  /// `followStream`, and the rest are constants, it does not wait.
+  void run(const Program& program, const nanobind::list& arguments, const nanobind::list& results,
+           const nanobind::callable& allocate, const binding::LaunchOptions* options,
+           bool followStream);
 
  private:
   /// False, with a Python error set, if it was interrupted.

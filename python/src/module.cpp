@@ -3,7 +3,10 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
+#include "arrays.h"
 #include "devices/registry.h"
 #include "launcher.h"
 
@@ -27,41 +30,56 @@ nb::object exceptionFor(ErrorKind kind) {
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
+  } catch (const binding::ArgumentError& error) {
+    PyErr_SetObject(PyExc_TypeError, decode(error.what()).ptr());
   } catch (const Error& error) {
     PyErr_SetObject(exceptionFor(error.kind()).ptr(), decode(error.what()).ptr());
   }
 }
 
-Program compile(const nb::bytes& text, const std::string& name, std::optional<bool> fast) {
-  const std::string_view source(text.c_str(), text.size());
+Program compile(const nb::bytes& text, const std::string& name, std::optional<bool> fast,
+                std::optional<uint32_t> line) {
+  const binding::KernelFile file({text.c_str(), text.size()}, name);
   const WithoutGil unlocked;
-  std::optional<MathMode> math;
-  if (fast) math = *fast ? MathMode::Fast : MathMode::Exact;
-  std::vector<il::Diagnostic> warnings;
-  Program program = {runtime::Program::compile(source, name, math, &warnings)};
-  program.facts = factsOf(program.compiled->parsed());
-  for (const il::Diagnostic& warning : warnings) program.warnings.push_back(warning.rendered);
-  return program;
+  const MathMode math =
+      fast ? (*fast ? MathMode::Fast : MathMode::Exact) : Configuration::fromEnvironment().math();
+  binding::Kernel kernel = file.read(line, "line={1}");
+  return {std::make_shared<runtime::Program>(kernel.program, math), std::move(kernel)};
 }
 
 nb::list warningsOf(const Program& program) {
   nb::list warnings;
-  for (const std::string& warning : program.warnings) warnings.append(decode(warning));
+  for (const il::Diagnostic& warning : program.kernel.warnings)
+    warnings.append(decode(warning.rendered));
   return warnings;
 }
 
-/// The device's own slots come last, so positions in this list are those of the interface.
-nb::list slotsOf(const Program& program) {
-  nb::list slots;
-  for (const il::Slot& slot : program.compiled->interface().slots) {
-    const il::SlotForm form = formOf(program.compiled->parsed(), slot);
-    if (form == il::SlotForm::Internal) break;
-    const bool filled =
-        slot.kind == il::SlotKind::Output && program.compiled->alwaysWrites(slot.number);
-    slots.append(
-        nb::make_tuple(slot.name(), slot.read, slot.written, filled, form == il::SlotForm::Row));
+nb::list parametersOf(const Program& program) {
+  const std::vector<binding::Parameter>& all = program.kernel.signature.parameters;
+  nb::list parameters;
+  for (const binding::Parameter& parameter : all) {
+    parameters.append(nb::make_tuple(parameter.name, parameter.slot.read, parameter.slot.written,
+                                     parameter.describeType(all), parameter.describeFootprint(),
+                                     parameter.wordTypes()));
   }
-  return slots;
+  return parameters;
+}
+
+void defineOptions(nb::module_& module) {
+  using binding::LaunchOptions;
+  const auto setSampler = [](LaunchOptions& options, const Program& program,
+                             std::optional<uint32_t> number, std::string_view words) {
+    if (!options.samplers) options.samplers.emplace();
+    options.samplersSet |= binding::setSampler(
+        number, words, program.compiled->interface().samplers, *options.samplers);
+  };
+  nb::class_<LaunchOptions>(module, "Options")
+      .def(nb::init<>())
+      .def_rw("domain", &LaunchOptions::domain)
+      .def_rw("origin", &LaunchOptions::origin)
+      .def_rw("grid", &LaunchOptions::grid)
+      .def_rw("group", &LaunchOptions::group)
+      .def("set_sampler", setSampler, nb::arg(), nb::arg().none(), nb::arg());
 }
 
 nb::dict availableDevices() {
@@ -79,14 +97,15 @@ void define(nb::module_& module) {
 
   nb::class_<Program>(module, "Program")
       .def_prop_ro("warnings", warningsOf)
-      .def_prop_ro("slots", slotsOf)
-      .def_prop_ro("is_fast", [](const Program& p) { return p.compiled->math() == MathMode::Fast; })
+      .def_prop_ro("parameters", parametersOf)
       .def_prop_ro(
-          "is_compute",
-          [](const Program& p) { return p.compiled->parsed().kind == il::KernelKind::Compute; })
-      .def_prop_ro("uses_doubles", [](const Program& p) { return p.facts.usesDoubles; })
-      .def_prop_ro("uses_int64", [](const Program& p) { return p.facts.uses64BitIntegers; });
-  module.def("compile", compile, nb::arg(), nb::arg(), nb::arg().none());
+          "embedded_text",
+          [](const Program& p) { return nb::bytes(p.kernel.text.data(), p.kernel.text.size()); })
+      .def_prop_ro("is_fast",
+                   [](const Program& p) { return p.compiled->math() == MathMode::Fast; });
+  module.def("compile", compile, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
+  module.def("show_same_memory", showSameMemory);
+  defineOptions(module);
 
   nb::class_<runtime::Device>(module, "Device").def_prop_ro("name", [](const runtime::Device& d) {
     return d.info().name;
@@ -97,7 +116,7 @@ void define(nb::module_& module) {
 
   nb::class_<Launcher>(module, "Launcher")
       .def(nb::init<std::shared_ptr<runtime::Device>, uintptr_t>())
-      .def("run", &Launcher::run, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(),
+      .def("run", &Launcher::run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
            nb::arg());
 }
 

@@ -2,179 +2,186 @@
 
 #include <algorithm>
 
+#include "cli/kernel_file.h"
 #include "cli/named_values.h"
 #include "cli/png_file.h"
 #include "cli/terminal.h"
 #include "cli/values.h"
 
 namespace ilium::cli {
+
+const binding::Wording kWording = {
+    .domain = "--domain",
+    .origin = "--origin",
+    .grid = "--grid",
+    .group = "--group",
+    .sampler = "--sampler",
+    .giveData = "add {0}=FILE",
+    .giveConstants = "add {0}=1,2,3,4 or a file",
+    .giveShape = "give it as in --shape {0}=640x480",
+    .passBits = "state its type with --type {0}=TYPE to pass its bits",
+    .stateNumber = "state its type, as in 2.5f, -7i, 7u or 0x1F, to pass its bits"};
+
 namespace {
 
-using il::SlotKind;
-
-/// Puts the argument at fault in front of an error's message.
-template <typename Work>
-auto concerning(std::string_view name, std::string_view data, Work work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::Internal) throw;
-    fail(error.kind(), "{}{}{}: {}", name, data.empty() ? "" : "=", data, error.what());
-  }
-}
+using binding::concerning;
+using binding::Parameter;
 
 /// Either may be empty: a slot with no source starts as zeros, and one with no file is printed.
 struct Route {
   std::string source, destination;
 };
 
-Route routeOf(const il::Slot& slot, const std::optional<std::string>& data) {
-  if (!data && slot.read) {
-    fail(ErrorKind::InvalidArgument, "the kernel reads {0}, which is not bound; add {0}={1}",
-         slot.name(), slot.kind == SlotKind::Constant ? "1,2,3,4 or a file" : "FILE");
-  }
-  if (!slot.written) return {*data, ""};
-
-  const std::string text = data.value_or("-");
-  Route route = slot.read ? Route{text, ""} : Route{"", text};
+Route routeOfWritten(const Parameter& parameter, const std::string& text) {
+  const bool isRead = parameter.slot.read && parameter.form != SlotForm::Internal;
   // A colon may also be part of a file's name.
   for (size_t at = text.find(':'); at != std::string::npos; at = text.find(':', at + 1)) {
     const std::string before = text.substr(0, at);
     const bool isSource = fileKindOf(before) != FileKind::Unknown || pathExists(before) ||
-                          (looksLikeValues(before) && (slot.read || before.find(',') < at));
-    if (!before.empty() && !isSource) continue;
-    route = {before, text.substr(at + 1)};
-    break;
+                          (looksLikeValues(before) && (isRead || before.find(',') < at));
+    if (before.empty() || isSource) return {before, text.substr(at + 1)};
   }
-  if (route.source == text && !looksLikeValues(text) && !pathExists(text)) {
+  if (isRead && !looksLikeValues(text) && !pathExists(text)) {
     fail(ErrorKind::InvalidArgument,
          "{1} does not exist. The kernel both reads and writes {0}, so give {0}=IN:OUT, or "
          "{0}=:OUT to start from zeros",
-         slot.name(), text);
+         parameter.name, text);
+  }
+  if (isRead) return {text, ""};
+  std::error_code ignored;
+  if (parameter.slot.kind != il::SlotKind::Output &&
+      std::filesystem::is_regular_file(text, ignored)) {
+    fail(ErrorKind::InvalidArgument,
+         "{1} exists, and the kernel writes {0} without reading it. To replace the file, give "
+         "{0}=:{1}; to start from it, give {0}={1}:OUT",
+         parameter.name, text);
+  }
+  return {"", text};
+}
+
+Route routeOf(const Parameter& parameter, const std::optional<std::string>& data) {
+  const bool isInternal = parameter.form == SlotForm::Internal;
+  if (!data && parameter.slot.read && !isInternal) refuseUnbound(parameter, kWording);
+  if (!parameter.slot.written && !isInternal) return {*data, ""};
+  Route route = routeOfWritten(parameter, data.value_or(":-"));
+  if (isInternal && !route.source.empty()) {
+    fail(ErrorKind::InvalidArgument, "{0} always starts as zeros; give {0}=:OUT for its results",
+         parameter.name);
   }
   if (route.destination == "-") route.destination.clear();
   return route;
 }
 
-ElementType outputType(const Binding& binding, const ArrayRequest& request, const Layout* model,
-                       bool modelIsPng) {
-  const bool toPng = binding.fileKind == FileKind::Png;
-  const bool scalarsSuit =
-      request.form == SlotForm::Memory && binding.slot.kind != SlotKind::Global;
-  ElementType type = model != nullptr ? model->type : ElementType{{}, scalarsSuit ? 1U : 4U};
-  // An image's samples reach a kernel as floats, which is how it will write them.
-  if (modelIsPng && !toPng && type.scalar.encoding == il::Encoding::Unorm) type.scalar = {};
-  const bool suitsPng = type.scalar.bits <= 16 && type.scalar.encoding != il::Encoding::Float;
-  if (toPng && !suitsPng) type.scalar = {il::Encoding::Unorm, 8};
-  if (toPng && type.channels == 2) type.channels = 4;
-  if (request.type) {
-    type.scalar = request.type->scalar;
-    type.channels =
-        request.type->channels.value_or(std::min(type.channels, 16 / type.scalar.bytes()));
+void openDestination(Output& output, const Parameter& parameter, binding::Argument& argument,
+                     const Bindings& earlier, const Path& kernel) {
+  if (isSameFile(output.path, kernel)) {
+    fail(ErrorKind::InvalidArgument, "that is the kernel's own file; choose another");
   }
-  return type;
-}
-
-/// Follows `model`, the first input, wherever the user has said nothing.
-Layout outputLayout(const Binding& binding, const ArrayRequest& request, const Layout* model,
-                    bool modelIsPng, std::optional<Size> threads) {
-  Layout layout = {.type = outputType(binding, request, model, modelIsPng)};
-  if (binding.fileKind == FileKind::Png) {
-    const bool channelsGiven = request.type && request.type->channels;
-    layout.opaque = channelsGiven ? layout.type.channels == 3 : model != nullptr && model->opaque;
-    if (layout.type.channels == 3) layout.type.channels = 4;
-  }
-  if (!request.size && model == nullptr && !threads) {
-    fail(ErrorKind::InvalidArgument,
-         "there is no input to take its size from; give it as in --shape {}=640x480", request.name);
-  }
-  layout.size = request.size ? *request.size : (model != nullptr ? model->size : *threads);
-  if (!request.size && threads && binding.slot.kind == SlotKind::Output) {
-    layout.size = {std::max(layout.size.width, threads->width),
-                   std::max(layout.size.height, threads->height)};
-  }
-
-  if (model != nullptr && model->size == layout.size &&
-      model->type.channels == layout.type.channels) {
-    layout.npyShape = model->npyShape;
-  } else if (request.form != SlotForm::Image && layout.size.height == 1) {
-    layout.npyShape = {layout.size.width};
-    if (layout.type.channels > 1) layout.npyShape->push_back(layout.type.channels);
-  }
-  return layout;
-}
-
-void openDestination(Binding& binding, const ArrayRequest& request,
-                     std::span<const Binding> earlier) {
-  binding.fileKind = requireFileKind(binding.path, request);
-  binding.file = std::make_unique<ReplacementFile>(binding.path);
-  for (const Binding& other : earlier) {
-    if (other.file && other.file->target() == binding.file->target()) {
-      fail(ErrorKind::InvalidArgument, "{} goes to the same file", other.slot.name());
+  output.fileKind = requireFileKind(output.path, parameter, argument);
+  argument.isPicture = output.fileKind == FileKind::Png;
+  if (argument.isPicture && argument.type) requirePngType(*argument.type);
+  output.file = std::make_unique<ReplacementFile>(output.path);
+  for (const Output& other : earlier.outputs) {
+    if (other.file && other.file->target() == output.file->target()) {
+      fail(ErrorKind::InvalidArgument, "{} goes to the same file", other.name);
     }
   }
+}
+
+/// Reads each slot's source, and returns the style of the pictures among them.
+PictureStyle loadSources(const binding::Signature& signature, std::span<const std::string> sources,
+                         std::span<binding::Argument> arguments) {
+  std::optional<PictureStyle> style;
+  for (size_t position = 0; position < sources.size(); ++position) {
+    const std::string& source = sources[position];
+    if (source.empty()) continue;
+    const Parameter& parameter = signature.parameters[position];
+    binding::Argument& argument = arguments[position];
+    argument.isPicture = false;
+    bool opaque = false;
+    concerning(parameter.name + "=" + source, [&] {
+      if (fileKindOf(source) == FileKind::Unknown && looksLikeValues(source)) {
+        argument.numbers = parseValues(source, argument.type);
+      } else {
+        opaque = loadFile(source, parameter, argument);
+      }
+    });
+    if (parameter.isConstant()) continue;
+    if (!style) style = {.opaque = opaque};
+    if (!argument.isPicture) continue;
+    style = {std::max(style->bits, argument.array->scalar.bits), style->opaque && opaque};
+  }
+  return style.value_or(PictureStyle{});
 }
 
 }  // namespace
 
-std::vector<Binding> bindArrays(const runtime::Program& program, const runtime::Device& device,
-                                const RunOptions& options, std::optional<Size> threads) {
+Bindings bindArguments(const runtime::Program& program, const binding::Signature& signature,
+                       const RunOptions& options) {
   const NamedValues data(program, options.bindings, "");
   const NamedValues shapes(program, options.shapes, "--shape");
   const NamedValues types(program, options.types, "--type");
-  const KernelFacts facts = factsOf(program.parsed());
 
   // The whole command line is checked before any large file is read.
-  std::vector<Binding> bindings;
-  std::vector<ArrayRequest> requests;
-  std::vector<std::string> sources;
-  for (const il::Slot& slot : program.interface().slots) {
-    const SlotForm form = formOf(program.parsed(), slot);
+  Bindings bindings = {std::vector<binding::Argument>(signature.parameters.size())};
+  std::vector<std::string> sources(signature.parameters.size());
+  for (size_t position = 0; position < sources.size(); ++position) {
+    const Parameter& parameter = signature.parameters[position];
+    const il::Slot& slot = parameter.slot;
+    const bool isInternal = parameter.form == SlotForm::Internal;
+    const std::optional<std::string> given = data.find(slot);
+    const bool isUsed =
+        isInternal ? given || slot.kind == il::SlotKind::AppendCounters : slot.read || slot.written;
     // An input that the kernel never reads may still lend its shape.
-    const bool needed =
-        slot.read || slot.written || (slot.kind == SlotKind::Input && data.find(slot));
-    if (!needed && data.find(slot)) printWarning("the kernel does not use " + slot.name());
-    if (form == SlotForm::Internal || !needed) continue;
-    const Route route = routeOf(slot, data.find(slot));
-    ArrayRequest request = {device, facts, slot.name(), form, slot.kind == SlotKind::Constant};
-    request.isWritten = slot.written;
-    if (const auto shape = shapes.find(slot, route.source.empty())) {
+    if (!isUsed && !(given && slot.kind == il::SlotKind::Input)) {
+      if (given) printWarning("the kernel does not use " + parameter.name);
+      continue;
+    }
+    const Route route = routeOf(parameter, given);
+    binding::Argument& argument = bindings.arguments[position];
+    argument.isWanted = route.source.empty();
+    sources[position] = route.source;
+    if (const auto shape = shapes.find(slot, argument.isWanted && !isInternal)) {
       const auto extent = parseExtent(*shape, "--shape", 2, 1);
-      request.size = {extent[0], extent[1]};
+      argument.size = {extent[0], extent[1]};
     }
-    if (const auto type = types.find(slot, route.source.empty())) request.type = parseType(*type);
-
-    Binding binding = {.slot = slot, .path = route.destination};
-    if (!binding.path.empty()) {
-      concerning(request.name, binding.path, [&] { openDestination(binding, request, bindings); });
+    if (const auto text = types.find(slot, argument.isWanted && !isInternal)) {
+      const TypeOption type = parseType(*text);
+      argument.type = type.scalar;
+      argument.channels = type.channels;
     }
-    bindings.push_back(std::move(binding));
-    requests.push_back(std::move(request));
-    sources.push_back(route.source);
+    if (!slot.written && !isInternal) continue;
+    Output output = {position, parameter.name, route.destination};
+    if (!output.path.empty()) {
+      concerning(output.name + "=" + output.path, [&] {
+        openDestination(output, parameter, argument, bindings, kernelPlace(options.kernel).path);
+      });
+    }
+    bindings.outputs.push_back(std::move(output));
   }
 
-  const Layout* model = nullptr;
-  bool modelIsPng = false;
-  for (size_t i = 0; i < bindings.size(); ++i) {
-    if (sources[i].empty()) continue;
-    bindings[i].array = concerning(requests[i].name, sources[i],
-                                   [&] { return loadArray(sources[i], requests[i]); });
-    if (model != nullptr || requests[i].isConstantBuffer) continue;
-    model = &bindings[i].array.layout;
-    modelIsPng = fileKindOf(sources[i]) == FileKind::Png;
-  }
-
-  for (size_t i = 0; i < bindings.size(); ++i) {
-    Binding& binding = bindings[i];
-    concerning(requests[i].name, binding.path, [&] {
-      if (!binding.array.resource) {
-        const Layout layout = outputLayout(binding, requests[i], model, modelIsPng, threads);
-        binding.array = allocateArray(layout, requests[i]);
-      }
-      if (binding.fileKind == FileKind::Png) requirePngType(binding.array.layout.type);
-    });
+  const PictureStyle style = loadSources(signature, sources, bindings.arguments);
+  for (Output& output : bindings.outputs) {
+    output.style = {style.bits, style.opaque && !bindings.arguments[output.position].channels};
   }
   return bindings;
+}
+
+void attachResults(const binding::Call& call, std::span<Output> outputs) {
+  for (Output& output : outputs) {
+    const binding::Operand& operand = call.operands()[output.position];
+    output.result = {*operand.array, operand.layout};
+    output.result.array.scalar = operand.becomes.value_or(operand.array->scalar);
+    if (output.fileKind == FileKind::Png && operand.layout.channels == 2) {
+      fail(ErrorKind::InvalidArgument, "{}={}: a PNG file has 1, 3 or 4 channels, not 2",
+           output.name, output.path);
+    }
+  }
+}
+
+void saveOutput(const Output& output) {
+  concerning(output.name + "=" + output.path,
+             [&] { saveFile(output.result, output.fileKind, output.style, *output.file); });
 }
 
 }  // namespace ilium::cli

@@ -1,28 +1,41 @@
-// Turns the NAME=DATA arguments of `ilium run`, and their options, into arrays on a device.
+// Turns the NAME=DATA arguments of `ilium run`, and their options, into the arguments of a call.
 #pragma once
 
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "cli/array.h"
+#include "binding/call.h"
+#include "cli/array_files.h"
 #include "cli/commands.h"
-#include "runtime/program.h"
 
 namespace ilium::cli {
 
-struct Binding {
-  il::Slot slot;
-  Array array;
-  /// Where a written slot's results go. With no file, they are printed.
+extern const binding::Wording kWording;
+
+/// Where a slot's results go. With no file, they are printed.
+struct Output {
+  size_t position = 0;  ///< Among the kernel's parameters.
+  std::string name;
   std::string path;
   FileKind fileKind = FileKind::Unknown;
   std::unique_ptr<ReplacementFile> file;
+  PictureStyle style;
+  Result result;
 };
 
-/// One for each slot that the kernel uses and the host binds, in the kernel's order. `threads` is
-/// the extent of the launch, if the user gave it. Reads the inputs, and writes nothing.
-std::vector<Binding> bindArrays(const runtime::Program& program, const runtime::Device& device,
-                                const RunOptions& options, std::optional<Size> threads);
+struct Bindings {
+  std::vector<binding::Argument> arguments;  ///< Parallel to the kernel's parameters.
+  std::vector<Output> outputs;
+};
+
+/// Reads the inputs, and writes nothing.
+Bindings bindArguments(const runtime::Program& program, const binding::Signature& signature,
+                       const RunOptions& options);
+
+/// Gives each output the array that the call will fill. Throws if its file could not hold that.
+void attachResults(const binding::Call& call, std::span<Output> outputs);
+
+void saveOutput(const Output& output);
 
 }  // namespace ilium::cli

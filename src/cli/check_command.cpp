@@ -11,9 +11,9 @@ int checkKernels(const std::vector<std::string>& paths, bool warningsFail, bool 
   for (const std::string& path : paths) {
     CheckedFile& file = files.emplace_back(CheckedFile{path});
     try {
-      parseKernelFile(path, file.diagnostics);
-    } catch (const il::KernelError& error) {
-      file.diagnostics = error.diagnostics();
+      const KernelPlace place = kernelPlace(path);
+      const std::string contents = place.read();
+      file.diagnostics = binding::KernelFile(contents, place.name).check(place.line);
     } catch (const Error& error) {
       file.failure = error.what();
       ++errors;

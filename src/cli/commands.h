@@ -17,6 +17,7 @@ struct RunOptions {
   std::string kernel;
   std::vector<std::string> bindings;       ///< NAME=DATA
   std::vector<std::string> shapes, types;  ///< [NAME=]VALUE
+  std::vector<std::string> samplers;       ///< [N=]WORD,WORD...
   std::optional<std::string> device, math, domain, origin, grid, group, trace;
   unsigned timedRuns = 0;
   bool check = false;

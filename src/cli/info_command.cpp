@@ -15,12 +15,27 @@ const char* useOf(const il::Program& program, const il::Slot& slot) {
   return slot.read ? "read" : "unused";
 }
 
+/// A line for each element that is read by a constant index.
+void addConstantWords(const binding::Parameter& parameter,
+                      std::vector<std::vector<std::string>>& rows) {
+  const std::vector<std::string_view> types = parameter.wordTypes();
+  for (size_t first = 0; first < types.size(); first += 4) {
+    std::string words;
+    for (size_t word = first; word < std::min(first + 4, types.size()); ++word) {
+      if (types[word] == "unused") continue;
+      words += fmt::format("{}{} {}", words.empty() ? "" : ", ", "xyzw"[word % 4], types[word]);
+    }
+    if (!words.empty()) rows.push_back({fmt::format("{}[{}]", parameter.name, first / 4), words});
+  }
+}
+
 }  // namespace
 
 int describeKernel(const std::string& path, bool json) {
-  const std::shared_ptr<const il::Program> program = loadKernel(path);
+  const binding::Kernel kernel = readKernel(path);
+  const il::Program* program = kernel.program.get();
   if (json) {
-    printJson(*program);
+    printJson(kernel);
     return 0;
   }
 
@@ -43,14 +58,23 @@ int describeKernel(const std::string& path, bool json) {
   mention(facts.ldsBytes, "byte", " of LDS");
   fmt::print("{}{}\n\n", size, facts.usesDoubles ? ", doubles" : "");
 
-  std::vector<std::vector<std::string>> rows;
-  for (const il::Slot& slot : il::interfaceOf(*program).slots) {
-    const bool internal = formOf(*program, slot) == SlotForm::Internal;
+  std::vector<std::vector<std::string>> rows = {
+      {"Name", "Use", "Type", "A thread touches", "Kind"}};
+  std::vector<std::vector<std::string>> constants;
+  for (const binding::Parameter& parameter : kernel.signature.parameters) {
+    const il::Slot& slot = parameter.slot;
+    const bool isUsed = slot.read || slot.written;
+    const bool isInternal = parameter.form == SlotForm::Internal;
     rows.push_back(
-        {internal ? "" : slot.name(), useOf(*program, slot),
-         describeSlot(*program, slot) + (internal ? ", which the device supplies" : "")});
+        {slot.kind == il::SlotKind::SharedRegisters ? "" : parameter.name, useOf(*program, slot),
+         isUsed ? parameter.describeType(kernel.signature.parameters) : "",
+         isUsed && !isInternal ? parameter.describeFootprint() : "",
+         describeSlot(*program, slot) + (isInternal ? ", which the device supplies" : "")});
+    if (parameter.isConstant()) addConstantWords(parameter, constants);
   }
   printColumns(rows);
+  if (!constants.empty()) fmt::print("\n");
+  printColumns(constants);
   return 0;
 }
 

@@ -23,12 +23,11 @@ Json orNull(const std::optional<T>& value) {
 }
 
 /// Flat. JSON has no infinity or NaN, so those are strings.
-Json valuesOf(const Array& array) {
-  const Scalar scalar = array.layout.type.scalar;
-  const runtime::Mapping mapping(*array.resource, runtime::MapAccess::Read);
+Json valuesOf(const binding::Array& array) {
+  const binding::Scalar scalar = array.scalar;
   Json values = Json::array();
-  for (size_t at = 0; at < mapping.bytes().size(); at += scalar.bytes()) {
-    const std::string text = scalar.show(&mapping.bytes()[at]);
+  for (size_t at = 0; at < array.bytes(); at += scalar.bytes()) {
+    const std::string text = scalar.show(array.data + at);
     const Json number = Json::parse(text == "-0" ? "-0.0" : text, nullptr, false);
     values.push_back(number.is_number() ? number : Json(text));
   }
@@ -75,15 +74,14 @@ Json stepsOf(const Inspector& inspector) {
 
 Json outputsOf(const RunReport& report) {
   Json outputs = Json::object();
-  for (const Binding& binding : report.bindings) {
-    if (!binding.slot.written || !report.inspector.findings().empty()) continue;
-    const Layout& layout = binding.array.layout;
-    Json& output = outputs[binding.slot.name()];
-    output = {{"type", layout.type.name()}, {"shape", layout.shape()}};
-    if (binding.file) {
-      output["file"] = binding.path;
+  if (!report.inspector.findings().empty()) return outputs;
+  for (const Output& output : report.outputs) {
+    Json& entry = outputs[output.name];
+    entry = {{"type", output.result.typeName()}, {"shape", output.result.shape()}};
+    if (output.file) {
+      entry["file"] = output.path;
     } else {
-      output["values"] = valuesOf(binding.array);
+      entry["values"] = valuesOf(output.result.array);
     }
   }
   return outputs;
@@ -124,15 +122,20 @@ void printJson(std::span<const CheckedFile> files) {
   print({{"diagnostics", list}});
 }
 
-void printJson(const il::Program& program) {
+void printJson(const binding::Kernel& kernel) {
+  const il::Program& program = *kernel.program;
   Json names = Json::object();
-  for (const il::Slot& slot : il::interfaceOf(program).slots) {
-    if (formOf(program, slot) == SlotForm::Internal) continue;
-    names[slot.name()] = {{"description", describeSlot(program, slot)},
-                          {"read", slot.read},
-                          {"written", slot.written}};
+  for (const binding::Parameter& parameter : kernel.signature.parameters) {
+    if (parameter.form == il::SlotForm::Internal) continue;
+    Json& entry = names[parameter.name];
+    entry = {{"description", describeSlot(program, parameter.slot)},
+             {"read", parameter.slot.read},
+             {"written", parameter.slot.written},
+             {"type", parameter.describeType(kernel.signature.parameters)},
+             {"footprint", parameter.describeFootprint()}};
+    if (parameter.isConstant()) entry["words"] = parameter.wordTypes();
   }
-  const KernelFacts facts = factsOf(program);
+  const il::KernelFacts facts = factsOf(program);
   print({{"kernel", program.fileName},
          {"kind", program.kind == il::KernelKind::Pixel ? "pixel" : "compute"},
          {"names", names},
@@ -148,12 +151,12 @@ void printJson(const il::Program& program) {
 void printJson(const RunReport& report) {
   const LaunchShape& shape = report.shape;
   Json fields = {{"kernel", report.options.kernel}, {"device", report.device}};
-  if (shape.isGrid()) {
-    fields["grid"] = shape.size();
-    fields["group"] = shape.group();
+  if (shape.isGrid) {
+    fields["grid"] = shape.size;
+    fields["group"] = shape.group;
   } else {
-    fields["domain"] = {shape.size()[0], shape.size()[1]};
-    fields["origin"] = {shape.origin()[0], shape.origin()[1]};
+    fields["domain"] = {shape.size[0], shape.size[1]};
+    fields["origin"] = {shape.origin[0], shape.origin[1]};
   }
   fields["first_seconds"] = report.firstSeconds;
   if (const auto& timing = report.timing) {

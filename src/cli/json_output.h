@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "binding/kernel.h"
 #include "cli/replay_report.h"
 #include "cli/run_report.h"
 #include "compiler/cache/store.h"
@@ -23,7 +24,7 @@ struct CheckedFile {
 void printJson(std::span<const devices::Availability> survey,
                std::span<const std::string> selected);
 void printJson(std::span<const CheckedFile> files);
-void printJson(const il::Program& program);
+void printJson(const binding::Kernel& kernel);
 void printJson(const RunReport& report);
 void printJson(const devices::DeviceInfo& device, std::span<const ReplayedLaunch> launches);
 void printJson(const compiler::cache::Store& store);

@@ -3,19 +3,31 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
-#include "il/diagnostics.h"
-#include "il/facts.h"
+#include "binding/kernel.h"
+#include "platform/file.h"
 
 namespace ilium::cli {
 
-/// Throws il::KernelError if the text has errors.
-il::Program parseKernelFile(const std::string& path, std::vector<il::Diagnostic>& warnings,
-                            std::string* text = nullptr);
+/// What a KERNEL argument names: a file, `-` for standard input, or FILE:LINE.
+struct KernelPlace {
+  Path path;
+  std::string name;  ///< For messages.
+  std::optional<uint32_t> line;
 
-/// Likewise, and prints the warnings. `text` receives the file's contents.
-std::shared_ptr<const il::Program> loadKernel(const std::string& path, std::string* text = nullptr);
+  std::string read() const;
+};
+
+KernelPlace kernelPlace(const std::string& argument);
+
+/// Prints the warnings, and throws il::KernelError if the text has errors. `text` receives the
+/// file's contents.
+binding::Kernel readKernel(const std::string& argument, std::string* text = nullptr);
+
+inline std::shared_ptr<const il::Program> loadKernel(const std::string& argument,
+                                                     std::string* text = nullptr) {
+  return readKernel(argument, text).program;
+}
 
 using il::KernelFacts;
 using il::SlotForm;

@@ -9,6 +9,8 @@
 #include "capture/recorder.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "il/suggestions.h"
+#include "platform/file.h"
 
 namespace ilium::cli {
 namespace {
@@ -26,6 +28,12 @@ CLI::Option* addText(CLI::App& command, const std::string& names, const std::str
   return command.add_option_function<std::string>(names, store, help)->type_name(form);
 }
 
+void addSamplers(CLI::App& command, std::vector<std::string>& samplers) {
+  command.add_option("--sampler", samplers, "The filter and wrapping, as in linear,repeat")
+      ->type_name("[N=]WORDS")
+      ->allow_extra_args(false);
+}
+
 Action describeDevices(CLI::App& command) {
   command.description("List the devices that can run kernels, and say why others cannot");
   auto json = std::make_shared<bool>();
@@ -37,16 +45,17 @@ Action describeRun(CLI::App& command) {
   command.description("Run a kernel on arrays, images or numbers");
   command.footer(R"(Bindings use CAL's names, which `ilium info KERNEL` lists:
   i0=a.npy             a file: .npy, .png, .raw or .bin
-  cb0=1.5,2,7i,0xFF    values: floats, unless they end in i, u or d, or start with 0x
+  cb0=1.5,2,7i,0xFF    values, in the kernel's types unless they end in f, d, i or u, or start with 0x
   o0=out.npy           where results go; they are printed if the name is left out
   g=in.npy:out.npy     a buffer that is read and written; g=:out.npy starts from zeros
-Outputs and the domain take their shape and type from the first input.
+Types, and where possible sizes, follow from what the kernel does with each array.
+The kernel may be `-` for standard input, or stand in a Markdown, C or C++ file.
 
 Examples:
   ilium run multiply.il i0=a.npy i1=b.npy o0=product.npy
   ilium run multiply.il i0=1,2,3 i1=4,5,6
   ilium run stencil.il i0=photo.png cb0=0.0625,0.125,0.25 o0=blurred.png
-  ilium run histogram.il uav0=data.bin uav1=:- --shape 256 --type uint32 --grid 16 --check)");
+  ilium run histogram.il uav0=data.bin uav1=:- --check)");
   auto options = std::make_shared<RunOptions>();
   command.add_option("kernel", options->kernel, "The IL file")->required()->type_name("FILE");
   command.add_option("bindings", options->bindings, "The kernel's data")->type_name("NAME=DATA");
@@ -62,6 +71,7 @@ Examples:
   command.add_option("--type", options->types, "Likewise the type: float32x4, uint32, unorm8x4...")
       ->type_name("[NAME=]TYPE")
       ->allow_extra_args(false);
+  addSamplers(command, options->samplers);
   addText(command, "--math", "exact|fast", options->math, "As ILIUM_MATH");
   auto* time =
       command.add_flag("--time")->description("Run 10 more times; print the median and GB/s");
@@ -106,10 +116,7 @@ Examples:
       .add_option("--type", options->types, "The images' type, or one array's; float32x4 if not")
       ->type_name("[NAME=]TYPE")
       ->allow_extra_args(false);
-  command
-      .add_option("--sampler", options->samplers, "The filter and wrapping, as in linear,repeat")
-      ->type_name("[N=]WORDS")
-      ->allow_extra_args(false);
+  addSamplers(command, options->samplers);
   addText(command, "--group", "XxYxZ", options->group, "A group's threads, if it does not say");
   addText(command, "--math", "exact|fast", options->math, "As ILIUM_MATH");
   command.add_flag("--large", options->large, "Buffers may span 2 GiB or more");
@@ -250,6 +257,15 @@ int parseAndRun(std::vector<std::string> words) {
   return kMisused;
 }
 
+/// A command that was copied from a document often fails for this reason alone.
+void pointOutLookalikes(std::span<char*> words) {
+  for (const char* word : words) {
+    const std::string lookalike = il::describeLookalike(word);
+    if (lookalike.empty() || pathExists(word)) continue;
+    return printWarning(fmt::format("in {}, {}", word, lookalike));
+  }
+}
+
 }  // namespace
 }  // namespace ilium::cli
 
@@ -258,6 +274,7 @@ int main(int count, char** words) {
   try {
     const int status = cli::parseAndRun({words + 1, words + count});
     if (std::fflush(stdout) != 0) fail(ErrorKind::System, "cannot write to standard output");
+    if (status == cli::kMisused) cli::pointOutLookalikes({words + 1, words + count});
     return status;
   } catch (const il::KernelError& error) {
     cli::printDiagnostics(error.diagnostics());
@@ -265,6 +282,7 @@ int main(int count, char** words) {
     cli::printError("out of memory");
   } catch (const std::exception& error) {
     cli::printError(error.what());
+    cli::pointOutLookalikes({words + 1, words + count});
   }
   return cli::kFailed;
 }

@@ -38,13 +38,12 @@ class NamedValues {
 
  private:
   static std::string slotName(const runtime::Program& program, const std::string& given) {
-    const std::vector<il::Slot>& slots = program.interface().slots;
-    // Shells take the brackets of g[] for a pattern.
-    if (const auto found = program.findSlot(given == "g" ? "g[]" : given))
-      return slots[*found].name();
     std::string names;
-    for (const il::Slot& slot : slots) {
-      if (formOf(program.parsed(), slot) != SlotForm::Internal) names += " " + slot.name();
+    for (const il::Slot& slot : program.interface().slots) {
+      if (slot.kind == il::SlotKind::SharedRegisters) continue;
+      // Shells take the brackets of g[] for a pattern.
+      if (slot.name() == (given == "g" ? "g[]" : given)) return slot.name();
+      names += " " + slot.name();
     }
     fail(ErrorKind::InvalidArgument, "{} has nothing named '{}'; its names are:{}",
          program.parsed().fileName, given, names.empty() ? " none" : names);

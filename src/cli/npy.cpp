@@ -6,10 +6,13 @@
 #include <charconv>
 #include <cstring>
 
+#include "binding/array.h"
 #include "support/error.h"
 
 namespace ilium::cli {
 namespace {
+
+using binding::showShape;
 
 static_assert(std::endian::native == std::endian::little);
 
@@ -85,7 +88,7 @@ void parseDataType(std::string_view description, NpyHeader& header) {
   static constexpr Known kKnown[] = {
       {"f2", {Float, 16}},    {"f4", {Float, 32}},     {"f8", {Float, 64}}, {"i1", {Sint, 8}},
       {"i2", {Sint, 16}},     {"i4", {Sint, 32}},      {"i8", {Sint, 64}},  {"u1", {Uint, 8}},
-      {"u2", {Uint, 16}},     {"u4", {Uint, 32}},      {"u8", {Uint, 64}},  {"b1", {Uint, 8}},
+      {"u2", {Uint, 16}},     {"u4", {Uint, 32}},      {"u8", {Uint, 64}},  {"b1", {Uint, 8, true}},
       {"c8", {Float, 32}, 2}, {"c16", {Float, 64}, 2},
   };
   header.bigEndian = description.starts_with('>');
@@ -205,7 +208,7 @@ void readNpyData(InputFile& file, const NpyHeader& header, std::span<std::byte> 
 std::string npyPreamble(Scalar scalar, std::span<const uint64_t> shape) {
   using enum il::Encoding;
   const bool isSigned = scalar.encoding == Sint || scalar.encoding == Snorm;
-  const char kind = scalar.encoding == Float ? 'f' : (isSigned ? 'i' : 'u');
+  const char kind = scalar.isBool ? 'b' : (scalar.encoding == Float ? 'f' : (isSigned ? 'i' : 'u'));
   std::string text =
       fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': {}, }}",
                   scalar.bits == 8 ? '|' : '<', kind, scalar.bytes(), showShape(shape));
@@ -214,12 +217,6 @@ std::string npyPreamble(Scalar scalar, std::span<const uint64_t> shape) {
   const char version[] = {1, 0, static_cast<char>(text.size()),
                           static_cast<char>(text.size() >> 8)};
   return std::string(kMagic).append(version, sizeof version) + text;
-}
-
-std::string showShape(std::span<const uint64_t> shape) {
-  std::string text;
-  for (const uint64_t extent : shape) text += fmt::format("{}{}", text.empty() ? "" : ", ", extent);
-  return fmt::format("({}{})", text, shape.size() == 1 ? "," : "");
 }
 
 }  // namespace ilium::cli

@@ -34,7 +34,4 @@ void readNpyData(InputFile& file, const NpyHeader& header, std::span<std::byte> 
 /// All that comes before the data of an array in C order and the host's byte order.
 std::string npyPreamble(Scalar scalar, std::span<const uint64_t> shape);
 
-/// As Python prints a tuple.
-std::string showShape(std::span<const uint64_t> shape);
-
 }  // namespace ilium::cli

@@ -1,25 +1,25 @@
 // PNG files. Samples pass unchanged: there is no correction for gamma or colour space.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "cli/layout.h"
+#include "binding/array.h"
 
 namespace ilium::cli {
 
-struct Image {
-  Layout layout;  ///< unorm8 or unorm16: one channel if it is grey and opaque, or else four.
-  std::vector<std::byte> pixels;
+struct Picture {
+  /// Of 8 or 16 bits. As decoded, it is (height, width, 1) if grey and opaque, or else has four
+  /// channels.
+  binding::Array pixels;
+  bool opaque = false;  ///< The file has no alpha channel.
 };
 
-Image decodePng(std::string_view file);
+Picture decodePng(std::string_view file);
 
-/// Throws unless a PNG file can hold such elements.
-void requirePngType(const ElementType& type);
+/// Throws unless a PNG file's samples can have that type.
+void requirePngType(binding::Scalar scalar);
 
-std::string encodePng(const Layout& layout, std::span<const std::byte> pixels);
+std::string encodePng(const Picture& picture, const binding::Layout& layout);
 
 }  // namespace ilium::cli

@@ -4,6 +4,7 @@
 #include "cli/array_table.h"
 #include "cli/commands.h"
 #include "cli/json_output.h"
+#include "cli/kernel_file.h"
 #include "cli/run_report.h"
 #include "cli/terminal.h"
 
@@ -18,13 +19,12 @@ std::shared_ptr<runtime::Device> openDevice(const RunOptions& options, Inspector
 }
 
 /// Returns the seconds that it took. A terminal shows them passing, once there are enough.
-double launchAndWait(runtime::Context& context, const runtime::Module& module,
-                     const LaunchShape& shape) {
+double launchAndWait(runtime::Context& context, binding::Call& call) {
   const auto start = std::chrono::steady_clock::now();
   const auto elapsed = [&] {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
-  const runtime::Event event = shape.launch(context, module);
+  const runtime::Event event = call.launch();
   while (!context.wait(event, 1s)) {
     if (!isTerminal(stderr)) continue;
     // The cursor goes back, so that whatever is printed next replaces this.
@@ -35,26 +35,24 @@ double launchAndWait(runtime::Context& context, const runtime::Module& module,
   return seconds;
 }
 
-Timing timeRuns(runtime::Context& context, const runtime::Module& module, const RunReport& report) {
-  Timing timing = {.runs = report.options.timedRuns};
+Timing timeRuns(runtime::Context& context, binding::Call& call, unsigned runs) {
+  Timing timing = {.runs = runs};
   std::vector<double> times(timing.runs);
-  for (double& seconds : times) seconds = launchAndWait(context, module, report.shape);
+  for (double& seconds : times) seconds = launchAndWait(context, call);
   std::ranges::sort(times);
   timing.medianSeconds = (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
-  for (const Binding& binding : report.bindings) {
-    timing.bytes +=
-        binding.array.layout.bytes() * (int{binding.slot.read} + int{binding.slot.written});
+  for (const binding::Operand& operand : call.operands()) {
+    if (!operand.array || operand.parameter->form == il::SlotForm::Internal) continue;
+    timing.bytes += operand.array->count() * operand.scalar.bytes() *
+                    (int{operand.slot().read} + int{operand.slot().written});
   }
   return timing;
 }
 
 /// Gives each array that is to be printed a copy of its own, which later launches leave alone.
-void keepPrintedResults(runtime::Context& context, std::span<Binding> bindings) {
-  for (Binding& binding : bindings) {
-    if (!binding.slot.written || binding.file) continue;
-    auto copy = runtime::Resource::local(*context.device(), binding.array.resource->shape());
-    context.wait(context.copy(*binding.array.resource, *copy));
-    binding.array.resource = std::move(copy);
+void keepPrintedResults(std::span<Output> outputs) {
+  for (Output& output : outputs) {
+    if (!output.file) output.result.array = output.result.array.duplicate();
   }
 }
 
@@ -72,13 +70,11 @@ void printReport(const RunReport& report) {
                showSeconds(timing->medianSeconds), timing->gigabytesPerSecond());
   }
   if (report.options.check) fmt::print("{}\n", styled(stdout, Style::Green, "No findings"));
-  for (const Binding& binding : report.bindings) {
-    if (!binding.slot.written) continue;
-    const Layout& layout = binding.array.layout;
-    fmt::print("{}: {} x {} of {}{}{}\n", styled(stdout, Style::Bold, binding.slot.name()),
-               layout.size.width, layout.size.height, layout.type.name(),
-               binding.file ? " in " : "", binding.path);
-    if (!binding.file) printTable(binding.array);
+  for (const Output& output : report.outputs) {
+    const binding::Size size = output.result.layout.size;
+    fmt::print("{}: {} x {} of {}{}{}\n", styled(stdout, Style::Bold, output.name), size.width,
+               size.height, output.result.typeName(), output.file ? " in " : "", output.path);
+    if (!output.file) printTable(output.result);
   }
 }
 
@@ -87,22 +83,24 @@ void printReport(const RunReport& report) {
 int runKernel(const RunOptions& options) {
   const MathMode math = Configuration::fromEnvironment().with(Setting::Math, options.math).math();
   std::string text;
-  const auto program = std::make_shared<runtime::Program>(loadKernel(options.kernel, &text), math);
-  LaunchShape shape(program->parsed(), options);
+  const binding::Kernel kernel = readKernel(options.kernel, &text);
+  const auto program = std::make_shared<runtime::Program>(kernel.program, math);
+  const binding::LaunchOptions launch = launchOptionsFrom(options, program->interface().samplers);
   Inspector inspector(options, text);
   const std::shared_ptr<runtime::Device> device = openDevice(options, inspector);
-  std::vector<Binding> bindings = bindArrays(*program, *device, options, shape.threads());
-  shape.cover(bindings);
+  Bindings bindings = bindArguments(*program, kernel.signature, options);
+  runtime::Context context(device);
+  binding::Front front(kWording, true);
+  binding::Call call(program, kernel.signature, bindings.arguments, launch, front, context);
+  attachResults(call, bindings.outputs);
+  const LaunchShape shape = {call.size(), kernel.program->kind == il::KernelKind::Compute};
   if (const auto& traced = inspector.tracedThread(); traced && !shape.contains(*traced)) {
     fail(ErrorKind::InvalidArgument, "--trace {}: there is no such thread in {}", *options.trace,
          shape.describe());
   }
 
-  runtime::Module module(program);
-  for (const Binding& binding : bindings) module.bind(binding.slot.name(), binding.array.resource);
-  runtime::Context context(device);
-  RunReport report = {options, shape, inspector, bindings, device->info().name};
-  report.firstSeconds = launchAndWait(context, module, shape);
+  RunReport report = {options, shape, inspector, bindings.outputs, device->info().name};
+  report.firstSeconds = launchAndWait(context, call);
 
   if (const size_t findings = inspector.findings().size(); findings > 0) {
     if (options.json) printJson(report);
@@ -110,16 +108,17 @@ int runKernel(const RunOptions& options) {
     return kFailed;
   }
 
+  call.collect();
   // No file is replaced until all have been written.
-  for (const Binding& binding : bindings) {
-    if (binding.file) saveArray(binding.array, binding.fileKind, *binding.file);
+  for (const Output& output : bindings.outputs) {
+    if (output.file) saveOutput(output);
   }
   if (options.timedRuns > 0) {
-    keepPrintedResults(context, bindings);
-    report.timing = timeRuns(context, module, report);
+    keepPrintedResults(bindings.outputs);
+    report.timing = timeRuns(context, call, options.timedRuns);
   }
-  for (const Binding& binding : bindings) {
-    if (binding.file) binding.file->commit();
+  for (const Output& output : bindings.outputs) {
+    if (output.file) output.file->commit();
   }
 
   if (options.json) {

@@ -21,9 +21,9 @@ struct Timing {
 /// What `ilium run` has to tell.
 struct RunReport {
   const RunOptions& options;
-  const LaunchShape& shape;
+  LaunchShape shape;
   const Inspector& inspector;
-  std::span<const Binding> bindings;
+  std::span<const Output> outputs;
   std::string device;
   double firstSeconds = 0;  ///< With compiling, and moving the inputs to the device.
   std::optional<Timing> timing;

@@ -1,7 +1,5 @@
 #include "cli/translation_options.h"
 
-#include <algorithm>
-
 #include "cli/element_type.h"
 #include "cli/launch_shape.h"
 #include "cli/named_values.h"
@@ -12,53 +10,17 @@
 namespace ilium::cli {
 namespace {
 
-/// In the order of il::Wrap.
-constexpr std::string_view kWraps[] = {"clamp",        "repeat", "mirror",
-                                       "mirror-clamp", "border", "mirror-border"};
-
-/// The first way of wrapping is for both axes, and a second for y.
-il::Sampler parseSampler(std::string_view words) {
-  il::Sampler sampler;
-  unsigned wraps = 0;
-  for (size_t start = 0; start <= words.size();) {
-    const size_t end = std::min(words.find(',', start), words.size());
-    const std::string_view word = words.substr(start, end - start);
-    start = end + 1;
-    const auto* wrap = std::ranges::find(kWraps, word);
-    if (word == "point" || word == "linear" || word == "fetch4") {
-      sampler.linear = word == "linear";
-      sampler.fetch4 = word == "fetch4";
-    } else if (wrap != std::end(kWraps) && wraps < 2) {
-      std::fill(&sampler.wrap[wraps++], sampler.wrap.end(), static_cast<il::Wrap>(wrap - kWraps));
-    } else {
-      fail(ErrorKind::InvalidArgument,
-           "--sampler cannot use '{}'; it takes point, linear or fetch4, and up to two of clamp, "
-           "repeat, mirror, mirror-clamp, border and mirror-border",
-           word);
-    }
-  }
-  return sampler;
-}
-
-void applySampler(std::string_view option, uint32_t inUse, il::Specialization& specialization) {
-  const size_t equals = option.find('=');
-  const il::Sampler sampler = parseSampler(option.substr(equals + 1));
-  if (equals == std::string_view::npos) return specialization.samplers.fill(sampler);
-  const uint32_t number = parseExtent(option.substr(0, equals), "--sampler", 1, 0)[0];
-  if (number >= il::kSamplers || (inUse >> number & 1) == 0) {
-    fail(ErrorKind::InvalidArgument, "the kernel does not use sampler {}", number);
-  }
-  specialization.samplers[number] = sampler;
-}
-
 il::Extent groupSizeFrom(const TranslateOptions& options, const il::Program& program) {
   if (program.kind == il::KernelKind::Pixel) {
     if (!options.group) return {1, 1, 1};
     fail(ErrorKind::InvalidArgument, "{} is a pixel kernel, which takes no --group",
          program.fileName);
   }
-  const LaunchShape shape(program, {.group = options.group});
-  return runtime::resolveGroupSize(program, shape.group());
+  if (options.group)
+    return runtime::resolveGroupSize(program, parseExtent(*options.group, "--group", 3, 1));
+  if (program.declarations.groupSize) return *program.declarations.groupSize;
+  fail(ErrorKind::InvalidArgument, "{} does not declare its group's size; give it as in --group 64",
+       program.fileName);
 }
 
 std::string describeOwned(il::SlotKind kind) {
@@ -78,7 +40,7 @@ Assumptions assumptionsFrom(const TranslateOptions& options, const runtime::Prog
   specialization.math = program.math();
   specialization.groupSize = groupSizeFrom(options, program.parsed());
   for (const std::string& sampler : options.samplers) {
-    applySampler(sampler, program.interface().samplers, specialization);
+    applySamplerOption(sampler, program.interface().samplers, specialization.samplers);
   }
 
   const NamedValues types(program, options.types, "--type");

@@ -1,7 +1,7 @@
 #include "cli/values.h"
 
 #include <algorithm>
-#include <span>
+#include <cstring>
 
 #include "support/error.h"
 #include "support/text.h"
@@ -11,46 +11,35 @@ namespace {
 
 using il::Encoding;
 
+using binding::Number;
+
 template <typename T>
-bool append(std::optional<T> value, std::vector<std::byte>& bytes) {
-  if (!value) return false;
-  const auto raw = std::as_bytes(std::span(&*value, 1));
-  bytes.insert(bytes.end(), raw.begin(), raw.end());
-  return true;
+std::optional<Number> withType(std::optional<T> value, Scalar type) {
+  if (!value) return std::nullopt;
+  Number number = {.stated = type};
+  std::memcpy(&number.bits, &*value, sizeof(T));
+  return number;
 }
 
-bool appendAs(Scalar type, std::string_view text, std::vector<std::byte>& bytes) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  const bool wide = type.bits == 64;
-  if (type.encoding == Encoding::Float) {
-    return wide ? append(parseWhole<double>(text), bytes) : append(parseWhole<float>(text), bytes);
-  }
-  if (type.encoding == Encoding::Sint) {
-    return wide ? append(parseWhole<int64_t>(text), bytes)
-                : append(parseWhole<int32_t>(text), bytes);
-  }
-  return wide ? append(parseWhole<uint64_t>(text), bytes)
-              : append(parseWhole<uint32_t>(text), bytes);
-}
-
-/// Returns the value's type, if it is one.
-std::optional<Scalar> appendValue(std::string_view text, Scalar plain,
-                                  std::vector<std::byte>& bytes) {
+std::optional<Number> parseNumber(std::string_view text, unsigned hexadecimalBits) {
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
   if (text.starts_with("0x")) {
-    const bool valid = plain.bits == 64 ? append(parseWhole<uint64_t>(text.substr(2), 16), bytes)
-                                        : append(parseWhole<uint32_t>(text.substr(2), 16), bytes);
-    return valid ? std::optional(Scalar{Encoding::Uint, plain.bits}) : std::nullopt;
+    return hexadecimalBits == 64
+               ? withType(parseWhole<uint64_t>(text.substr(2), 16), {Encoding::Uint, 64})
+               : withType(parseWhole<uint32_t>(text.substr(2), 16), binding::kUint32);
   }
-  if (appendAs(plain, text, bytes)) return plain;
-  constexpr std::pair<char, Scalar> kSuffixes[] = {{'f', {Encoding::Float, 32}},
-                                                   {'d', {Encoding::Float, 64}},
-                                                   {'i', {Encoding::Sint, 32}},
-                                                   {'u', {Encoding::Uint, 32}}};
-  for (const auto& [suffix, type] : kSuffixes) {
-    if (text.ends_with(suffix) && appendAs(type, text.substr(0, text.size() - 1), bytes))
-      return type;
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  if (const auto real = parseWhole<double>(text)) {
+    Number number = {.value = *real, .nearestFloat = parseWhole<float>(text)};
+    if (const auto whole = parseWhole<uint64_t>(text)) number.value = *whole;
+    if (const auto whole = parseWhole<int64_t>(text); whole && *whole != 0) number.value = *whole;
+    return number;
   }
+  const std::string_view digits = text.substr(0, text.size() - 1);
+  if (text.ends_with('f')) return withType(parseWhole<float>(digits), binding::kFloat32);
+  if (text.ends_with('d')) return withType(parseWhole<double>(digits), binding::kFloat64);
+  if (text.ends_with('i')) return withType(parseWhole<int32_t>(digits), binding::kInt32);
+  if (text.ends_with('u')) return withType(parseWhole<uint32_t>(digits), binding::kUint32);
   return std::nullopt;
 }
 
@@ -77,27 +66,25 @@ bool looksLikeValues(std::string_view text) {
   const std::string_view first = split(text, ",")[0];
   const bool numeric = first.find_first_of("0123456789") != std::string_view::npos &&
                        first.find_first_not_of("0123456789+-.eiufd") == std::string_view::npos;
-  std::vector<std::byte> ignored;
-  return numeric || appendValue(first, {}, ignored);
+  return numeric || parseNumber(first, 64);
 }
 
-Values parseValues(std::string_view text, Scalar plain) {
-  if (plain.bits < 32) {
+std::vector<Number> parseValues(std::string_view text, std::optional<Scalar> stated) {
+  if (stated && stated->bits < 32) {
     fail(ErrorKind::InvalidArgument, "values that are written out have 32 or 64 bits, unlike {}",
-         plain.name());
+         stated->name());
   }
-  Values values;
+  std::vector<Number> numbers;
   for (const std::string_view value : split(text, ",")) {
-    const bool isFirst = values.bytes.empty();
-    const std::optional<Scalar> type = appendValue(value, plain, values.bytes);
-    if (!type) {
+    const std::optional<Number> number = parseNumber(value, stated ? stated->bits : 32);
+    if (!number) {
       fail(ErrorKind::InvalidArgument,
-           "'{}' is not a {}, nor a number such as 1.5f, 1.5d, -7i, 7u or 0x1F, within its range",
-           value, plain.name());
+           "'{}' is not a number such as 2, 1.5, 1.5f, 1.5d, -7i, 7u or 0x1F, within its range",
+           value);
     }
-    if (isFirst) values.type = *type;
+    numbers.push_back(*number);
   }
-  return values;
+  return numbers;
 }
 
 }  // namespace ilium::cli

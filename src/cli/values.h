@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "binding/arguments.h"
 #include "cli/element_type.h"
 
 namespace ilium::cli {
@@ -19,12 +20,8 @@ std::array<uint32_t, 3> parseExtent(std::string_view text, std::string_view opti
 /// Whether the text is meant as a list of values, rather than as a file's name.
 bool looksLikeValues(std::string_view text);
 
-struct Values {
-  std::vector<std::byte> bytes;
-  Scalar type;  ///< That of the first.
-};
-
-/// A list such as `1.5,2,7i,0xFF,0.1d`. A number with no suffix has the type `plain`.
-Values parseValues(std::string_view text, Scalar plain);
+/// A list such as `1.5,2,7i,0xFF,0.1d`. With a `stated` type of 64 bits, a hexadecimal number has
+/// as many.
+std::vector<binding::Number> parseValues(std::string_view text, std::optional<Scalar> stated);
 
 }  // namespace ilium::cli

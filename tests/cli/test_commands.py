@@ -78,7 +78,15 @@ def test_info_lists_the_names_to_bind(ilium):
     lines = ilium("info histogram.il").splitlines()
     assert lines[0] == "histogram.il: a compute kernel with groups of 256"
     assert lines[1].endswith("1024 bytes of LDS")
-    assert lines[3:] == ["uav0  read              raw UAV", "uav1  read and written  raw UAV"]
+    assert lines[3:] == [
+        "Name  Use               Type         A thread touches         Kind",
+        "uav0  read              packed bits  its group's 65536 bytes  raw UAV",
+        "uav1  read and written  integer      fixed places             raw UAV",
+    ]
+    assert "cb0[0]  x float, y float, z float, w signed integer" in ilium("info mandelbrot.il")
+    names = json.loads(ilium("info nbody.il --json"))["names"]
+    assert (names["o0"]["type"], names["o0"]["footprint"]) == ("float", "its own element")
+    assert names["cb0"]["words"] == ["float", "signed integer", "signed integer"]
     report = json.loads(ilium("info multiply.il --json"))
     assert (report["kind"], report["instructions"], report["temporaries"]) == ("pixel", 4, 3)
     assert {name: slot["written"] for name, slot in report["names"].items()} == {

@@ -42,10 +42,9 @@ def test_complex_numbers_are_two_channels(ilium):
 
 
 @pytest.mark.parametrize(("wide", "narrow"), [("float64", "float32"), ("int64", "int32")])
-def test_64_bit_arrays_need_a_kernel_for_them_or_a_type(ilium, wide, narrow):
+def test_64_bit_arrays_are_copied_whole_unless_a_type_is_stated(ilium, wide, narrow):
     values = (RAMP[..., :2] * -1.1).astype(wide)
-    np.save("in.npy", values)
-    assert f"--type i0={narrow} to convert it" in ilium.fails("run copy.il i0=in.npy o0=out.npy")
+    assert_array_equal(copied(ilium, values), values, strict=True)
     converted = copied(ilium, values, f"--type i0={narrow}")
     assert_array_equal(converted, values.astype(narrow), strict=True)
     assert_array_equal(copied(ilium, values, f"--type i0={wide}"), values, strict=True)
@@ -55,7 +54,7 @@ def test_doubles_reach_a_kernel_that_uses_them(ilium):
     a, b = np.random.default_rng(2).integers(99, size=(2, 8, 8)).astype(np.float64)
     np.save("a.npy", a.T.reshape(8, 4, 2))
     np.save("b.npy", b.reshape(8, 4, 2))
-    ilium("run dgemm.il i0=a.npy i1=b.npy cb0=8i,2i g=c.npy --domain 2x2")
+    ilium("run dgemm.il i0=a.npy i1=b.npy cb0=8i,2i g=c.npy --domain 2x2 --shape 32")
     assert_array_equal(np.load("c.npy").reshape(8, 8), a @ b)
 
 
@@ -107,7 +106,7 @@ BAD_NPY = {
     "strings": (npy_bytes(np.array(["a"])), "dtype '<U1'"),
     "objects": (npy_bytes(np.array([None])), "dtype '|O'"),
     "records": (npy_bytes(np.zeros(1, [("a", "f4")])), "named fields"),
-    "three channels": (npy_bytes(np.zeros((2, 2, 3), "f4")), "its shape is (2, 2, 3)"),
+    "five channels": (npy_bytes(np.zeros((2, 2, 5), "f4")), "its shape is (2, 2, 5)"),
     "four axes": (npy_bytes(np.zeros((2, 2, 2, 4), "f4")), "its shape is (2, 2, 2, 4)"),
 }
 
@@ -117,7 +116,7 @@ def test_bad_npy_files(ilium, case):
     contents, cause = BAD_NPY[case]
     Path("bad.npy").write_bytes(contents)
     message = ilium.fails("run copy.il i0=bad.npy o0=out.npy")
-    assert "i0=bad.npy: " in message
+    assert "error: i0" in message
     assert cause in message
 
 
@@ -126,7 +125,7 @@ def test_bad_npy_files(ilium, case):
     [
         (np.array([2**31]), "int32", "2147483648 does not fit"),
         (np.array([-1]), "uint32", "-1 does not fit"),
-        (np.array([1], "i4"), "float32", "cannot turn into float32"),
+        (np.array([1.5], "f4"), "int32", "1.5 does not fit"),
         (np.array([1, 2, 3], "f4"), "float32x2", "last axis has 3 values"),
     ],
 )

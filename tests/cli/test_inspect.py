@@ -18,7 +18,7 @@ FAULTS = {
 @pytest.mark.parametrize("kind", FAULTS)
 def test_a_finding_fails_the_run(ilium, kind):
     Path("faulty.il").write_text(f"{HEAD}{FAULTS[kind]}\nend\n")
-    line = "run faulty.il --grid 1 g=out.npy --check"
+    line = "run faulty.il --grid 1 g=out.npy --shape 128 --check"
     assert "faulty.il:5:" in ilium.fails(line)
     findings = json.loads(ilium.run(f"{line} --json").stdout)["findings"]
     assert [(finding["kind"], finding["line"]) for finding in findings] == [(kind, 5)]

@@ -36,7 +36,7 @@ def test_an_output_may_replace_an_input(ilium):
     assert_array_equal(np.load("a.npy"), a * a)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16",  "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
 def test_reads_kernels_as_editors_save_them(ilium, encoding):
     text = Path("multiply.il").read_text().replace(" ", "\xa0").replace("\n", "\r\n")
     Path("edited.il").write_bytes(text.encode(encoding))
@@ -65,10 +65,10 @@ def test_an_output_can_start_from_a_file(ilium):
 @pytest.mark.parametrize(
     ("values", "words"),
     [
-        ("1.5,2", [0x3FC00000, 0x40000000, 0, 0]),
+        ("1.5,2,0,0", [0x3FC00000, 0x40000000, 0, 0]),
         ("-1i,4294967295u,0x1F,-inf", [2**32 - 1, 2**32 - 1, 31, 0xFF800000]),
         ("1d,+1f,1e0", [0, 0x3FF00000, 0x3F800000, 0x3F800000]),
-        ("1,-2,0.5f --type cb0=int32", [1, 2**32 - 2, 0x3F000000, 0]),
+        ("1,-2,0.5f,0 --type cb0=int32", [1, 2**32 - 2, 0x3F000000, 0]),
     ],
 )
 def test_inline_constants(ilium, values, words):
@@ -150,23 +150,23 @@ def test_exact_math_keeps_the_zero_product(ilium):
         ("copy.il i0=", "expected NAME=VALUE"),
         ("copy.il i0=1 i0=2", "i0 is given twice"),
         ("copy.il i0=missing.npy", "cannot read missing.npy"),
-        ("copy.il i0=copy.il", "should end in .npy"),
-        ("copy.il i0=1,x", "'x' is not a float32"),
-        ("copy.il i0=1,,2", "'' is not a float32"),
-        ("copy.il i0=1,+-2", "'+-2' is not a float32"),
+        ("copy.il i0=copy.il", "does not read or write this kind of file"),
+        ("copy.il i0=1,x", "'x' is not a number"),
+        ("copy.il i0=1,,2", "'' is not a number"),
+        ("copy.il i0=1,+-2", "'+-2' is not a number"),
         ("copy.il i0=4294967296u", "within its range"),
-        ("copy.il i0=1e99", "within its range"),
+        ("copy.il i0=1e99", "float32, which cannot be 1e+99"),
         ("copy.il i0=1 --type float31", "unknown type 'float31'"),
-        ("copy.il i0=1 --type float32x3", "1, 2 or 4 channels"),
+        ("copy.il i0=1 --type float64x4", "at most 16 bytes"),
         ("copy.il i0=1 --domain 0x4", "--domain takes"),
         ("copy.il i0=1 --domain 4x4x4", "--domain takes"),
         ("copy.il i0=1 --origin 1,0", "lies outside"),
-        ("copy.il i0=1 --shape 20000x20000", "16384"),
+        ("position.il --shape 20000x20000", "16384"),
         ("copy.il i0=1,2,3 --shape i0=2x2", "do not make 2 x 2"),
         ("copy.il i0=1 --grid 2", "is a pixel kernel"),
         ("copy.il i0=1 --device abacus", "abacus"),
         ("copy.il i0=1 --math sloppy", "sloppy"),
-        ("position.il", "no input to take its size from"),
+        ("position.il", "no input that shows the size of o0"),
     ],
 )
 def test_a_failed_run_says_why_and_keeps_the_output(ilium, line, message):
@@ -180,9 +180,9 @@ def test_a_failed_run_says_why_and_keeps_the_output(ilium, line, message):
         ("double.il g=new.npy", "give g[]=IN:OUT"),
         ("double.il g=1,2,3,4 --domain 4", "is a compute kernel"),
         ("double.il g=1,2,3,4 --group 8", "8"),
-        ("ids.il --grid 2", "does not declare its group's size"),
+        ("ids.il --grid 2", "declares no group size"),
         ("copy.il i0=1 o0=nowhere/out.npy", "cannot write nowhere/out.npy"),
-        ("copy.il i0=1 o0=out.csv", "should end in .npy"),
+        ("copy.il i0=1 o0=out.values", "should end in .npy"),
         ("copy.il i0=1 o0=/dev/full --type float32", "No space left"),
         ("black_scholes.il i0=1 i1=1 i2=1 cb0=0,1 o0=a.npy o1=./a.npy", "o0 goes to the same file"),
     ],
@@ -207,6 +207,7 @@ def test_no_output_is_replaced_unless_all_can_be(ilium):
     for name in ("small.npy", "large.npy"):
         Path(name).write_text("precious")
     line = "run black_scholes.il i0=1 i1=1 i2=1 cb0=0,1 o0=small.npy o1=large.npy --shape o1=99x99"
+    line += " --domain 1x1"
     assert "cannot write large.npy" in ilium.fails(line, preexec_fn=limit_file_size)
 
 

@@ -62,6 +62,8 @@ def run_reference(ilium, problem):
         source = "" if name.startswith("o") else f"{name}.npy"
         result = f"{':' if source else ''}{name}.out.npy" if name in problem.outputs else ""
         words.append(f"{name}={source}{result}")
+        if name.startswith("cb"):
+            words.append(f"--type={name}=uint32")
         if not source:
             words += [*type_options({name: array}), f"--shape={name}={array.shape[1]}x{len(array)}"]
     width, height = problem.threads

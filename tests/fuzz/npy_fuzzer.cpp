@@ -1,10 +1,10 @@
-// .npy files, as far as a resource that `ilium run` could bind.
+// .npy files, as far as the elements that `ilium run` could bind.
 #include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
 
-#include "cli/array.h"
+#include "cli/array_files.h"
 #include "fuzz/fuzzing.h"
 
 namespace ilium::fuzz {
@@ -19,13 +19,14 @@ struct TemporaryFile {
 }  // namespace
 
 void tryInput(std::string_view input) {
-  static const auto device = runtime::Device::open("reference");
   const TemporaryFile file;
   std::ofstream(file.path, std::ios::binary) << input;
-  const il::KernelFacts kernel{.usesDoubles = input.size() % 2 == 0};
-  const auto form = static_cast<il::SlotForm>(input.size() / 2 % 3);
-  const cli::Array array = cli::loadArray(file.path, {*device, kernel, "i0", form});
-  require(array.layout.bytes() <= array.resource->bytes(), "the resource holds the array");
+  binding::Argument argument;
+  cli::loadFile(file.path, {.name = "i0"}, argument);
+  const binding::Array& array = *argument.array;
+  const auto form = static_cast<il::SlotForm>(input.size() % 3);
+  const binding::Layout layout = layoutOf(array, array.scalar, form, {}, {});
+  require(layout.size.elements() * layout.channels == array.count(), "its elements hold the array");
 }
 
 }  // namespace ilium::fuzz

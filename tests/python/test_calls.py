@@ -131,19 +131,8 @@ def test_dlpack_shares_memory_both_ways(multiply, factors):
     assert_array_equal(product, out)
 
 
-def test_an_input_is_not_copied():
-    """Only in shared memory does the load see the store before it."""
-    kernel = ilium.compile(
-        "il_cs_2_0\ndcl_num_thread_per_group 1\ndcl_raw_uav_id(0)\ndcl_raw_uav_id(1)\n"
-        "dcl_literal l0, 0, 4, 7, 0\nuav_raw_store_id(1) mem.x___, l0.x, l0.z\nfence_memory\n"
-        "uav_raw_load_id(0) r0.x___, l0.x\nuav_raw_store_id(1) mem.x___, l0.y, r0.x\nend\n"
-    )
-    words = np.zeros(4, np.uint32)
-    assert kernel(uav0=Foreign(words), uav1=words, grid=1).tolist() == [7, 7, 0, 0]
-
-
-def test_constants_are_float32_unless_numpy_gives_their_type():
-    out = ilium.compile(CONSTANT)(cb0=[1, [-2.5, np.int32(-3)]], domain=(2, 1))
+def test_constants_of_unknown_use_are_float32_unless_numpy_gives_their_type():
+    out = ilium.compile(CONSTANT)(cb0=[1, [-2.5, np.int32(-3)], 0], domain=(2, 1))
     assert out.shape == (1, 2, 4)
     assert out.view(np.uint32)[0, 1].tolist() == [0x3F800000, 0xC0200000, 0xFFFFFFFD, 0]
 
@@ -195,14 +184,20 @@ SQUARE = np.ones((4, 4, 4), np.float32)
     ("arguments", "kind", "message"),
     [
         ({"i2": SQUARE}, TypeError, "has no 'i2'; it takes i0, i1, o0"),
-        ({"i1": None}, TypeError, "needs an array as i1"),
+        ({"i1": None}, TypeError, "reads i1, which is not bound"),
         ({"i1": "text"}, TypeError, "i1 must be an array"),
-        ({"i1": np.ones((4, 4, 2))}, TypeError, "i1 holds float64"),
-        ({"i1": np.ones(4, np.int64)}, TypeError, "i1 holds int64"),
+        ({"i1": np.full(4, 2**24 + 1)}, TypeError, "i1 as float32, which cannot hold .* 16777217"),
+        ({"i1": np.full(4, 1e300)}, TypeError, "i1 as float32, which cannot hold"),
+        ({"i1": np.ma.masked_less(SQUARE, 0)}, TypeError, "i1 is a masked array"),
         ({"i1": np.array(["a"])}, TypeError, "i1 is not an array of numbers"),
-        ({"i1": np.ones((4, 4, 3), np.float32)}, ValueError, r"i1 has the shape \(4, 4, 3\)"),
-        ({"i1": np.ones(0, np.float32)}, ValueError, "i1 has no elements"),
-        ({"i1": np.ones((20000, 2), np.float32)}, ilium.Error, "i1: .* too large"),
+        ({"i1": np.ones((4, 4, 5), np.float32)}, ValueError, r"i1: its shape is \(4, 4, 5\)"),
+        ({"i1": np.ones(0, np.float32)}, ValueError, r"i1 has \(0,\)"),
+        ({"o0": SQUARE.astype(np.int32)}, TypeError, "o0 as float32, which int32 cannot hold"),
+        ({"o0": SQUARE.copy()[:2], "domain": (4, 4)}, ValueError, "o0 has 4 x 2 elements"),
+        ({"domain": (5, 4)}, ValueError, "i0 has 4 x 4 elements, but .* 5 x 4"),
+        ({"sampler": "cubic"}, ValueError, "cannot use 'cubic'"),
+        ({"sampler": {5: "linear"}}, ValueError, "does not use sampler 5"),
+        ({"sampler": 1}, TypeError, "sampler takes words"),
         ({"i1": Foreign(SQUARE, (10, 0))}, ValueError, "i1 is on a device of DLPack type 10"),
         ({"o0": read_only(SQUARE.copy())}, ValueError, "read-only"),
         ({"o0": SQUARE.copy()[:, ::2]}, ValueError, "o0 must be contiguous"),
@@ -227,11 +222,13 @@ def test_other_bad_calls():
     with pytest.raises(ValueError, match="declares no group size"):
         ids(g=SQUARE.copy(), grid=1)
     with pytest.raises(TypeError, match="give domain="):
-        constant(cb0=[1])
-    with pytest.raises(TypeError, match="cb0 holds a int64"):
-        constant(cb0=[np.int64(1)], domain=1)
+        constant(cb0=[1, 2, 3, 4])
+    with pytest.raises(TypeError, match="cb0 takes numbers or an array, not str"):
+        constant(cb0=["1"], domain=1)
     with pytest.raises(TypeError, match="kernel's text"):
-        ilium.compile(Path("kernel.il"))
+        ilium.compile(5)
+    with pytest.raises(TypeError, match="pass Path"):
+        ilium.compile(__file__)
     with pytest.raises(ValueError, match="'exact' or 'fast'"):
         ilium.compile(IDS, math="quick")
 

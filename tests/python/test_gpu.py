@@ -125,12 +125,43 @@ def test_thousands_of_calls_may_be_queued(multiply, torch):
     assert (a == -1).all()
 
 
+def test_tensors_are_converted_by_value(multiply, kernel, torch):
+    a = torch.arange(1, 61, device="cuda").reshape(4, 5, 3)
+    product = multiply(a, a.double())
+    assert (product.device, product.dtype) == (a.device, torch.float32)
+    assert torch.equal(product, (a * a).float())
+    out = torch.zeros((4, 5, 3), dtype=torch.float64, device="cuda")
+    assert torch.equal(multiply(a, [2], o0=out), 2 * a.double())
+    table = torch.tensor([10, 20, 30], dtype=torch.int32, device="cuda")
+    gathered = kernel("gather")(torch.tensor([2, 0, 1], device="cuda"), table)
+    assert (gathered.dtype, gathered.tolist()) == (torch.int32, [30, 10, 20])
+    data = torch.tensor([1, 2, 3, 4, 5], dtype=torch.uint8, device="cuda")
+    counts = kernel("histogram")(data, torch.zeros(256, dtype=torch.int64, device="cuda"))
+    assert counts[1:7].tolist() == [1, 1, 1, 1, 1, 0]
+
+
+def test_cupy_arrays_are_converted_by_value(multiply, cupy):
+    a = cupy.arange(7)
+    assert_array_equal(multiply(a, a).get(), np.arange(7, dtype=np.float32) ** 2, strict=True)
+
+
+def test_a_stencil_may_work_in_place_on_a_tensor(kernel, torch):
+    stencil, image = kernel("stencil"), torch.rand((700, 900, 4), device="cuda")
+    expected = stencil(image, [1, 2, 3])
+    assert torch.equal(stencil(image, [1, 2, 3], o0=image), expected)
+
+
+def test_a_long_tensor_is_split_in_its_stream(multiply, torch):
+    a = torch.rand(3_000_001, device="cuda")
+    assert torch.equal(multiply(a, a), a * a)
+
+
 def test_bad_calls(multiply, torch):
     a = torch.ones(64, device="cuda")
     with pytest.raises(ValueError, match="are on cuda:0, but the kernel runs on cpu"):
         multiply(i0=a, i1=a, device="cpu")
     with pytest.raises(ValueError, match=r"o0: .* not a multiple of 16"):
-        multiply(i0=a, i1=a, o0=a[1:])
+        multiply(i0=a[:63], i1=a[:63], o0=a[1:])
     with pytest.raises(TypeError, match="i0 has a type that no resource can hold"):
         multiply(i0=a.bfloat16(), i1=a)
     with pytest.raises(TypeError, match="cannot make an output"):

@@ -80,9 +80,10 @@ def test_the_tutorial():
     assert abs(pixels("sharp.png") - np.clip(drawn + 2 * (drawn - mean), 0, 255)).max() < 0.51
 
 
-def test_the_python_page():
+@pytest.mark.parametrize("page", ["python", "arrays"])
+def test_the_reference_pages(page):
     Path("bench").symlink_to(ROOT / "bench")
-    follow("docs/python.md")
+    follow(f"docs/{page}.md")
 
 
 def test_the_ir_page():

@@ -1,0 +1,69 @@
+// One call of a kernel on arrays and numbers, by the rules that the command line and Python share:
+//
+//   Call call(program, signature, arguments, options, front, context);
+//   context.wait(call.launch());
+//   call.collect();
+#pragma once
+
+#include <list>
+
+#include "binding/staging.h"
+
+namespace ilium::binding {
+
+class Call {
+ public:
+  /// Settles the types and sizes, and has the front allocate the new arrays. Throws, naming the
+  /// cause and a remedy, if the results would not be right. `arguments` is parallel to the
+  /// signature's parameters. All that is given here must outlive the call.
+  Call(std::shared_ptr<runtime::Program> program, const Signature& signature,
+       std::span<const Argument> arguments, const LaunchOptions& options, Front& front,
+       runtime::Context& context);
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  const LaunchSize& size() const { return plan_.launch; }
+
+  /// Queues the kernel. It may be launched again, on the arrays as it left them.
+  runtime::Event launch();
+
+  /// After `launch`: false if the caller may leave the rest to the stream.
+  bool needsWaiting() const { return needsWaiting_; }
+
+  /// Once the launch has ended, brings its results to their arrays.
+  void collect();
+
+  /// Parallel to the signature's parameters. Those that are written have the results.
+  const std::vector<Operand>& operands() const { return plan_.operands; }
+
+ private:
+  /// A launch over part of a long array, or else over everything.
+  struct Piece {
+    Piece(std::shared_ptr<runtime::Program> program, const runtime::Domain& domain)
+        : module(std::move(program)), domain(domain) {}
+
+    runtime::Module module;
+    runtime::Domain domain;
+  };
+  /// Append counters or GDS, which each call has for itself.
+  struct Scratch {
+    size_t position;
+    std::shared_ptr<runtime::Resource> resource;
+  };
+
+  void planScratch(Operand& operand) const;
+  bool needsSplitting() const;
+  void stage();
+  void separateAliases();
+  void addPiece(const runtime::Domain& domain, std::optional<uint64_t> firstElement);
+  void collectScratch(const Scratch& scratch);
+
+  std::shared_ptr<runtime::Program> program_;
+  Plan plan_;
+  std::vector<StagedArray> staged_;
+  std::vector<Scratch> scratch_;
+  std::list<Piece> pieces_;
+  bool needsWaiting_ = true;
+};
+
+}  // namespace ilium::binding

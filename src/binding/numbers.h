@@ -1,0 +1,23 @@
+// Lists of numbers, and constant buffers, whose words each have a type of their own.
+#pragma once
+
+#include "binding/plan.h"
+
+namespace ilium::binding {
+
+/// The scalar for a value with these uses, if they suggest one. An integer whose sign does not
+/// matter is signed.
+std::optional<Scalar> scalarFor(il::Traits traits);
+
+/// Whether a value with these uses may as well be signed as unsigned.
+bool takesEitherSign(il::Traits traits);
+
+/// Gives the operand an array of these numbers, each in the type that the kernel uses for it, or
+/// else in `otherwise`.
+void bindNumbers(const Plan& plan, Operand& operand, std::span<const Number> numbers,
+                 Scalar otherwise);
+
+/// Converts an array for a constant buffer word by word, unless all of it has the right type.
+void bindConstantArray(const Plan& plan, Operand& operand, Scalar otherwise);
+
+}  // namespace ilium::binding

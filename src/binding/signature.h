@@ -1,0 +1,53 @@
+// What a kernel's instructions say about its arrays: their types, and which elements a thread
+// touches.
+#pragma once
+
+#include "binding/footprint.h"
+#include "il/facts.h"
+#include "il/value_types.h"
+
+namespace ilium::binding {
+
+/// One slot of the kernel.
+struct Parameter {
+  il::Slot slot;
+  std::string name;
+  il::SlotForm form = il::SlotForm::Image;
+  il::SlotTraits traits;
+  Footprint footprint;
+  /// The slots of unknown type whose values reach this one unchanged.
+  std::vector<uint32_t> copiedFrom;
+  /// For each word of a constant buffer that is read by a constant index: FlowValue::reaches.
+  std::map<uint64_t, uint8_t> wordsRead;
+  uint32_t samplers = 0;     ///< A bit for each that it is read through.
+  unsigned accessBytes = 0;  ///< The widest access to one component: 1, 2 or 4; or 0 if none.
+  bool splitsPairs = false;  ///< Its words are moved in a way that would break up 64-bit numbers.
+
+  bool isConstant() const { return slot.kind == il::SlotKind::Constant; }
+  bool isFormatted() const { return form == il::SlotForm::Image || form == il::SlotForm::Row; }
+
+  /// Of what is stored in the first components of an element.
+  il::Traits writtenTraits(unsigned components = 4) const;
+  /// Of all that the kernel does with its contents.
+  il::Traits contentTraits() const;
+  il::Traits wordTraits(uint64_t word) const;
+
+  /// For people: `float`, or `as i0` for a copy.
+  std::string describeType(const std::vector<Parameter>& all) const;
+  std::string describeFootprint() const { return footprint.describe(isFormatted()); }
+  /// The type of each word of a constant buffer, up to the last that is read, or `unused`.
+  std::vector<std::string_view> wordTypes() const;
+};
+
+struct Signature {
+  std::vector<Parameter> parameters;  ///< Parallel to il::Interface::slots.
+  bool isElementwise = false;         ///< As in Footprints, like the next two.
+  bool usesY = false;
+  bool needsOneGroup = false;
+  unsigned appendCounters = 0;  ///< One more than the highest id in use.
+};
+
+Signature signatureOf(const il::Program& program, const il::Interface& interface,
+                      const il::DataFlow& flow, const il::Typing& typing);
+
+}  // namespace ilium::binding
