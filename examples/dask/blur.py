@@ -20,18 +20,16 @@ def local_cluster() -> Any:
 def blur(kernel: ilium.Kernel, image: Any, chunk: int) -> Any:
     chunks = dask.array.from_array(image, chunks=(chunk, chunk, 4))
     # Each chunk borrows a pixel from its neighbours. At the image's edge the sampler clamps.
-    blurred = chunks.map_overlap(
-        lambda block: kernel(i0=block, cb0=WEIGHTS), depth=(1, 1, 0), boundary="none"
-    )
+    blurred = chunks.map_overlap(kernel, depth=(1, 1, 0), boundary="none", cb0=WEIGHTS)
     return blurred.compute()
 
 
 def main() -> None:
-    kernel = ilium.compile(KERNEL.read_text())
+    kernel = ilium.compile(KERNEL)
     image = np.random.default_rng().random((2048, 2048, 4), np.float32)
     with local_cluster():
         blurred = blur(kernel, image, chunk=512)
-    print("Equal to one process's result:", np.array_equal(blurred, kernel(i0=image, cb0=WEIGHTS)))
+    print("Equal to one process's result:", np.array_equal(blurred, kernel(image, WEIGHTS)))
 
 
 if __name__ == "__main__":
