@@ -27,14 +27,16 @@ constexpr Pass kSimplify = {"simplify", ir::simplify, kOptional};
 constexpr Pass kPasses[] = {
     {"build-ssa", ir::buildSsa, kRequired},
     kSimplify,
-    // Before the loop passes, to which the Yield that lowering leaves in a loop is an effect.
+    // Lowering leaves a Yield in each loop that reads shared memory. This removes most of them, so
+    // it precedes the loop passes, which take a Yield for an effect.
     {"support-waits", ir::supportWaits, kRequired},
     {"speculate-loops", ir::speculateInLoops, kOptional},
     {"unroll-loops", ir::unrollLoops, kOptional, kThenSimplify},
     {"integer-coordinates", ir::useIntegerCoordinates, kOptional},
     {"merge-accesses", ir::mergeAccesses, kOptional},
     {"pair-words", ir::pairWords, kOptional},
-    // No later pass may move an access to shared memory across a barrier, or add one.
+    // A later pass must not move an access to shared memory across a barrier, and must bring its
+    // own barriers for any access that it adds.
     {"keep-lock-step", ir::keepLockStep, kRequired},
     {"version-loops", ir::versionLoops, kOptional, kThenSimplify},
     {"fission-loops", ir::fissionLoops, kOptional},

@@ -43,8 +43,8 @@ struct Driver {
   DeviceKind kind = DeviceKind::Cpu;
   Limits limits;
   Behaviour behaviour;
-  bool misoptimizesBarriers =
-      false;  ///< Its compiler gets kernels with barriers wrong, unless it does not optimise.
+  /// Its compiler gets kernels with barriers wrong, unless it does not optimise.
+  bool misoptimizesBarriers = false;
 };
 
 }  // namespace ilium::compiler::opencl

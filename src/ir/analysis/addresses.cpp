@@ -140,7 +140,8 @@ AffineForm AddressAnalysis::multipleOfNew(const Unknown& unknown, uint32_t facto
   return {.terms = {{static_cast<uint32_t>(unknowns_.size() - 1), factor}}};
 }
 
-// The factor carries the alignment.
+// A value that cannot be analysed becomes a new unknown times a power of two, which keeps its known
+// alignment.
 AffineForm AddressAnalysis::opaque(Value value, bool isUniform) {
   const Facts& facts = value->facts;
   const unsigned zeros = std::min<unsigned>(facts.trailingZeros, 30);

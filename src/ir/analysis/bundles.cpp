@@ -140,7 +140,7 @@ class Bundles::Judge {
   }
 
  private:
-  /// Booleans are dear to shuffle.
+  /// The cost of transposing one word of a bundle, which is higher for a mask.
   static int64_t shuffleCostOf(Value word) { return word->type == Type::Bool ? 4 : 1; }
 
   /// `weight` is a guess at how often the node runs.

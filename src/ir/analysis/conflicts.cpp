@@ -51,7 +51,8 @@ Conflicts::Conflicts(const Kernel& kernel, AddressAnalysis& addresses)
 void Conflicts::findThreads(const Region& region, Threads threads) {
   for (Value node : region) {
     if (kernel_.accessesSharedMemory(*node)) threads_[node] = threads;
-    // The second arm of one instruction stands for both, and so for all the threads.
+    // The first arm of a OneInstruction If is only a faster form of the second, so its condition
+    // does not narrow the set of threads that make an access.
     if (node->op != Op::If || node->is(Role::OneInstruction)) {
       for (const Region& inner : node->regions) findThreads(inner, threads);
       continue;

@@ -106,7 +106,7 @@ ValueSet findWitnesses(StretchGuesses& plan, const Region& stretch, const ValueS
 
 }  // namespace
 
-bool isDearProduct(const Node& node) {
+bool isCostlyProduct(const Node& node) {
   return node.op == Op::PlainMul && !isNormalConstant(node.operands[1]);
 }
 
@@ -131,7 +131,7 @@ LoopGuesses guessesInLoop(const Node& loop) {
   for (Value test : plan.breaks) steering.insert(comparisonOf(*test));
   Edges successors, predecessors;
   walk(loop, [&](const Node& node) {
-    if (isDearProduct(node)) plan.guessed.insert(&node);
+    if (isCostlyProduct(node)) plan.guessed.insert(&node);
     for (size_t number = 0; number < node.operands.size(); ++number) {
       if (Value successor = successorOf(node, number)) {
         successors.emplace(node.operands[number], successor);

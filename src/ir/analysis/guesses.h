@@ -29,15 +29,15 @@ struct StretchGuesses : Guesses {
   Values witnesses;  ///< All is right if none of these is NaN.
 };
 
-/// Whether a node is a product whose rule has a cost.
-bool isDearProduct(const Node& node);
+/// Whether a node is a plain product that takes extra instructions to make 0 x anything give 0.
+bool isCostlyProduct(const Node& node);
 
 /// If a node gives another value in place of the infinity or NaN that a zero argument makes, the
 /// result without that rule; else null.
 Value unguardedResult(const Node& node);
 
 inline bool canGuess(const Node& node) {
-  return isDearProduct(node) || unguardedResult(node) != nullptr;
+  return isCostlyProduct(node) || unguardedResult(node) != nullptr;
 }
 
 /// Of a loop with no effects. Only products are guessed: programs do divide by zero on purpose, as

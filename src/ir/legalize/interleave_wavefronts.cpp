@@ -1,13 +1,13 @@
 // Some targets run a group's threads one after another between barriers, or have no barrier for
 // less than a group. A wavefront that waits for another would then wait for ever. This turns each
 // thread into a coroutine, which stops at every Yield, Barrier and Vote, and runs them all in
-// rounds:
+// rounds. That is one of the orders in which independent wavefronts could have run.
 //
-//   loop {
-//     if (may go on) { run from where it stopped to the next stop }
-//     tell the others where it is now; barrier
-//     if (all have ended) exit
-//   }
+//   loop {                      loop {
+//     if (load flag) exit         if (may go on) { run from where it stopped to the next stop }
+//     yield                =>     tell the others where it is now; barrier
+//   }                             if (all have ended) exit
+//                               }
 //
 // A thread goes back to its stop through the constructs around it, skipping all else. What it needs
 // afterwards is kept in variables. Barriers must already be reached by all the threads that they

@@ -77,7 +77,7 @@ size_t sizeOf(const Kernel& kernel) {
 
 }  // namespace
 
-// Each round shows the Builder more.
+// Iterates to a fixed point, since each rebuild can expose more folding.
 bool simplify(Kernel& kernel, const Target& target) {
   constexpr int kMaxRounds = 8;
   size_t size = sizeOf(kernel);

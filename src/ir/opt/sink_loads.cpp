@@ -2,8 +2,10 @@
 // use any. On a CPU those would not fit the registers, and would be spilled. A load of neighbouring
 // elements can wait until its first use, if nothing writes its buffer.
 //
-//   a = load p; b = load q; x = f(a); y = g(x, b)   =>   a = load p; x = f(a); b = load q; y = g(x,
-//   b)
+//   a = load p          a = load p
+//   b = load q     =>   x = f(a)
+//   x = f(a)            b = load q
+//   y = g(x, b)         y = g(x, b)
 #include <algorithm>
 #include <map>
 
@@ -32,7 +34,8 @@ class LoadSinker : public Rewriter {
   }
 
  private:
-  // Other addresses would hold registers themselves, or share their work with a neighbour.
+  // Only loads of neighbouring elements sink. Any other address is a vector, which would stay live
+  // in place of the loaded value, or shares its arithmetic with the load beside it.
   bool canWait(const Node& node) const {
     return node.op == Op::Load && source.bufferOf(node).readOnly &&
            divergence_.reachesNeighbors(node.address());

@@ -4,10 +4,11 @@
 // all. An unrolled version with an integer counter and no checks goes first, and the loop itself
 // takes the iterations that are left over: all of them, if the test fails.
 //
-//   loop x from x0 {                  n = (x0 and limit - 1 are in range) ? trips / 4 * 4 : 0
-//     if (x >= limit) exit            loop i from 0 to n by 4 { 4 x load proven a[ftos(x0) + i + k]
-//     } load clamped a[ftos(x)]    =>   the loop as it was, from x0 + n repeat x + 1.0
-//   }
+//   loop x from x0 {                 n = (x0 and limit - 1 are in range) ? trips / 4 * 4 : 0
+//     if (x >= limit) exit           loop i from 0 to n by 4 {
+//     load clamped a[ftos(x)]   =>     load proven a[ftos(x0) + i + k], for k from 0 to 3
+//     repeat x + 1.0                 }
+//   }                                the loop as it was, from x0 + n
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -24,7 +25,8 @@
 namespace ilium::ir {
 namespace {
 
-/// Floats within twice this that are multiples of a quarter add exactly.
+/// Bounds induction variables and trip counts. Up to twice this, floats that are multiples of a
+/// quarter add exactly.
 constexpr int32_t kLimit = 1 << 20;
 
 /// An induction variable, or a value derived from one, that is `first + iteration * step`, provided
@@ -279,7 +281,7 @@ class LoopVersioner : public Rewriter {
     provenAxes_[&load] |= axis;
   }
 
-  /// The coordinate that stays while the other one walks.
+  /// Adds to the entry test that a load's loop-invariant coordinate is in range in every lane.
   void proveStill(const Node& load, uint8_t axis, Value coordinate, Value limit) {
     if (loopOf_[coordinate] == loop_ || (load.access.provenAxes & axis) != 0) return;
     Value end = build.with(Op::UMin, mapped(limit), INT32_MAX);

@@ -30,7 +30,8 @@ void registerTargets() {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
-    // Quadratic in a long kernel, and deaf to PassFilter. This copy of LLVM is ours alone.
+    // The machine combiner takes quadratic time in a long kernel, and PassFilter cannot skip it.
+    // Setting a global option is safe, since this copy of LLVM is private.
     if (llvm::cl::Option* combiner =
             llvm::cl::getRegisteredOptions().lookup("x86-machine-combiner")) {
       combiner->addOccurrence(0, combiner->ArgStr, "false");
@@ -67,7 +68,7 @@ class PassFilter : public llvm::OptPassGate {
   bool shouldRunPass(llvm::StringRef name, llvm::StringRef /*unit*/) override {
     if (name == "Post RA top-down list latency scheduler") return false;
     if (hasManyBlocks_ && name == "CodeGen Prepare") return false;
-    // These part operations from their operands, which then spill. A CPU reorders for itself.
+    // These move operations away from their operands, which then spill. A CPU reorders for itself.
     if (name == "Machine code sinking" || name == "Machine Instruction Scheduler")
       return isForGpu_ && !isLarge_;
     return !isLarge_ ||

@@ -25,7 +25,8 @@ llvm::Value* PtxArithmetic::assemble(const char* text, const char* constraints,
   return result;
 }
 
-// LLVM would split the select that follows in two, though a comparison can take the `and` along.
+// Inline assembly, or LLVM would make two selects of `select(x & y, ...)`. The `and` is cheaper,
+// since ptxas folds it into a comparison.
 llvm::Value* PtxArithmetic::bothHold(llvm::Value* x, llvm::Value* y) {
   return assemble("and.pred $0, $1, $2;", "=b,b,b", {x, y});
 }

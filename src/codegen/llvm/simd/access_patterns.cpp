@@ -56,7 +56,8 @@ unsigned AccessPatterns::strideOf(const ir::Node& node) const {
   return isRun ? x.stride : 0;
 }
 
-// Loads with a stride often fill each other's gaps.
+// A strided load also reads the elements between its lanes'. Those are in range if the first and
+// the last offset within the stride are both proven, as with `a[2i]` and `a[2i + 1]`.
 void AccessPatterns::findProvenGaps(const ir::Region& region) {
   const auto isProvenRun = [this](ir::Value node) {
     return node->op == ir::Op::Load && strideOf(*node) > 1 &&

@@ -7,10 +7,11 @@
 
 namespace ilium::codegen {
 
-/// Between the elements of neighbouring lanes, for an access that still counts as a run.
+/// The largest stride between neighbouring lanes that wide accesses still serve.
 constexpr unsigned kMaxStrideBytes = 32;
 
-/// A row that fails its check gets a width of 0, which x must then heed.
+/// The bounds to apply to x. A row that is out of range gets a width of 0, so x must be checked
+/// whenever y is.
 inline ir::Bounds boundsInRow(const ir::Node& node) {
   const bool checksRow = node.access.boundsOn(ir::kAxisY) == ir::Bounds::Checked;
   return checksRow ? ir::Bounds::Checked : node.access.boundsOn(ir::kAxisX);
@@ -27,11 +28,12 @@ class AccessPatterns {
   bool isOnePlace(const ir::Node& node) const;
   /// How many elements apart neighbouring lanes are, if that is small and known; else 0.
   unsigned strideOf(const ir::Node& node) const;
-  /// The x of a strided run with its gaps, and how many elements after that the load begins.
+  /// For a strided load, the x at which its wide loads start and its own offset from there: `2i`
+  /// and 1 for `a[2i + 1]`, so that it shares them with `a[2i]`.
   std::pair<ir::Value, unsigned> startOfRun(const ir::Node& load) const;
   /// Whether other loads show that a strided run's gaps are in range too.
   bool hasProvenGaps(const ir::Node& load) const { return hasProvenGaps_[&load]; }
-  /// How many rows apart they are, if a load is best made down a column; else 0.
+  /// How many rows apart neighbouring lanes are, if a load is best made down a column; else 0.
   unsigned rowStrideOf(const ir::Node& load) const;
   /// Whether lanes read down a column of words, which a device's copy may hold side by side.
   bool mayBeTransposed(const ir::Node& node) const;
@@ -44,9 +46,10 @@ class AccessPatterns {
 
   bool isInLoop(const ir::Node& node) const { return addresses_.nesting().loopDepthOf(&node) > 0; }
   bool isRead(uint16_t buffer) const { return isRead_[buffer]; }
-  /// There are too many accesses to spell each lane out.
+  /// Whether the kernel has too many scattered accesses to unroll each over its lanes.
   bool savesCode() const { return savesCode_; }
-  /// There are too many even for a loop each: LLVM would take quadratic time.
+  /// Whether accesses must share their scalar loops, as functions. With a loop for each, LLVM
+  /// would take quadratic time.
   bool sharesLoops() const { return sharesLoops_; }
 
  private:

@@ -100,7 +100,8 @@ void Loads::prefetchAfter(const ir::Node& node, llvm::Value* start, unsigned byt
   }
 }
 
-// At an edge the elements are collected first, and the same wide loads follow.
+// If some elements are out of range, a scalar loop first copies all to the stack, and the wide
+// loads read that copy.
 Vectors Loads::loadElements(const ir::Node& node, llvm::Value* firstX, unsigned perLane) {
   const Row row = pointers_.rowOf(node);
   const auto run = pointers_.runOf(node, row, firstX, lanes.count * perLane);

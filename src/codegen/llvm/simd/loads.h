@@ -28,7 +28,7 @@ class Loads : SimdContext {
   /// Copies each lane's element with a scalar loop.
   void collect(const ir::Node& node, llvm::Value* into,
                llvm::function_ref<llvm::Value*(llvm::Value* lane)> elementOf);
-  /// Gives where they are then.
+  /// Copies each lane's element to the stack, and gives the address of the copies.
   llvm::Value* collectScattered(const ir::Node& node, const Scatter& scatter);
   Vectors loadElements(const ir::Node& node, llvm::Value* firstX, unsigned perLane);
   void prefetchAfter(const ir::Node& node, llvm::Value* start, unsigned bytes);

@@ -44,7 +44,7 @@ MaskedControlFlow::Variable MaskedControlFlow::variableFor(const ir::Node& membe
     type = member.type == ir::Type::B64 ? b.getDoubleTy() : b.getFloatTy();
   }
   if (const ir::Bundle* bundle = values.bundleOf(&member)) {
-    // Its first word holds the variable for all.
+    // A bundle has one variable, which belongs to its first word.
     if (bundle->words[0] != &member) return {};
     return newVariable(llvm::FixedVectorType::get(type, lanes.count * bundle->words.size()));
   }

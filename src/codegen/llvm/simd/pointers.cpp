@@ -49,7 +49,8 @@ Row Pointers::rowOf(const ir::Node& node) {
 
 llvm::Value* Pointers::elementIn(const ir::Node& node, const Row& row, llvm::Value* x) {
   llvm::Value* valid = b.getTrue();
-  // The gaps of a strided run are not Proven with it, and nobody needs their values.
+  // A strided load's proof does not cover the elements between its lanes'. Their values are unused,
+  // so clamping keeps them safe.
   const bool hasGaps = patterns.strideOf(node) > 1 && boundsInRow(node) == ir::Bounds::Proven;
   x = confine(hasGaps ? ir::Bounds::Clamped : boundsInRow(node), x, row.width, valid);
   x = patterns.isOnePlace(node) ? widened(node, ir::kAxisX, x) : b.CreateZExt(x, b.getInt64Ty());
@@ -86,7 +87,8 @@ Scatter Pointers::scatterOf(const ir::Node& node) {
   }
   llvm::Value* elements = llvm::Constant::getNullValue(lanes.vectorOf(offsetType));
   if (node.access.bounds == ir::Bounds::Proven && values.shapeOf(address.x).isUniform()) {
-    // Where lanes walk along their own rows, the offsets then stay the same.
+    // A uniform x goes into the base, so that the vector of offsets is loop-invariant where each
+    // lane walks along a row of its own.
     llvm::Value* x = widened(node, ir::kAxisX, values.firstInteger(address.x));
     scatter.base = b.at(row.base, b.CreateMul(x, b.getInt64(node.access.elementBytes)));
   } else {

@@ -10,7 +10,8 @@ struct Row {
   llvm::Value* width;  ///< 0 if the row is out of range, and `base` then points at zeros.
 };
 
-/// The bits that offsets fit, and what they then count.
+/// What all the offsets of an access fit: an 8-bit count of words, a 16-bit count of bytes, or
+/// neither.
 enum class OffsetRange : uint8_t { Words8, Bytes16, Any };
 
 /// Where each lane's element lies. Offsets are safe to read, even where they are not `valid`.

@@ -21,7 +21,7 @@ struct Work {
   uint32_t first = 0;  ///< An x, or a thread's number, which is then a multiple of 64.
   uint32_t end = 0;
   uint32_t coordinates[3] = {};  ///< The row in [1], or the group's id.
-  uint32_t streams = 0;          ///< Whether write-only outputs should pass the cache by.
+  uint32_t streams = 0;          ///< Whether write-only outputs get non-temporal stores.
 
   /// On the way in, where to go on from; on the way out, where all the threads are now suspended.
   /// 0 is the start and the end.

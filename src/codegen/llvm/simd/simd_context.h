@@ -15,7 +15,7 @@ struct SimdContext {
   SimdLanes& lanes;
   VectorValues& values;
   AccessPatterns& patterns;
-  // These two emit their answer at every use.
+  // These two emit code at each call, so that no register holds their result in between.
   std::function<llvm::Value*(uint16_t buffer)> baseOf;
   std::function<llvm::Value*()> shouldStream;
 };

@@ -133,7 +133,7 @@ void Stores::emit(const ir::Node& node) {
   }
   const Scatter scatter = pointers_.scatterOf(node);
   const unsigned run = writesWholeElement(node) ? patterns.likelyRun(node) : 1;
-  // Where short runs are expected, anything else is an edge.
+  // Where short runs are expected, other patterns are rare, so a compact scalar loop serves them.
   const bool spellsLanes = !patterns.savesCode() && (run == 1 || run == lanes.count);
   const auto storeAllLanes = [&] {
     choose(

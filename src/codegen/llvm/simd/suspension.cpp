@@ -57,7 +57,8 @@ void keepInFrame(llvm::Instruction& value, const Barriers& crossed, llvm::Value*
   for (llvm::Use& use : value.uses()) uses.push_back(&use);
   for (llvm::Use* use : uses) updater->RewriteUseAfterInsertions(*use);
   for (llvm::StoreInst* store : stores) {
-    if (reloads.contains(store->getValueOperand())) store->eraseFromParent();  // It is still there.
+    // A value that was reloaded from the frame is still in it.
+    if (reloads.contains(store->getValueOperand())) store->eraseFromParent();
   }
 }
 
