@@ -4,7 +4,7 @@
 ;   g[]       C, row by row
 ;   cb0[0].x  the number of rows in i0 and i1, an integer
 ;   cb0[0].y  the domain's width, an integer
-; A double takes two lanes, xy or zw.
+; A double takes two components, xy or zw.
 
 mdef(0)_out(1)_in(3)                        ; in0.xy * in1 + in2, for both doubles of in1 and in2
   dmad out0.xy__, in0.xyxy, in1.xyxy, in2.xyxy

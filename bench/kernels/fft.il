@@ -3,7 +3,7 @@
 ;   i0          the 1,024 roots exp(-2 pi i n / 1024), float2
 ;   uav0, uav1  the real and the imaginary parts of the signals
 ;   uav2, uav3  those of the spectra
-; Lane m of r0 and r1 holds the real and imaginary part of a thread's point m.
+; Component m of r0 and r1 holds the real and imaginary part of a thread's point m.
 
 mdef(0)_out(1)_in(2)                        ; out0.xy = the complex product of in0.xy and in1.xy
   mul r0.xy__, in0.yyyy, in1.yxyx

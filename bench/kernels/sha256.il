@@ -2,7 +2,7 @@
 ;   uav0      the messages, eight big-endian words each
 ;   uav1      the last digests, likewise
 ;   cb0[0].x  the length of the chain, an integer
-; r0 to r7 hold the state and r10 to r25 the last 16 words of the schedule, all in lane x. The
+; r0 to r7 hold the state and r10 to r25 the last 16 words of the schedule, all in .x. The
 ; rounds are unrolled, so that the registers change roles without being moved.
 
 mdef(0)_out(2)_in(10)                       ; a round: (d, h) from (a to h, constant, word)

@@ -17,7 +17,7 @@ REACH = 6
 
 
 def straight_line(instructions: int) -> Problem:
-    """Every lane of every instruction reaches the output."""
+    """Every component of every instruction reaches the output."""
     side = 16
     words = random_words((side, side, 4))
     lines = [
@@ -36,11 +36,11 @@ def straight_line(instructions: int) -> Problem:
             name = list(OPERATIONS)[GENERATOR.integers(len(OPERATIONS))]
             count = OPERATIONS[name][0] - 1
             others = list(GENERATOR.integers(max(0, latest - REACH), max(1, latest), size=count))
-        lanes = GENERATOR.permutation(4)
-        swizzle = "".join("xyzw"[lane] for lane in lanes)
+        components = GENERATOR.permutation(4)
+        swizzle = "".join("xyzw"[component] for component in components)
         rest = ", ".join(f"r{other}" for other in others)
         lines.append(f"{name} r{latest + 1}, r{latest}.{swizzle}, {rest}")
-        operands = [values[latest][..., lanes], *(values[other] for other in others)]
+        operands = [values[latest][..., components], *(values[other] for other in others)]
         values[latest + 1] = OPERATIONS[name][1](*operands)
         if latest > REACH:
             del values[latest - REACH]

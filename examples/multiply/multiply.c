@@ -127,13 +127,13 @@ static double run(CALcontext context, CALmodule module, CALuint width, CALuint h
   double best = 0;
   CAL(calExtGetProc(&wait, EXT_WAIT, "calCtxWaitForEvents"));
   CAL(calModuleGetEntry(&func, context, module, "main"));
-  for (int turn = 0; turn <= kTimedRuns; ++turn) {
+  for (int run = 0; run <= kTimedRuns; ++run) {
     CALevent event = 0;
     const double start = seconds();
     CAL(calCtxRunProgram(&event, context, func, &domain));
     CAL(((WaitForEvents)wait)(context, &event, 1, 0));
     const double time = seconds() - start;
-    if (turn == 0 || time < best) best = time;
+    if (run == 0 || time < best) best = time;
   }
   return best;
 }

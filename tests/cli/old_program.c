@@ -98,7 +98,7 @@ static void runComputeKernel(void) {
   bind(module, "g[]", buffer + 4, 1, 1);
   bind(module, "srv0", buffer, 2, 1);
   CALevent event = 0;
-  for (int turn = 0; turn < 3; ++turn) CHECK(calCtxRunProgramGrid(&event, context, &grid));
+  for (int run = 0; run < 3; ++run) CHECK(calCtxRunProgramGrid(&event, context, &grid));
   while (calCtxIsEventDone(context, event) == CAL_RESULT_PENDING) {
   }
   printf("%u %u %u %u\n", buffer[4], buffer[5], buffer[6], buffer[7]);

@@ -48,22 +48,22 @@ void Table::addRow(std::string_view text, uint32_t line) {
   for (const std::string_view field : fields) {
     const Register values = parseValues(field, 4, line);
     const size_t bytes = bytesOf(values).size();
-    if (bytes == 0 || (byLane_ ? 4 : 16) % bytes != 0) {
+    if (bytes == 0 || (byComponent_ ? 4 : 16) % bytes != 0) {
       fail(ErrorKind::InvalidArgument, "'{}' does not fill a {}", field,
-           byLane_ ? "lane" : "register");
+           byComponent_ ? "component" : "register");
     }
     Register& filled = row.emplace_back();
-    for (size_t n = 0; n < (byLane_ ? 4 : 16) / bytes; ++n) {
+    for (size_t n = 0; n < (byComponent_ ? 4 : 16) / bytes; ++n) {
       filled.insert(filled.end(), values.begin(), values.end());
     }
   }
 }
 
 Table::Row Table::wholeRow(size_t first) const {
-  if (!byLane_) return rows_[first];
+  if (!byComponent_) return rows_[first];
   Row row(rows_[0].size());
-  for (size_t lane = 0; lane < 4; ++lane) {
-    const Row& part = rows_[(first + lane) % rows_.size()];
+  for (size_t component = 0; component < 4; ++component) {
+    const Row& part = rows_[(first + component) % rows_.size()];
     for (size_t n = 0; n < row.size(); ++n) row[n].push_back(part[n][0]);
   }
   return row;
@@ -101,7 +101,7 @@ TestCase Table::withLiterals() const {
   std::vector<Expected> results;
   std::string body;
   size_t stored = 0;
-  for (size_t index = 0; index < rows_.size(); index += byLane_ ? 4 : 1) {
+  for (size_t index = 0; index < rows_.size(); index += byComponent_ ? 4 : 1) {
     const Row row = wholeRow(index);
     const size_t first = constants.contents.size() / 16;
     for (size_t n = 0; n < operands; ++n) {

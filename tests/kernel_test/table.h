@@ -10,9 +10,9 @@ namespace ilium::kernel_test {
 
 class Table {
  public:
-  /// `instructions` compute r0 from r1 and up. If `byLane`, a row describes one lane.
-  Table(std::string instructions, bool byLane)
-      : instructions_(std::move(instructions)), byLane_(byLane) {}
+  /// `instructions` compute r0 from r1 and up. If `byComponent`, a row describes one component.
+  Table(std::string instructions, bool byComponent)
+      : instructions_(std::move(instructions)), byComponent_(byComponent) {}
 
   /// Takes `a, b -> result`.
   void addRow(std::string_view text, uint32_t line);
@@ -25,14 +25,14 @@ class Table {
   /// The operands, and then the result.
   using Row = std::vector<Register>;
 
-  /// Row `first`, or in a table by lane, that row and the next three side by side.
+  /// Row `first`, or in a table by component, that row and the next three side by side.
   Row wholeRow(size_t first) const;
   TestCase fromMemory() const;
   TestCase withLiterals() const;
   std::string prologue() const;
 
   std::string instructions_;
-  bool byLane_;
+  bool byComponent_;
   std::vector<Row> rows_;
 };
 

@@ -174,8 +174,8 @@ class Parser {
     tests_.push_back(std::move(copy));
   }
 
-  void table(bool byLane) {
-    Table table(std::string(rest_), byLane);
+  void table(bool byComponent) {
+    Table table(std::string(rest_), byComponent);
     const std::string title = name();
     while (isContinued()) {
       const std::string_view row = withoutComment(lines_[next_++]);
@@ -219,7 +219,8 @@ class Parser {
       } else if (option == "wrap") {
         sampler.wrap = {wrap(), wrap()};
       } else if (option == "border") {
-        for (uint32_t& lane : sampler.border) copyInto(lane, parseValues(word(), 4, next_));
+        for (uint32_t& component : sampler.border)
+          copyInto(component, parseValues(word(), 4, next_));
       } else {
         malformed("a sampler has no '{}'", option);
       }

@@ -349,11 +349,11 @@ class Generator {
 
     // The count comes first, where no `continue` can skip it.
     const uint32_t counter = w_.scratch();
-    const uint32_t turns = smallNumber(uniform || dice_.percent(40), 3);
+    const uint32_t iterations = smallNumber(uniform || dice_.percent(40), 3);
     w_.line("mov r{}.x, {}", counter, w_.integer(-1));
     w_.line("whileloop");
     w_.line("iadd r{0}.x, r{0}.x, {1}", counter, w_.integer(1));
-    w_.line("ilt r{0}.y, r{1}.x, r{0}.x", counter, turns);
+    w_.line("ilt r{0}.y, r{1}.x, r{0}.x", counter, iterations);
     const bool testsLast = dice_.percent(30);
     if (testsLast) context.repeat = Jump::Impossible;
     if (!testsLast) w_.line("break_logicalnz r{}.y", counter);

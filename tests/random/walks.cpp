@@ -9,7 +9,7 @@ struct Walk {
   bool isFloat = false;
   int step = 1;
   int first = 0;
-  int last = 0;  ///< One step beyond the last turn.
+  int last = 0;  ///< One step beyond the last iteration.
 };
 
 std::string number(Writer& w, const Walk& walk, float value) {

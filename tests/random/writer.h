@@ -45,7 +45,7 @@ class Writer {
 
   Dice& dice;
   const Plan& plan;
-  /// The x components of these count the turns of the loops around the next line.
+  /// The x components of these count the iterations of the loops around the next line.
   std::vector<uint32_t> counters;
 
   template <typename... Args>
