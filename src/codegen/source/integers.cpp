@@ -67,8 +67,8 @@ class IntegerWriter {
 
   Expression logic() {
     switch (node_.op) {
-      case Op::And: return binary("&&");
-      case Op::Or: return binary("||");
+      case Op::And: return binary(values_.shortCircuits ? "&&" : "&");
+      case Op::Or: return binary(values_.shortCircuits ? "||" : "|");
       case Op::IEq: return binary("==");
       default: return operand(1)->isConstant(1) ? prefix("!", plain(0)) : binary("!=");
     }

@@ -45,6 +45,9 @@ Values::Values(const ir::Kernel& kernel, const Options& options)
       typing(kernel),
       folding(kernel),
       language(options.dialect),
+      shortCircuits(
+          language.isCuda() || !options.avoidsPoclFaults ||
+          !ir::contains(*kernel.body, [](const ir::Node& node) { return node.synchronizes(); })),
       definitions_(kernel) {}
 
 Expression Values::as(ir::Value value, Scalar wanted) {

@@ -34,6 +34,9 @@ class Values {
   const Typing typing;
   const Folding folding;
   Language language;
+  /// Whether booleans join by `&&` and `||`. Between barriers, PoCL 3.1 can send all threads the
+  /// first one's way through the branches that those imply.
+  const bool shortCircuits;
 
  private:
   struct Definition {
