@@ -166,7 +166,7 @@ class Kernel:
         if state[0] != PICKLE_VERSION:
             raise Error(f"the kernel was pickled in format {state[0]}, by a newer Ilium")
         _, text, name, device, fast = state
-        Kernel.__init__(self, text, name, device, _recompile(text, name, fast, None))
+        Kernel.__init__(self, text, name, device, _recompile(text, name, fast, None, stored=True))
 
 
 def compile(

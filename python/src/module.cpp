@@ -38,12 +38,12 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 }
 
 Program compile(const nb::bytes& text, const std::string& name, std::optional<bool> fast,
-                std::optional<uint32_t> line) {
+                std::optional<uint32_t> line, bool stored) {
   const binding::KernelFile file({text.c_str(), text.size()}, name);
   const WithoutGil unlocked;
   const MathMode math =
       fast ? (*fast ? MathMode::Fast : MathMode::Exact) : Configuration::fromEnvironment().math();
-  binding::Kernel kernel = file.read(line, "line={1}");
+  binding::Kernel kernel = stored ? file.readStored() : file.read(line, "line={1}");
   return {std::make_shared<runtime::Program>(kernel.program, math), std::move(kernel)};
 }
 
@@ -103,7 +103,8 @@ void define(nb::module_& module) {
           [](const Program& p) { return nb::bytes(p.kernel.text.data(), p.kernel.text.size()); })
       .def_prop_ro("is_fast",
                    [](const Program& p) { return p.compiled->math() == MathMode::Fast; });
-  module.def("compile", compile, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
+  module.def("compile", compile, nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(),
+             nb::arg("stored") = false);
   module.def("show_same_memory", showSameMemory);
   defineOptions(module);
 

@@ -194,7 +194,7 @@ void chooseInputTypes(Plan& plan) {
     const Argument& argument = *operand.argument;
     if (parameter.form == il::SlotForm::Internal) continue;
     if (!argument.hasContents()) {
-      if (!parameter.slot.read || argument.isWanted) continue;
+      if (!parameter.slot.read || parameter.slot.isOptional || argument.isWanted) continue;
       refuseUnbound(parameter, plan.front.wording);
     }
     chooseInputType(plan, operand, position);

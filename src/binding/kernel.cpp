@@ -100,6 +100,17 @@ Kernel KernelFile::read(std::optional<uint32_t> line, std::string_view choosing)
   }
 }
 
+Kernel KernelFile::readStored() const {
+  Kernel kernel;
+  runOnLargeStack([&] {
+    kernel.program = std::make_shared<il::Program>(il::parseStored(contents_, name_));
+    const il::Interface interface = il::interfaceOf(*kernel.program);
+    const il::DataFlow flow = il::dataFlowOf(*kernel.program, interface);
+    kernel.signature = signatureOf(*kernel.program, interface, flow, il::Typing(interface, flow));
+  });
+  return kernel;
+}
+
 std::vector<il::Diagnostic> KernelFile::check(std::optional<uint32_t> line) const {
   std::vector<il::Diagnostic> all;
   const auto checkOne = [&](const il::EmbeddedKernel* embedded) {

@@ -28,6 +28,9 @@ class KernelFile {
   /// `choosing`, a format for the name and a line. Throws il::KernelError for faulty text.
   Kernel read(std::optional<uint32_t> line, std::string_view choosing) const;
 
+  /// For text from a pickle, as il::parseStored reads it. It has no warnings.
+  Kernel readStored() const;
+
   /// The errors and warnings of all its kernels, or of that at `line`.
   std::vector<il::Diagnostic> check(std::optional<uint32_t> line) const;
 

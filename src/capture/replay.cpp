@@ -99,8 +99,9 @@ Replay replay(const Record& record, const std::string& kernelName,
       .onFinding = [&](const reference::Finding& found) { result.findings.push_back(found); },
       .marks = std::make_shared<reference::ResultMarks>(),
       .simdCount = device->info().simdCount};
-  const auto program = runtime::Program::compile(
-      record.kernel, kernelName, record.fastMath ? MathMode::Fast : MathMode::Exact);
+  const auto program = runtime::Program::compile(record.kernel, kernelName,
+                                                 record.fastMath ? MathMode::Fast : MathMode::Exact,
+                                                 nullptr, runtime::Origin::Stored);
   const Resources found = run(record, program, device);
   const Resources expected = run(record, program, devices::makeReferenceDevice(options));
 

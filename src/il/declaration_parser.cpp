@@ -297,6 +297,7 @@ class DeclarationParser {
     if (suffixes_.has("wavefrontrel") == suffixes_.has("wavefrontabs")) {
       lexer_.fail(start_, "'dcl_lds_sharing_mode' needs _wavefrontRel or _wavefrontAbs");
     }
+    if (lexer_.isLenient()) history_.ldsSharing.reset();
     const bool overlaid = suffixes_.has("wavefrontabs");
     declared_.ldsSharing =
         agreed(history_.ldsSharing, overlaid ? LdsSharing::Absolute : LdsSharing::Relative);
@@ -370,7 +371,8 @@ class DeclarationParser {
       const Token word = lexer_.takeWhile(isWordCharacter);
       std::string flag(word.text);
       std::erase(flag, '_');
-      if (std::ranges::count(kFlags, flag) == 0) lexer_.choice(word, "flag", kFlags);
+      if (!lexer_.isLenient() && std::ranges::count(kFlags, flag) == 0)
+        lexer_.choice(word, "flag", kFlags);
     } while (lexer_.accept('|') || lexer_.accept(','));
   }
 

@@ -29,7 +29,8 @@ void DeclarationSuffixes::read(Names withArguments, Names flags) {
     if (suffix->name.starts_with("fmt")) {
       lexer_.choice(lexer_.argument(*suffix), "format", kFormats);
     } else if (!sameArguments(tokens_.try_emplace(suffix->name, *suffix).first->second, *suffix)) {
-      lexer_.failRepeated(*suffix);
+      lexer_.refuseRepeated(*suffix);
+      tokens_[suffix->name] = *suffix;
     }
   }
 }

@@ -239,7 +239,7 @@ void applySuffix(Lexer& lexer, const SuffixToken& suffix, const OpcodeInfo& info
   const Suffix kind = ruleFor(lexer, suffix, info).kind;
   const Suffixes before = suffixes;
   readSuffix(lexer, suffix, kind, suffixes);
-  if ((seen & kind) != 0 && kind != kFenceScope && suffixes != before) lexer.failRepeated(suffix);
+  if ((seen & kind) != 0 && kind != kFenceScope && suffixes != before) lexer.refuseRepeated(suffix);
   seen |= kind;
 }
 

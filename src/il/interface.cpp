@@ -27,7 +27,8 @@ std::set<uint32_t> calledFunctions(const Program& program) {
 
 class InterfaceBuilder {
  public:
-  explicit InterfaceBuilder(const Declarations& declared) : declared_(declared) {
+  InterfaceBuilder(const Declarations& declared, bool isStored)
+      : declared_(declared), isStored_(isStored) {
     for (const auto& entry : declared.resources) slot(SlotKind::Input, entry.first);
     for (uint32_t bits = declared.outputs; bits != 0; bits &= bits - 1) {
       slot(SlotKind::Output, std::countr_zero(bits));
@@ -60,6 +61,7 @@ class InterfaceBuilder {
   void use(SlotKind kind, uint32_t number, Access access) {
     if (kind == SlotKind::Uav && declared_.isPrivateUav(number)) return;
     Slot& used = slot(kind, number);
+    used.isOptional &= !runs_;
     used.read |= runs_ && access != Access::Store;
     used.written |= runs_ && (access == Access::Store || access == Access::Update);
   }
@@ -90,13 +92,18 @@ class InterfaceBuilder {
       case Space::Gds: return use(SlotKind::Gds, 0, info.access);
       case Space::AppendCounter: return use(SlotKind::AppendCounters, 0, info.access);
       case Space::SharedRegisters:
-        use(SlotKind::Constant, 0, Access::Load);
+        // The first release asked for no cb0 here. Zeros are an empty range of registers.
+        if (Slot& range = slot(SlotKind::Constant, 0); runs_ && !range.read) {
+          range.read = true;
+          range.isOptional = isStored_;
+        }
         return use(SlotKind::SharedRegisters, 0, Access::Update);
       default: return;
     }
   }
 
   const Declarations& declared_;
+  bool isStored_;
   std::map<std::pair<SlotKind, uint32_t>, Slot> slots_;
   Interface interface_;
   bool runs_ = true;
@@ -127,7 +134,7 @@ std::optional<size_t> Interface::find(SlotKind kind, uint32_t number) const {
 }
 
 Interface interfaceOf(const Program& program) {
-  InterfaceBuilder builder(program.declarations);
+  InterfaceBuilder builder(program.declarations, program.isStored);
   builder.add(program.main, true);
   const std::set<uint32_t> called = calledFunctions(program);
   for (const auto& [label, body] : program.functions) builder.add(body, called.contains(label));

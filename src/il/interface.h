@@ -38,6 +38,7 @@ struct Slot {
   uint32_t number = 0;
   bool read = false;  ///< Asking for its size counts. A slot with neither flag may stay unbound.
   bool written = false;
+  bool isOptional = false;  ///< It is read, but may stay unbound and then holds zeros.
 
   /// CAL's name for it, such as `i0` or `g[]`.
   std::string name() const;

@@ -50,7 +50,7 @@ void Lexer::skipLineComment() {
     return text_.substr(position_, text_.find('\n', position_) - position_);
   };
   const std::string_view line = restOfLine();
-  if (line.substr(0, line.find_last_not_of(' ') + 1) == kStart) {
+  if (!isLenient() && line.substr(0, line.find_last_not_of(' ') + 1) == kStart) {
     const size_t end = text_.find(kEnd, position_);
     if (end == std::string_view::npos) reporter_.fatal(here(), "this block has no ';DEBUGEND'");
     while (position_ < end) step();
@@ -165,10 +165,17 @@ void Lexer::takeArguments(SuffixToken& suffix) {
 }
 
 std::optional<SuffixToken> Lexer::suffix() {
-  if (!accept('_')) return std::nullopt;
+  for (skipBlanks(); peek() == '_'; skipBlanks()) {
+    SuffixToken next = takeSuffix();
+    if (!isLenient() || !stripIgnored(next)) return next;
+  }
+  return std::nullopt;
+}
+
+SuffixToken Lexer::takeSuffix() {
   SuffixToken suffix;
   suffix.location = here();
-  --suffix.location.column;
+  advance(1);
   for (const std::string_view name : {"mem_read_only", "mem_write_only"}) {
     if (peek() == 'm' && peekWord().starts_with(name)) suffix.name = take(name.size()).text;
   }

@@ -7,6 +7,7 @@
 #include "il/notation.h"
 #include "il/reporter.h"
 #include "il/spelling.h"
+#include "il/stored_text.h"
 
 namespace ilium::il {
 
@@ -31,7 +32,10 @@ struct SuffixToken {
 /// Unless a method says otherwise, it first skips blanks and comments.
 class Lexer {
  public:
-  explicit Lexer(Reporter& reporter) : reporter_(reporter), text_(reporter.text().folded()) {}
+  explicit Lexer(Reporter& reporter, Strictness strictness = Strictness::Strict)
+      : reporter_(reporter), text_(reporter.text().folded()), strictness_(strictness) {}
+
+  bool isLenient() const { return strictness_ == Strictness::Lenient; }
 
   void skipBlanks();
   bool atEnd();
@@ -56,7 +60,10 @@ class Lexer {
   Token number();
   /// Takes a list in parentheses, if one starts right here.
   void takeArguments(SuffixToken& suffix);
+  /// Takes a suffix of a mnemonic, if one comes next.
   std::optional<SuffixToken> suffix();
+  /// Takes the suffix that starts right here.
+  SuffixToken takeSuffix();
 
   // These interpret a token, and fail if it is not what they need.
 
@@ -88,8 +95,9 @@ class Lexer {
   }
 
   /// For a suffix that would undo what an earlier one said.
-  [[noreturn]] void failRepeated(const SuffixToken& suffix) {
-    fail(suffix.location, "this '_{}' disagrees with an earlier suffix", suffix.name);
+  void refuseRepeated(const SuffixToken& suffix) {
+    if (!isLenient())
+      fail(suffix.location, "this '_{}' disagrees with an earlier suffix", suffix.name);
   }
 
   /// Moves past a bad statement that began at `start`: to a keyword, or else to the next line.
@@ -109,6 +117,7 @@ class Lexer {
   Reporter& reporter_;
   Notation notation_;
   std::string_view text_;
+  Strictness strictness_;
   size_t position_ = 0;
   size_t lineStart_ = 0;
   uint32_t line_ = 1;

@@ -106,7 +106,7 @@ MatrixSize readMatrixSuffixes(Lexer& lexer, const Keyword& keyword, Location sta
     }
     const Choices choices = Choices(kSizes).first(isProduct ? std::size(kSizes) : 1);
     const std::string_view given = kSizes[lexer.choice(lexer.argument(*suffix), "size", choices)];
-    if (!size.empty() && size != given) lexer.failRepeated(*suffix);
+    if (!size.empty() && size != given) lexer.refuseRepeated(*suffix);
     size = given;
   }
   if (size.empty() && isProduct) lexer.fail(start, "'mmul' needs _matrix(4x4|4x3|3x4|3x3|3x2)");

@@ -218,7 +218,7 @@ std::string_view OperandParser::componentLetters(bool inSource) {
 
 void OperandParser::modifiers(Source& source) {
   while (lexer_.peek() == '_') {
-    const SuffixToken modifier = *lexer_.suffix();
+    const SuffixToken modifier = lexer_.takeSuffix();
     const std::string_view name = modifier.name;
     if (name == "neg") {
       const Token components = modifier.argumentCount ? lexer_.argument(modifier) : Token{"xyzw"};
@@ -233,7 +233,7 @@ void OperandParser::modifiers(Source& source) {
       constexpr std::string_view kDivisors[] = {"none", "y", "z", "w"};
       const unsigned component = lexer_.choice(lexer_.argument(modifier), "divisor", kDivisors);
       if (source.divideByComponent != 0 && source.divideByComponent != component)
-        lexer_.failRepeated(modifier);
+        lexer_.refuseRepeated(modifier);
       source.divideByComponent = component;
     } else if (std::ranges::count(kModifiers, name) == 0) {
       lexer_.fail(modifier.location, "unknown modifier '_{}'{}", name,

@@ -16,10 +16,10 @@ bool shapesBlocks(Opcode opcode) { return blockEffect(opcode) != BlockEffect::No
 /// Reads statements and files each under main, a function or a macro.
 class Parser {
  public:
-  Parser(Reporter& reporter, Program& program)
+  Parser(Reporter& reporter, Program& program, Strictness strictness)
       : reporter_(reporter),
         program_(program),
-        lexer_(reporter),
+        lexer_(reporter, strictness),
         operands_(lexer_, program.literals) {}
 
   Notation parse() {
@@ -158,6 +158,7 @@ class Parser {
   }
 
   void instruction(Opcode opcode, Location at) {
+    if (opcode == Opcode::InitSharedRegisters && lexer_.isLenient()) opcode = Opcode::Nop;
     Body& body = draftFor(at).instructions;
     Instruction& added = body.emplace_back(Instruction{.opcode = opcode, .location = at});
     try {
@@ -211,7 +212,7 @@ class Parser {
       std::optional<uint32_t>& count = suffix->name == "in" ? inputs : outputs;
       const uint32_t given =
           lexer_.integer(lexer_.argument(*suffix), "a macro's operand count", 0, kMaxMacroOperands);
-      if (count.value_or(given) != given) lexer_.failRepeated(*suffix);
+      if (count.value_or(given) != given) lexer_.refuseRepeated(*suffix);
       count = given;
     }
     const Macro macro = {inputs.value_or(0), outputs.value_or(0)};
@@ -306,14 +307,14 @@ SourceText readSource(std::string_view bytes, const std::string& fileName) {
 }  // namespace
 
 Program parse(std::string_view text, std::string fileName, std::vector<Diagnostic>* warnings,
-              Notation* notation) {
+              Notation* notation, Strictness strictness) {
   const bool fits = text.size() <= kMaxSourceBytes;
   const SourceText source = readSource(fits ? text : "", fileName);
   Reporter reporter(source, fileName);
   if (!fits)
     reporter.fatal({1, 1}, "the text has {} bytes; the limit is {}", text.size(), kMaxSourceBytes);
   Program program{.fileName = std::move(fileName)};
-  Notation written = Parser(reporter, program).parse();
+  Notation written = Parser(reporter, program, strictness).parse();
   if (notation) *notation = std::move(written);
   validate(program, reporter);
   const std::vector<Diagnostic> found = reporter.finish();

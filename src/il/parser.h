@@ -7,6 +7,7 @@
 #include "il/diagnostics.h"
 #include "il/notation.h"
 #include "il/program.h"
+#include "il/stored_text.h"
 
 namespace ilium::il {
 
@@ -14,6 +15,7 @@ namespace ilium::il {
 /// KernelError. Otherwise appends its warnings
 /// to `warnings`.
 Program parse(std::string_view text, std::string fileName,
-              std::vector<Diagnostic>* warnings = nullptr, Notation* notation = nullptr);
+              std::vector<Diagnostic>* warnings = nullptr, Notation* notation = nullptr,
+              Strictness strictness = Strictness::Strict);
 
 }  // namespace ilium::il

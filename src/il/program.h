@@ -236,6 +236,7 @@ struct Program {
   std::vector<Bits4> literals;
   Body main;
   std::map<uint32_t, Body> functions;  ///< None is recursive.
+  bool isStored = false;  ///< It came from parseStored. Its code does not depend on that.
   bool operator==(const Program& other) const {
     return kind == other.kind && declarations == other.declarations && literals == other.literals &&
            main == other.main && functions == other.functions;

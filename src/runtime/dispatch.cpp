@@ -78,6 +78,7 @@ Module::Bindings resolveBindings(const Module& module, Device& device) {
       continue;
     }
     if (!resource) resource = device.ownedResource(slot.kind);
+    if (!resource && slot.isOptional) resource = Resource::local(device, {});
     if (!resource) fail(ErrorKind::InvalidArgument, "nothing is bound to '{}'", slot.name());
     if (!resource->isUsableOn(device)) {
       fail(ErrorKind::InvalidArgument, "{} belongs to another device than the context's, {}",

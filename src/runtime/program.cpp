@@ -26,13 +26,15 @@ struct Program::Variant {
   std::shared_ptr<const devices::Kernel> kernel;
 };
 
-std::shared_ptr<Program> Program::compile(std::string_view text, std::string fileName,
+std::shared_ptr<Program> Program::compile(std::string_view text, const std::string& fileName,
                                           std::optional<MathMode> math,
-                                          std::vector<il::Diagnostic>* warnings) {
+                                          std::vector<il::Diagnostic>* warnings, Origin origin) {
   std::shared_ptr<Program> program;
   runOnLargeStack([&] {
     std::vector<il::Diagnostic> found;
-    auto parsed = std::make_shared<const il::Program>(il::parse(text, std::move(fileName), &found));
+    auto parsed = std::make_shared<const il::Program>(origin == Origin::Stored
+                                                          ? il::parseStored(text, fileName, &found)
+                                                          : il::parse(text, fileName, &found));
     for (const il::Diagnostic& warning : found) {
       log(LogLevel::Warning, "{}:{}:{}: {}", parsed->fileName, warning.location.line,
           warning.location.column, warning.message);

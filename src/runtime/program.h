@@ -12,15 +12,20 @@
 
 namespace ilium::runtime {
 
+/// Whether text is being compiled afresh, or comes from an image, a capture or a pickle.
+enum class Origin : uint8_t { Fresh, Stored };
+
 /// A valid kernel for any device, and the variants of it that launches have needed.
 class Program {
  public:
   /// Parses and validates, whatever stack the caller has, and logs the warnings. Throws
   /// InvalidKernel with the diagnostics. `math` defaults to ILIUM_MATH. `warnings` receives them
   /// too.
-  static std::shared_ptr<Program> compile(std::string_view text, std::string fileName = "kernel.il",
+  static std::shared_ptr<Program> compile(std::string_view text,
+                                          const std::string& fileName = "kernel.il",
                                           std::optional<MathMode> math = std::nullopt,
-                                          std::vector<il::Diagnostic>* warnings = nullptr);
+                                          std::vector<il::Diagnostic>* warnings = nullptr,
+                                          Origin origin = Origin::Fresh);
 
   Program(std::shared_ptr<const il::Program> parsed, MathMode math);
 

@@ -132,6 +132,23 @@ def test_version_1_is_still_read(ilium):
     }
 
 
+@pytest.mark.parametrize(
+    ("name", "results"),
+    [
+        # The kernels of the images with these names, in tests/cal/fixtures.
+        ("lenient", {"o0": 4, "uav0": 4}),
+        ("shared-registers", {"g[]": 4, "sr": 0}),
+        # 3 x 2 pixels at a pitch of 3 pass through a private UAV, which had to be bound.
+        ("private-uav", {"o0": 3 * 2 * 4}),
+    ],
+)
+def test_the_first_releases_launches_replay(ilium, name: str, results: dict[str, int]) -> None:
+    path = HERE / f"fixtures/capture-v1-{name}.launch"
+    (launch,) = json.loads(ilium("replay", path, "--json"))["launches"]
+    assert launch["agrees"]
+    assert {slot: found["results_compared"] for slot, found in launch["outputs"].items()} == results
+
+
 @pytest.mark.parametrize("device", ["cpu", "cuda", "opencl", "reference"])
 def test_every_device_captures_and_replays(ilium, programs, device, skip_or_fail):
     settings = programs | {"ILIUM_DEVICES": device, "POCL_CACHE_DIR": os.path.abspath("pocl")}

@@ -60,9 +60,10 @@ Table& images() {
 
 }  // namespace
 
-std::shared_ptr<const Object> Object::compile(std::string source, CALuint target) {
+std::shared_ptr<const Object> Object::compile(std::string source, CALuint target,
+                                              runtime::Origin origin) {
   auto recorder = capture::Recorder::start(source);
-  auto program = runtime::Program::compile(source);
+  auto program = runtime::Program::compile(source, "kernel.il", std::nullopt, nullptr, origin);
   return std::make_shared<const Object>(
       Object{target, std::move(source), std::move(program), std::move(recorder)});
 }

@@ -19,7 +19,8 @@ struct Object {
   std::shared_ptr<capture::Recorder> recorder;  ///< Null unless the process is being captured.
 
   /// Throws InvalidKernel.
-  static std::shared_ptr<const Object> compile(std::string source, CALuint target);
+  static std::shared_ptr<const Object> compile(std::string source, CALuint target,
+                                               runtime::Origin origin = runtime::Origin::Fresh);
 };
 
 /// Never empty.

@@ -29,7 +29,7 @@ Image deserialize(std::string_view bytes) {
   Image image;
   for (auto count = body.read<uint32_t>(); count > 0; --count) {
     const auto target = body.read<CALuint>();
-    image.push_back(Object::compile(body.read<std::string>(), target));
+    image.push_back(Object::compile(body.read<std::string>(), target, runtime::Origin::Stored));
   }
   if (image.empty()) body.failDamaged("it holds no kernel");
   return image;

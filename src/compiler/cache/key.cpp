@@ -54,7 +54,7 @@ namespace ilium::compiler::cache {
 
 std::string keyOf(const il::Program& program, const il::Specialization& specialization,
                   const Target& target) {
-  const auto& [fileName, kind, declarations, literals, main, functions] = program;
+  const auto& [fileName, kind, declarations, literals, main, functions, isStored] = program;
   ByteWriter all;
   std::visit(std::ref(all), target.backEnd);
   all(buildId(), target.backEnd.index(), target.passes, specialization, kind, declarations,
