@@ -4,6 +4,7 @@ The rules for types and sizes are not here: they are in src/binding, shared with
 """
 
 import operator
+from array import array as PlainArray
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -111,7 +112,8 @@ def prepare(slot: Slot, value: Any) -> tuple[Any, str | None]:
         return np.array(value), "list"
     if isinstance(value, bytes | bytearray):
         return np.frombuffer(value, np.uint8), None
-    if hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
+    is_buffer = isinstance(value, memoryview | PlainArray)
+    if is_buffer or hasattr(value, "__array__") or hasattr(value, "__array_interface__"):
         array = np.asanyarray(value)
         _refuse_masks(slot.name, array)
         return NUMPY.readable(array, None), None

@@ -184,7 +184,8 @@ def compile(
     default for calls, and `math` takes the place of ILIUM_MATH.
     """
     if isinstance(text, os.PathLike):
-        text, name = Path(text).read_bytes(), name or os.fspath(text)
+        path = Path(text)
+        text, name = path.read_bytes(), name or str(path)
     if not isinstance(text, str | bytes):
         raise TypeError(f"compile takes the kernel's text or a Path, not a {type(text).__name__}")
     if isinstance(text, str) and "\n" not in text and os.path.isfile(text):

@@ -49,6 +49,26 @@ AffineValue either(AffineValue a, AffineValue b) {
   return a;
 }
 
+/// The values that the addresses of slots are computed from.
+std::vector<bool> findAddressSources(const std::vector<FlowValue>& values) {
+  std::vector<ValueId> pending;
+  for (const FlowValue& value : values) {
+    if (!value.slot || value.reaches == 0) continue;
+    for (const il::Use& use : value.operands) {
+      if (use.role == il::Role::Address) pending.push_back(use.value);
+    }
+  }
+  std::vector<bool> isSource(values.size());
+  while (!pending.empty()) {
+    const ValueId id = pending.back();
+    pending.pop_back();
+    if (isSource[id]) continue;
+    isSource[id] = true;
+    for (const il::Use& use : values[id].operands) pending.push_back(use.value);
+  }
+  return isSource;
+}
+
 }  // namespace
 
 AffineValue scaled(AffineValue value, double factor) {
@@ -73,11 +93,12 @@ bool AffineValue::follows(Coordinate which) const {
 }
 
 AffineValues::AffineValues(const il::Program& program, const il::DataFlow& flow)
-    : declared_(program.declarations), values_(flow.values), forms_(values_.size()) {
+    : declared_(program.declarations), values_(flow.values) {
+  const std::vector<bool> isNeeded = findAddressSources(values_);
   for (ValueId id = 0; id < values_.size(); ++id) {
     const FlowValue& value = values_[id];
-    if (value.reaches == 0) continue;
-    AffineValue& form = forms_[id];
+    if (!isNeeded[id]) continue;
+    AffineValue form;
     switch (value.origin) {
       case Origin::Builtin: form = builtin(value); break;
       case Origin::Merge: form = choice(value); break;
@@ -94,6 +115,7 @@ AffineValues::AffineValues(const il::Program& program, const il::DataFlow& flow)
     const bool computes = value.origin == Origin::Result || value.origin == Origin::Modified ||
                           value.origin == Origin::Load || value.origin == Origin::Query;
     if (computes && !form.isKnown) form = opaque(value);
+    if (form.isKnown) forms_.emplace(id, form);
   }
 }
 
@@ -104,7 +126,7 @@ AffineValue AffineValues::of(ValueId id, bool asFloat) const {
                                   : static_cast<int32_t>(value.bits);
     return {.isKnown = std::isfinite(number), .isFloat = asFloat, .constant = number};
   }
-  AffineValue form = forms_[id];
+  AffineValue form = known(id);
   if (form.isFloat == asFloat) return form;
   // Bits that are the same in every thread stay so, whatever they are read as.
   form.isKnown = form.isUniform();
@@ -113,9 +135,14 @@ AffineValue AffineValues::of(ValueId id, bool asFloat) const {
   return form;
 }
 
+AffineValue AffineValues::known(ValueId id) const {
+  const auto found = forms_.find(id);
+  return found == forms_.end() ? AffineValue{} : found->second;
+}
+
 bool AffineValues::isFloat(ValueId id) const {
   const FlowValue& value = values_[id];
-  return value.origin == Origin::Literal ? il::isEverydayFloat(value.bits) : forms_[id].isFloat;
+  return value.origin == Origin::Literal ? il::isEverydayFloat(value.bits) : known(id).isFloat;
 }
 
 AffineValue AffineValues::builtin(const FlowValue& value) const {

@@ -1,7 +1,8 @@
-// Each value of a kernel as a linear function of the thread's position, where it is one.
+// A kernel's addresses, and what they are made from, as linear functions of the thread's position.
 #pragma once
 
 #include <array>
+#include <unordered_map>
 #include <vector>
 
 #include "il/data_flow.h"
@@ -32,7 +33,7 @@ struct AffineValue {
 
   bool isExact() const { return isKnown && !isShifted && !isBlurred && loopStep == 0; }
   bool isUniform() const { return isKnown && factors == decltype(factors){}; }
-  bool follows(Coordinate coordinate) const;
+  bool follows(Coordinate which) const;
 };
 
 AffineValue scaled(AffineValue value, double factor);
@@ -52,11 +53,12 @@ class AffineValues {
   AffineValue choice(const il::FlowValue& value) const;
   AffineValue induction(il::ValueId merge) const;
   AffineValue opaque(const il::FlowValue& value) const;
+  AffineValue known(il::ValueId id) const;
   bool isFloat(il::ValueId id) const;
 
   const il::Declarations& declared_;
   const std::vector<il::FlowValue>& values_;
-  std::vector<AffineValue> forms_;
+  std::unordered_map<il::ValueId, AffineValue> forms_;
 };
 
 }  // namespace ilium::binding

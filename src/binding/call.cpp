@@ -56,9 +56,10 @@ Call::Call(std::shared_ptr<runtime::Program> program, const Signature& signature
     plan_.operands.push_back({&signature.parameters[position], &arguments[position]});
   }
   chooseInputTypes(plan_);
+  fitGivenOutputs(plan_);
   chooseLaunchSize(plan_);
-  chooseOutputs(plan_);
-  requireConstantWords(plan_);
+  shapeOutputs(plan_);
+  requireReadValues(plan_);
   needsSplitting();  // It may refuse, which is better done before allocating.
 
   for (size_t position = 0; position < arguments.size(); ++position) {

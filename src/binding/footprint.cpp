@@ -139,7 +139,8 @@ void traceStrides(std::span<const Touch> touches, double groupThreads, Footprint
       footprint.isBounded &= x.isExact();
       continue;
     }
-    const bool isFar = std::abs(x.constant) >= std::max(2 * stride, 64.0 * touch.width);
+    const bool isFar =
+        std::abs(x.constant) >= std::max(2 * stride, 64.0 * static_cast<double>(touch.width));
     if (x.isShifted || x.loopStep >= stride || isFar || (moving && stride != movingStride)) return;
     isOwn &= x.isExact() && x.constant >= 0 && strides->perGroup == 0 && strides->perLocalId == 0 &&
              end <= static_cast<int64_t>(strides->perThread) &&

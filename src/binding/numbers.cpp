@@ -34,6 +34,20 @@ bool storeNumber(const Number& number, Scalar scalar, std::byte* address) {
 
 Scalar unsignedLike(Scalar scalar) { return {il::Encoding::Uint, scalar.bits}; }
 
+/// Two channels leave z and w to defaults, which beside a wider image is a mistake.
+void requireChannels(const Plan& plan, const Operand& input, unsigned stored) {
+  const Operand* model = plan.imageModel;
+  if (model == nullptr || model->layout.channels <= 2 || input.layout.channels != 2 ||
+      input.scalar.bits == 64 || !input.footprint().includesOwn) {
+    return;
+  }
+  const auto z = input.parameter->wordsRead.find(2);
+  if (z == input.parameter->wordsRead.end() || (z->second & stored) == 0) return;
+  fail(ErrorKind::InvalidArgument,
+       "{0} has 2 channels and {1} has {2}, but the kernel uses the third of {0}; give it more",
+       input.name(), model->name(), model->layout.channels);
+}
+
 }  // namespace
 
 std::optional<Scalar> scalarFor(Traits traits) {
@@ -131,14 +145,18 @@ void bindConstantArray(const Plan& plan, Operand& operand, Scalar otherwise) {
   bindNumbers(plan, operand, numbers, otherwise);
 }
 
-void requireConstantWords(const Plan& plan) {
+void requireReadValues(const Plan& plan) {
   unsigned stored = il::kReachesEffect;
   for (const Operand& operand : plan.operands) {
     if (!operand.array || operand.slot().kind != il::SlotKind::Output) continue;
     stored |= (1U << operand.layout.channels * divideUp(operand.scalar.bits, 32)) - 1;
   }
   for (const Operand& operand : plan.operands) {
-    if (!operand.array || !operand.parameter->isConstant()) continue;
+    if (!operand.array) continue;
+    if (!operand.parameter->isConstant()) {
+      requireChannels(plan, operand, stored);
+      continue;
+    }
     const uint64_t given = divideUp(operand.array->bytes(), 4);
     const auto& read = operand.parameter->wordsRead;
     for (auto word = read.lower_bound(given); word != read.end(); ++word) {

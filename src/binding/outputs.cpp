@@ -9,7 +9,7 @@ namespace {
 struct ResultType {
   Scalar scalar;
   bool eitherSign = false;
-  bool isBits = false;    ///< The words have no one type, so any array holds them.
+  bool isBits = false;    ///< The words have no one type, so their bits pass.
   bool isCopied = false;  ///< The scalar is that of an input.
 };
 
@@ -33,6 +33,33 @@ bool resultsAreUnsigned(const Plan& plan, il::Traits written) {
   return hasUnsigned;
 }
 
+/// Whether an integer result may fall outside the range of `holder`, to judge by the inputs' signs.
+bool inputsRuleOut(const Plan& plan, Scalar holder, unsigned resultBits) {
+  return std::ranges::any_of(plan.operands, [&](const Operand& input) {
+    if (!input.isInput() || input.parameter->isConstant() || !input.scalar.isInteger())
+      return false;
+    const Array& array = *input.array;
+    if (holder.encoding == il::Encoding::Sint) {
+      return input.scalar == Scalar{il::Encoding::Uint, resultBits} && holder.bits == resultBits;
+    }
+    if (input.scalar.encoding == il::Encoding::Uint || array.scalar.encoding == il::Encoding::Uint)
+      return false;
+    // A list is signed only if it has a negative number.
+    const bool isList = input.isList || input.argument->numbers;
+    return !isList || convertValues(array.scalar, array.data, holder, nullptr, array.count(),
+                                    Rounding::Any) < array.count();
+  });
+}
+
+/// Whether formats give two images' channels one type in a register, and one holds the other's
+/// values.
+bool widenAlike(const Operand& a, const Operand& b) {
+  return a.parameter->isFormatted() && b.parameter->isFormatted() &&
+         a.scalar.isInteger() == b.scalar.isInteger() &&
+         std::max(a.scalar.bits, b.scalar.bits) <= 32 &&
+         (holdsEveryValue(a.scalar, b.scalar) || holdsEveryValue(b.scalar, a.scalar));
+}
+
 std::optional<ResultType> copiedType(const Plan& plan, const Operand& output) {
   const Operand* first = nullptr;
   for (const uint32_t position : output.parameter->copiedFrom) {
@@ -41,10 +68,7 @@ std::optional<ResultType> copiedType(const Plan& plan, const Operand& output) {
     const bool yields = first != nullptr && first->parameter->isConstant();
     if (first == nullptr || yields) first = &source;
     const bool isAlike = source.scalar == first->scalar ||
-                         (source.scalar.isInteger() == first->scalar.isInteger() &&
-                          output.parameter->isFormatted() && first->parameter->isFormatted() &&
-                          source.scalar.bits != first->scalar.bits && source.scalar.bits <= 32 &&
-                          first->scalar.bits <= 32);
+                         (output.parameter->isFormatted() && widenAlike(source, *first));
     if (isAlike && source.scalar.bits > first->scalar.bits) first = &source;
     if (isAlike || source.parameter->isConstant() || source.asBits || first->asBits) continue;
     refuse("the kernel moves both {} ({}) and {} ({}) into {}; give them one type, or {}",
@@ -96,7 +120,8 @@ ResultType resultType(const Plan& plan, const Operand& output, unsigned channels
 
 /// Whether the device can store such results straight into an array of that type.
 bool storesDirectly(const Operand& output, const ResultType& result, Scalar holder) {
-  if (holder == result.scalar || result.isBits) return true;
+  if (holder == result.scalar) return true;
+  if (result.isBits) return holder.bits < 64 || result.scalar.bits == 64;
   if (result.eitherSign && holder.isInteger() && result.scalar.isInteger()) {
     return holder.bits == result.scalar.bits;
   }
@@ -114,31 +139,38 @@ bool storesDirectly(const Operand& output, const ResultType& result, Scalar hold
          holder.name(), remedy);
 }
 
+/// Whether a copy in the type `written` can go back into `holder` by value.
+bool convertsBack(const Operand& output, const ResultType& result, Scalar written, Scalar holder) {
+  const bool movesBytes = result.isCopied && !output.parameter->isFormatted() && written.bits != 32;
+  if (movesBytes || output.becomes || (result.isBits && !output.slot().read)) return false;
+  return holdsEveryValue(holder, written) || (written == kFloat32 && holder.isFloat());
+}
+
 void fitGivenOutput(const Plan& plan, Operand& output) {
   const Scalar holder = output.array->scalar;
-  if (output.asBits) return;
-  const ResultType result = resultType(plan, output, output.layout.channels);
-  if (!output.slot().read) {
-    output.scalar = storesDirectly(output, result, holder) ? holder : result.scalar;
-  } else if (output.scalar == holder &&
-             (output.parameter->contentTraits().type() <= il::ValueType::Packed ||
-              storesDirectly(output, result, holder))) {
+  const bool isRead = output.slot().read;
+  ResultType result = resultType(plan, output, output.layout.channels);
+  // The array's sign settles an open one. An array that is read too is itself the input that
+  // counts.
+  if (result.eitherSign && result.scalar.isInteger() && holder.isInteger()) {
+    result.eitherSign = isRead || !inputsRuleOut(plan, holder, result.scalar.bits);
+    if (result.eitherSign && holder.encoding == il::Encoding::Uint)
+      result.scalar.encoding = holder.encoding;
+  }
+
+  if (isRead && output.scalar != holder) {
+    if (result.eitherSign && holder.encoding == il::Encoding::Uint && output.scalar.isInteger()) {
+      output.scalar.encoding = holder.encoding;
+    }
+  } else if (storesDirectly(output, result, holder) ||
+             (isRead && output.parameter->contentTraits().type() <= il::ValueType::Packed)) {
     return;
-  } else if (output.scalar == holder && holder.bits < 32) {
+  } else {
     output.scalar = result.scalar;
   }
-  const bool isSameValues = output.slot().read && output.scalar == holder;
-  const Scalar written = isSameValues ? result.scalar : output.scalar;
-  const bool movesBytes = result.isCopied && !output.parameter->isFormatted() && written.bits != 32;
-  const bool isWiderInteger =
-      result.eitherSign && written.isInteger() && holder.isInteger() && holder.bits > written.bits;
-  if (isWiderInteger && holder.encoding == il::Encoding::Uint) output.scalar = kUint32;
-  const bool holds = holdsEveryValue(holder, written) || isWiderInteger ||
-                     (written == kFloat32 && holder.isFloat());
-  if (holder == written || (holds && !movesBytes && !output.becomes)) return;
-  if (!plan.front.ownsArrays) refuseHolder(plan, output, written, holder);
-  output.array = plan.converted(output, written);
-  output.scalar = written;
+  if (convertsBack(output, result, output.scalar, holder)) return;
+  if (!plan.front.ownsArrays) refuseHolder(plan, output, output.scalar, holder);
+  output.array = plan.converted(output, output.scalar);
 }
 
 /// The type and channels of a new array.
@@ -282,6 +314,21 @@ void fitToDomain(const Plan& plan, Operand& output) {
                     output.size() == Size{extent[0], extent[1]};
 }
 
+/// Keeps the last group's spare threads out of a longer buffer, and refuses totals that are too
+/// few.
+void fitToData(const Plan& plan, Operand& output) {
+  const Reach reach = output.footprint().reach;
+  const std::optional<uint64_t> reached = reachedLength(plan, output.footprint());
+  if (!reached || plan.lengthModel == nullptr) return;
+  if (reach == Reach::Own && !output.slot().read) output.reachedBytes = reached;
+  if (reach == Reach::Fixed && output.slot().read && output.length() < *reached) {
+    fail(ErrorKind::InvalidArgument,
+         "{} has {} values, but the kernel updates {}; give more, or run it all the same with {}",
+         output.name(), output.array->count(), divideUp(*reached, output.scalar.bytes()),
+         plan.isPixel() ? plan.front.wording.domain : plan.front.wording.grid);
+  }
+}
+
 }  // namespace
 
 uint64_t statedLength(const Plan& plan, const Operand& operand) {
@@ -290,15 +337,21 @@ uint64_t statedLength(const Plan& plan, const Operand& operand) {
   return operand.parameter->isFormatted() ? elements : elements * channels * type.scalar.bytes();
 }
 
-void chooseOutputs(Plan& plan) {
+void fitGivenOutputs(Plan& plan) {
+  for (Operand& output : plan.operands) {
+    if (output.slot().written && output.array && !output.asBits) fitGivenOutput(plan, output);
+  }
+}
+
+void shapeOutputs(Plan& plan) {
   for (Operand& output : plan.operands) {
     if (!output.slot().written || output.parameter->form == il::SlotForm::Internal) continue;
-    if (output.array) {
-      fitGivenOutput(plan, output);
-    } else {
+    if (!output.array) {
       output.isNew = true;
       (output.footprint().isPositional ? shapeNewImage : shapeNewBuffer)(plan, output);
       output.scalar = output.array->scalar;
+    } else if (plan.isDefaultSize && output.parameter->form == il::SlotForm::Memory) {
+      fitToData(plan, output);
     }
     if (output.slot().kind == il::SlotKind::Output) fitToDomain(plan, output);
   }

@@ -1,5 +1,5 @@
-// The decisions about one call, which the rules fill in by turns: the inputs' types, the sizes, and
-// then the outputs. Call carries them out.
+// The decisions about one call, which the rules fill in one after another: the types, the launch's
+// size, and the outputs' shapes. Call carries them out.
 #pragma once
 
 #include "binding/arguments.h"
@@ -16,11 +16,12 @@ struct Operand {
   bool isNew = false;
   bool asBits = false;
   bool isList = false;
-  Scalar scalar;                  ///< What the kernel gets; if that is another type, a copy.
-  Layout layout;                  ///< Of `array`.
-  std::optional<Size> stretched;  ///< The size that it is broadcast to.
-  bool isGrey = false;            ///< It reaches the kernel as (g, g, g, 1).
-  bool isFilled = false;          ///< The kernel writes every byte of it.
+  Scalar scalar;                         ///< What the kernel gets; if that is another type, a copy.
+  Layout layout;                         ///< Of `array`.
+  std::optional<Size> stretched;         ///< The size that it is broadcast to.
+  bool isGrey = false;                   ///< It reaches the kernel as (g, g, g, 1).
+  bool isFilled = false;                 ///< The kernel writes every byte of it.
+  std::optional<uint64_t> reachedBytes;  ///< The kernel sees no more of the buffer.
   std::optional<Scalar> becomes;  ///< The type of its bits after the launch, if that changes.
 
   const Footprint& footprint() const { return parameter->footprint; }
@@ -103,13 +104,16 @@ auto concerning(std::string_view name, const Work& work) {
 
 /// input_types.cpp: gives each given array its scalar and layout, and turns lists into arrays.
 void chooseInputTypes(Plan& plan);
+/// outputs.cpp: checks that the given arrays can hold the results, and gives them their scalars.
+void fitGivenOutputs(Plan& plan);
 /// launch_size.cpp: broadcasts the inputs, and settles the domain or grid.
 void chooseLaunchSize(Plan& plan);
-/// outputs.cpp: shapes the new arrays, and checks that the given ones can hold the results.
-void chooseOutputs(Plan& plan);
+/// outputs.cpp: shapes the new arrays, and checks the sizes of the given ones.
+void shapeOutputs(Plan& plan);
 /// The length that a new array with a stated size will have.
 uint64_t statedLength(const Plan& plan, const Operand& operand);
-/// numbers.cpp
-void requireConstantWords(const Plan& plan);
+/// numbers.cpp: refuses a constant word, or a channel beside wider images, that is read but not
+/// given.
+void requireReadValues(const Plan& plan);
 
 }  // namespace ilium::binding

@@ -40,7 +40,7 @@ double scaleOf(Scalar type) {
 template <typename To, typename From>
 bool convertOne(From value, To& result, Rounding rounding) {
   if constexpr (std::is_integral_v<From> && std::is_integral_v<To>) {
-    result = static_cast<To>(value);
+    result = static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): int8 is a number.
     return std::in_range<To>(value);
   } else if constexpr (std::is_integral_v<To>) {
     // The largest integer may round up as a float, but half of the one after it is exact.

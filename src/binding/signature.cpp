@@ -42,6 +42,7 @@ void noteAccess(const il::FlowValue& access, Traits uses, Parameter& parameter) 
   if (access.origin != il::Origin::Load) return;
   parameter.splitsPairs |=
       uses.has(access.component % 2 == 0 ? Traits::kStoredOdd : Traits::kStoredEven);
+  if (parameter.isFormatted()) parameter.wordsRead[access.component] |= access.reaches;
   if (parameter.isConstant() && access.operands.empty()) {
     parameter.wordsRead[uint64_t{access.reg->offset} * 4 + access.component] |= access.reaches;
   } else if (!access.reg &&
@@ -81,6 +82,7 @@ std::string Parameter::describeType(const std::vector<Parameter>& all) const {
 std::vector<std::string_view> Parameter::wordTypes() const {
   constexpr uint64_t kMaxWords = uint64_t{il::kMaxConstantElements} * 4;
   std::vector<std::string_view> types;
+  if (!isConstant()) return types;
   for (const auto& [word, reaches] : wordsRead) {
     if (word >= kMaxWords) break;
     types.resize(word, "unused");

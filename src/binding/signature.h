@@ -17,7 +17,8 @@ struct Parameter {
   Footprint footprint;
   /// The slots of unknown type whose values reach this one unchanged.
   std::vector<uint32_t> copiedFrom;
-  /// For each word of a constant buffer that is read by a constant index: FlowValue::reaches.
+  /// FlowValue::reaches for each component of an image that is read, or for each word of a constant
+  /// buffer that is read by a constant index.
   std::map<uint64_t, uint8_t> wordsRead;
   uint32_t samplers = 0;     ///< A bit for each that it is read through.
   unsigned accessBytes = 0;  ///< The widest access to one component: 1, 2 or 4; or 0 if none.

@@ -28,7 +28,8 @@ StagedArray::StagedArray(const Plan& plan, const Operand& operand, bool split)
 
   resource_ = wrapped_ = concerning(operand.name(), [&] {
     if (!parameter.isFormatted()) {
-      return wrap(current(), shapeOfBytes(current().bytes()), *plan.context.device());
+      const uint64_t bytes = std::min(current().bytes(), operand.reachedBytes.value_or(UINT64_MAX));
+      return wrap(current(), shapeOfBytes(bytes), *plan.context.device());
     }
     const Size size = split ? Size{layout_.size.elements(), 1} : layout_.size;
     if (std::max(size.width, size.height) > UINT32_MAX) {

@@ -36,20 +36,23 @@ unsigned addressComponents(const Declarations& declared, Space space, uint32_t i
 FlowBuilder::FlowBuilder(const Program& program, const Interface& interface, DataFlow& flow)
     : program_(program), interface_(interface), flow_(flow) {
   size_t instructions = 0;
+  uint32_t registers = kMaxOutputs;
   forEachInstruction(program, [&](const Instruction& instruction) {
     ++instructions;
     if (!instruction.destination || instruction.destination->reg.file != RegisterFile::Temp) return;
-    temporaries_.try_emplace(instruction.destination->reg.number,
-                             4 * (kMaxOutputs + temporaries_.size()));
+    const uint32_t number = instruction.destination->reg.number;
+    if (number >= temporaries_.size()) temporaries_.resize(number + 1, kUnset);
+    if (temporaries_[number] == kUnset) temporaries_[number] = 4 * registers++;
   });
-  variables.assign(4 * (kMaxOutputs + temporaries_.size()), kUnset);
+  variables.assign(4 * registers, kUnset);
   flow_.values.reserve(5 * instructions);
 }
 
 std::optional<size_t> FlowBuilder::variableOf(RegisterFile file, uint32_t number) const {
   if (file == RegisterFile::Output) return 4 * number;
-  const auto found = file == RegisterFile::Temp ? temporaries_.find(number) : temporaries_.end();
-  return found == temporaries_.end() ? std::nullopt : std::optional(found->second);
+  const bool isWritten =
+      file == RegisterFile::Temp && number < temporaries_.size() && temporaries_[number] != kUnset;
+  return isWritten ? std::optional<size_t>(temporaries_[number]) : std::nullopt;
 }
 
 ValueId FlowBuilder::append(FlowValue value) {
@@ -163,7 +166,11 @@ void FlowBuilder::store(const Memory& memory, Uses address, Use data, unsigned c
 }
 
 ValueId FlowBuilder::read(const Register& reg, unsigned component) {
-  FlowValue fresh = {.component = static_cast<uint8_t>(component), .reg = flowRegister(&reg)};
+  const auto fresh = [&](Origin origin) {
+    return append({.origin = origin,
+                   .component = static_cast<uint8_t>(component),
+                   .reg = flowRegister(&reg)});
+  };
   switch (reg.file) {
     case RegisterFile::Literal: return literal(program_.literals[reg.number][component]);
     case RegisterFile::Temp:
@@ -172,8 +179,7 @@ ValueId FlowBuilder::read(const Register& reg, unsigned component) {
       if (variable && variables[*variable + component] != kUnset) {
         return variables[*variable + component];
       }
-      fresh.origin = Origin::Unwritten;
-      return append(fresh);
+      return fresh(Origin::Unwritten);
     }
     case RegisterFile::Constant:
     case RegisterFile::ImmediateConstant:
@@ -183,7 +189,7 @@ ValueId FlowBuilder::read(const Register& reg, unsigned component) {
       const Memory memory = memoryOf(reg, component);
       return load(memory, addressOf(reg), component, &reg);
     }
-    default: fresh.origin = Origin::Builtin; return append(fresh);
+    default: return fresh(Origin::Builtin);
   }
 }
 

@@ -56,7 +56,7 @@ class FlowBuilder {
 
   ValueId read(const Register& reg, unsigned component);
   ValueId select(const Source& source, unsigned component);
-  Use operand(unsigned source, unsigned component, Role role = Role::Value);
+  Use operand(unsigned position, unsigned component, Role role = Role::Value);
   Uses operandsFor(unsigned component);
 
   ValueId result(Uses operands, unsigned component);
@@ -68,7 +68,7 @@ class FlowBuilder {
   const Program& program_;
   const Interface& interface_;
   DataFlow& flow_;
-  std::unordered_map<uint32_t, size_t> temporaries_;
+  std::vector<uint32_t> temporaries_;  ///< By number: the position in `variables`, or kUnset.
   std::unordered_map<uint32_t, ValueId> literals_;
   std::map<std::tuple<unsigned, uint32_t, unsigned>, ValueId> pools_;
   const Instruction* instruction_ = nullptr;

@@ -6,22 +6,24 @@
 namespace ilium::il {
 namespace {
 
-bool isAnyOf(Opcode opcode, std::initializer_list<Opcode> opcodes) {
-  return std::ranges::find(opcodes, opcode) != opcodes.end();
+template <typename... Opcodes>
+bool isAnyOf(Opcode opcode, Opcodes... opcodes) {
+  return ((opcode == opcodes) || ...);
 }
 
-bool isResultOf(const FlowValue& value, std::initializer_list<Opcode> opcodes) {
-  return value.origin == Origin::Result && isAnyOf(value.instruction->opcode, opcodes);
+template <typename... Opcodes>
+bool isResultOf(const FlowValue& value, Opcodes... opcodes) {
+  return value.origin == Origin::Result && isAnyOf(value.instruction->opcode, opcodes...);
 }
 
 bool isLogicResult(const FlowValue& value) {
-  return isResultOf(value, {Opcode::IAnd, Opcode::IOr, Opcode::IXor, Opcode::INot});
+  return isResultOf(value, Opcode::IAnd, Opcode::IOr, Opcode::IXor, Opcode::INot);
 }
 
 bool isComparison(const FlowValue& value) {
   using enum Opcode;
-  return isResultOf(value, {Eq,  Ne,  Lt,  Ge,  IEq,   INe,   ILt,   IGe,   ULt,   UGe,
-                            DEq, DNe, DLt, DGe, I64Eq, I64Ne, I64Lt, I64Ge, U64Lt, U64Ge});
+  return isResultOf(value, Eq, Ne, Lt, Ge, IEq, INe, ILt, IGe, ULt, UGe, DEq, DNe, DLt, DGe, I64Eq,
+                    I64Ne, I64Lt, I64Ge, U64Lt, U64Ge);
 }
 
 /// 0xFF, 0xFF00, 0x00FF00FF and the like.
@@ -33,26 +35,25 @@ bool isByteMask(uint32_t bits) {
 uint32_t integerUse(const OpcodeInfo& info, unsigned source) {
   using enum Opcode;
   const Opcode opcode = info.opcode;
-  if (isAnyOf(opcode, {IToF, ILt, IGe, IMin, IMax, IMulHigh, I64Div, I64Mod, I64Min, I64Max, I64Lt,
-                       I64Ge}) ||
+  if (isAnyOf(opcode, IToF, ILt, IGe, IMin, IMax, IMulHigh, I64Div, I64Mod, I64Min, I64Max, I64Lt,
+              I64Ge) ||
       info.atomic == AtomicOp::Min || info.atomic == AtomicOp::Max) {
     return Traits::kSigned;
   }
-  if (isAnyOf(opcode, {UToF, ULt, UGe, UMin, UMax, UDiv, UMod, UMulHigh, U64Div, U64Mod, U64Min,
-                       U64Max, U64Lt, U64Ge}) ||
+  if (isAnyOf(opcode, UToF, ULt, UGe, UMin, UMax, UDiv, UMod, UMulHigh, U64Div, U64Mod, U64Min,
+              U64Max, U64Lt, U64Ge) ||
       info.atomic == AtomicOp::UnsignedMin || info.atomic == AtomicOp::UnsignedMax) {
     return Traits::kUnsigned;
   }
-  if (source == 0 && isAnyOf(opcode, {IShr, I64Shr}))
-    return Traits::kSigned | Traits::kShiftedRight;
-  if (source == 0 && isAnyOf(opcode, {UShr, U64Shr})) {
+  if (source == 0 && isAnyOf(opcode, IShr, I64Shr)) return Traits::kSigned | Traits::kShiftedRight;
+  if (source == 0 && isAnyOf(opcode, UShr, U64Shr)) {
     return Traits::kUnsigned | Traits::kShiftedRight;
   }
-  const bool unpacks = isAnyOf(opcode, {Unpack0, Unpack1, Unpack2, Unpack3, HalfToF}) ||
-                       (source == 2 && isAnyOf(opcode, {UBitExtract, IBitExtract})) ||
-                       (source < 2 && isAnyOf(opcode, {U4Lerp, Sad, SadHi, Sad4, ByteAlign}));
+  const bool unpacks = isAnyOf(opcode, Unpack0, Unpack1, Unpack2, Unpack3, HalfToF) ||
+                       (source == 2 && isAnyOf(opcode, UBitExtract, IBitExtract)) ||
+                       (source < 2 && isAnyOf(opcode, U4Lerp, Sad, SadHi, Sad4, ByteAlign));
   if (unpacks) return Traits::kPacked;
-  const bool isBitwise = info.family == Family::Bits || isAnyOf(opcode, {IAnd, IOr, IXor, INot});
+  const bool isBitwise = info.family == Family::Bits || isAnyOf(opcode, IAnd, IOr, IXor, INot);
   return isBitwise ? Traits::kBitwise : 0U;
 }
 
@@ -75,15 +76,15 @@ uint32_t resultTraits(const FlowValue& value) {
   if (info.family == Family::Atomic) return Traits::kInteger;
   if (opcode == DFrexp && value.component >= 2) return Traits::kDouble;
   uint32_t flags = classOf(info.result.type, value.component);
-  if (isAnyOf(opcode, {FToI, FToIFloor, FToIRound, IShr, IMin, IMulHigh, I64Shr, I64Div, I64Min})) {
+  if (isAnyOf(opcode, FToI, FToIFloor, FToIRound, IShr, IMin, IMulHigh, I64Shr, I64Div, I64Min)) {
     flags |= Traits::kSigned;
   }
   if (opcode == FToU) flags |= Traits::kUnsigned;
-  if (isAnyOf(opcode, {UMul, UMad, UMulHigh, UDiv, UMod, UMin, UMax, UShr, BitAlign, ReverseBits,
-                       U64Mul, U64Div, U64Mod, U64Min, U64Max, U64Shr})) {
+  if (isAnyOf(opcode, UMul, UMad, UMulHigh, UDiv, UMod, UMin, UMax, UShr, BitAlign, ReverseBits,
+              U64Mul, U64Div, U64Mod, U64Min, U64Max, U64Shr)) {
     flags |= Traits::kMostlyUnsigned;
   }
-  return isAnyOf(opcode, {FToU4, U4Lerp}) ? flags | Traits::kPacked : flags;
+  return isAnyOf(opcode, FToU4, U4Lerp) ? flags | Traits::kPacked : flags;
 }
 
 uint32_t literalTraits(uint32_t bits) {
@@ -158,9 +159,9 @@ void Typing::findMasks() {
     if (!isLogicResult(value)) continue;
     const ValueId first = value.operands.front().value, last = value.operands.back().value;
     isMask_[id] = isMask_[first] && isMask_[last];
-    isMasked_[id] = isResultOf(value, {Opcode::IAnd})
+    isMasked_[id] = isResultOf(value, Opcode::IAnd)
                         ? isMask_[first] != isMask_[last]
-                        : isResultOf(value, {Opcode::IOr}) && isMasked_[first] && isMasked_[last];
+                        : isResultOf(value, Opcode::IOr) && isMasked_[first] && isMasked_[last];
   }
 }
 
@@ -190,7 +191,7 @@ Traits Typing::traitsOfUse(ValueId id, const Use& use) const {
   }
   traits.flags |= integerUse(infoOf(user.instruction->opcode), use.source);
   if (traits.has(Traits::kShiftedRight)) traits.flags |= uses_[id].flags & Traits::kByteMasked;
-  if (isResultOf(user, {Opcode::IAnd})) {
+  if (isResultOf(user, Opcode::IAnd)) {
     const FlowValue& other = values_[user.operands[1 - use.source].value];
     if (other.origin == Origin::Literal && isByteMask(other.bits)) {
       traits.flags |= Traits::kByteMasked;
@@ -277,6 +278,7 @@ void Typing::propagateOrigins() {
   bool changed = true;
   for (unsigned sweep = 0; changed && sweep < kMaxSweeps; ++sweep) {
     changed = false;
+    bool hasCycles = false;
     for (ValueId id = 0; id < values_.size(); ++id) {
       const FlowValue& value = values_[id];
       if (value.reaches == 0) continue;
@@ -291,7 +293,9 @@ void Typing::propagateOrigins() {
         }
       }
       changed |= origins_[id].flags != before;
+      hasCycles |= value.origin == Origin::LoopMerge || value.origin == Origin::Pool;
     }
+    changed &= hasCycles;
   }
   for (ValueId id = 0; id < values_.size(); ++id) {
     const FlowValue& value = values_[id];

@@ -84,7 +84,7 @@ class Typing {
 
  private:
   void findMasks();
-  Traits traitsOfUse(ValueId user, const Use& use) const;
+  Traits traitsOfUse(ValueId id, const Use& use) const;
   void propagateUses();
   Traits& traitsOfLoad(const FlowValue& load);
   Traits ownOrigin(const FlowValue& value);

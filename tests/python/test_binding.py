@@ -116,12 +116,32 @@ def test_results_reach_a_wider_array_and_leave_the_rest_alone():
     same(out, [0, -3, 2**40], int)
 
 
+def test_an_outputs_sign_must_suit_the_inputs():
+    add = ilium.compile(kernels.ADD_COUNT)
+    for dtype in ("int32", "uint32", "int64", "uint64", "float64"):
+        same(add([1, 2], 1, uav1=np.zeros(2, dtype)), [2, 3], dtype)
+    same(add(np.uint32([2**32 - 2]), 1, uav1=np.zeros(1, int)), [2**32 - 1], int)
+    for values, dtype in ((np.int32([1]), "uint64"), ([-3], "uint32"), (np.uint32([1]), "int32")):
+        with pytest.raises(TypeError, match=f"which {dtype} cannot hold"):
+            add(values, 1, uav1=np.zeros(1, dtype))
+
+
+def test_words_of_several_types_do_not_go_into_64_bits():
+    mixed = ilium.compile(pixel("add o0.x, r0, r0\nftoi o0._y, r0.x"))
+    assert mixed(np.ones((1, 1, 2))).view("uint32").tolist() == [[[0x40000000, 1]]]
+    with pytest.raises(TypeError, match="which float64 cannot hold"):
+        mixed(np.ones((1, 1, 2)), o0=np.zeros((1, 1, 2)))
+
+
 def test_packed_bytes_pass_to_the_last_one(kernel):
     histogram = kernel("histogram")
     data = np.random.default_rng(1).integers(256, size=3 * 65536, dtype=np.uint8)
     same(histogram(data, np.zeros(256, int)), np.bincount(data), int)
     counts = histogram(np.uint8([1, 2, 3, 4, 5]), np.zeros(256, np.uint32))
     assert counts[1:7].tolist() == [1, 1, 1, 1, 1, 0]
+    same(histogram(data, np.zeros(256, np.uint64)), np.bincount(data), "uint64")
+    with pytest.raises(ValueError, match="uav1 has 10 values, but the kernel updates 256"):
+        histogram(data, np.zeros(10, np.uint32))
 
 
 def test_the_default_grid_covers_the_data(kernel):
@@ -129,7 +149,8 @@ def test_the_default_grid_covers_the_data(kernel):
     same(ilium.compile(kernels.DOUBLE)(values), 2 * values, "float32")
     same(kernel("reduction")(np.ones(8192 + 5)), [8192, 5], "float32")
     with pytest.raises(ValueError, match="uav1 has 399 values, which are too few"):
-        ilium.compile(kernels.DOUBLE)(values, uav1=np.zeros(399, np.float32))
+        ilium.compile(kernels.DOUBLE)(values, uav1=np.zeros(399))
+    same(ilium.compile(kernels.ADD_COUNT)([1, 2], 1, uav1=np.full(3, 9)), [2, 3, 9], int)
 
 
 def test_a_grid_stride_loop_needs_a_grid():
@@ -285,6 +306,13 @@ def test_three_channels_and_grey_get_an_alpha_of_one(multiply):
     choose, mask = ilium.compile(pixel("cmov_logical o0, r0, r1, r2", inputs=3)), grey > 1.5
     assert_array_equal(choose(mask, colour, 0), colour * mask[..., None])
     same(ilium.compile(pixel("mov o0, r0.w"))(colour[..., :3]), np.ones((5, 6, 3)), "float32")
+
+
+def test_two_channels_do_not_pass_for_four(multiply):
+    wide, narrow = np.ones((3, 3, 4)), np.full((3, 3, 2), 2)
+    with pytest.raises(ValueError, match="i1 has 2 channels and i0 has 4"):
+        multiply(wide, narrow)
+    same(ilium.compile(pixel("mul o0, r0, r1.xyxy", inputs=2))(wide, narrow), 2 * wide, "float32")
 
 
 def test_positional_inputs_suit_dask(multiply):

@@ -218,9 +218,9 @@ def test_a_bad_call_names_its_fault(multiply, arguments, kind, message):
 def test_other_bad_calls():
     ids, constant = ilium.compile(IDS), ilium.compile(CONSTANT)
     with pytest.raises(TypeError, match="needs grid="):
-        ids(g=SQUARE.copy(), group=4)
+        ids(g=SQUARE.astype(np.int32), group=4)
     with pytest.raises(ValueError, match="declares no group size"):
-        ids(g=SQUARE.copy(), grid=1)
+        ids(g=SQUARE.astype(np.int32), grid=1)
     with pytest.raises(TypeError, match="give domain="):
         constant(cb0=[1, 2, 3, 4])
     with pytest.raises(TypeError, match="cb0 takes numbers or an array, not str"):
