@@ -123,7 +123,7 @@ class Linter {
   bool needsInteger(const FlowValue& user, const Use& use) const {
     const Opcode opcode = user.instruction->opcode;
     const bool isShift = opcode == Opcode::IShl || opcode == Opcode::IShr || opcode == Opcode::UShr;
-    if (use.type != Type::Int && !isShift) return false;
+    if (use.type != Type::Int && !(isShift && use.type == Type::Bits)) return false;
     return use.role == Role::Address || std::ranges::none_of(user.operands, [&](const Use& other) {
              return typing_.originOf(other.value).has(Traits::kFloat);
            });
