@@ -81,7 +81,8 @@ void printReport(const RunReport& report) {
 }  // namespace
 
 int runKernel(const RunOptions& options) {
-  const MathMode math = Configuration::fromEnvironment().with(Setting::Math, options.math).math();
+  const MathMode math =
+      Configuration::fromEnvironment().with(Setting::Math, options.math, "--math").math();
   std::string text;
   const binding::Kernel kernel = readKernel(options.kernel, &text);
   const auto program = std::make_shared<runtime::Program>(kernel.program, math);

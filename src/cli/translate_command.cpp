@@ -29,7 +29,7 @@ compiler::Target targetOf(const TranslateOptions& options, std::string_view file
          .commentary = {fileName, text, assumptions.descriptions}});
   }
   if (language == "ptx" || options.device == "cuda")
-    return compiler::ptxTarget(assumptions.specialization);
+    return compiler::ptxTarget(assumptions.specialization, configuration.timeLimit());
   return options.device == "opencl" ? compiler::openClTarget({})
                                     : compiler::hostCpuTarget(configuration);
 }
@@ -69,7 +69,8 @@ int translateKernel(const TranslateOptions& options) {
          options.deviceFlushes ? "--device-flushes" : "--hide-operands");
   }
   checkDevice(options);
-  const auto configuration = Configuration::fromEnvironment().with(Setting::Math, options.math);
+  const auto configuration =
+      Configuration::fromEnvironment().with(Setting::Math, options.math, "--math");
   std::string text;
   const runtime::Program program(loadKernel(options.kernel, &text), configuration.math());
   const Assumptions assumptions = assumptionsFrom(options, program);

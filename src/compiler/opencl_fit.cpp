@@ -101,7 +101,7 @@ source::Options optionsFor(const ir::Kernel& kernel, const Driver& driver) {
   }
   return {.arithmetic = arithmeticFor(driver.limits, driver.behaviour, usesDoubles),
           .bufferOffsets = true,
-          .avoidsPoclFaults = driver.kind == DeviceKind::Cpu,
+          .avoidsCpuDriverFaults = driver.kind == DeviceKind::Cpu,
           .omitsFences = driver.behaviour.cutsLoopsShort,
           .usesScratch = needsScratch(kernel, driver),
           .maxGroupThreads = maxThreadsFor(kernel, driver)};

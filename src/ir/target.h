@@ -41,6 +41,7 @@ struct Costs {
   uint32_t transposedWord = 3;
   uint32_t gatheredWord = 8;
   uint32_t spilledSum = 2;
+  uint32_t sumRegisterPercent = 75;  ///< The rest hold what the sums are made from.
 
   uint32_t of(const Node& node) const {
     return node.has(kApproximate | kCostly) ? costlyOperation : 1;

@@ -43,17 +43,26 @@ Configuration Configuration::fromEnvironment() {
   return configuration;
 }
 
-Configuration Configuration::with(Setting setting, const std::optional<std::string>& text) const {
+Configuration Configuration::with(Setting setting, const std::optional<std::string>& text,
+                                  const char* option) const {
+  if (!text) return *this;
   Configuration changed = *this;
-  if (text) changed.texts_[static_cast<size_t>(setting)] = text;
+  changed.texts_[static_cast<size_t>(setting)] = text;
+  changed.options_[static_cast<size_t>(setting)] = option;
   return changed;
+}
+
+const char* Configuration::sourceOf(Setting setting) const {
+  const char* option = options_[static_cast<size_t>(setting)];
+  return option != nullptr ? option : variableOf(setting);
 }
 
 MathMode Configuration::math() const {
   const std::string text = this->text(Setting::Math).value_or("exact");
   if (text == "exact") return MathMode::Exact;
   if (text == "fast") return MathMode::Fast;
-  fail(ErrorKind::InvalidArgument, "ILIUM_MATH is '{}'; it must be 'exact' or 'fast'", text);
+  fail(ErrorKind::InvalidArgument, "{} is '{}'; it must be 'exact' or 'fast'",
+       sourceOf(Setting::Math), text);
 }
 
 std::optional<unsigned> Configuration::number(Setting setting, unsigned least,
@@ -63,7 +72,7 @@ std::optional<unsigned> Configuration::number(Setting setting, unsigned least,
   const auto number = parseWhole<unsigned>(*text);
   if (!number || *number < least || *number > most) {
     fail(ErrorKind::InvalidArgument, "{} is '{}'; it must be a number from {} to {}",
-         variableOf(setting), *text, least, most);
+         sourceOf(setting), *text, least, most);
   }
   return number;
 }

@@ -45,8 +45,10 @@ class Configuration {
  public:
   static Configuration fromEnvironment();
 
-  /// A copy in which an option, if it was given, takes the place of a setting.
-  Configuration with(Setting setting, const std::optional<std::string>& text) const;
+  /// A copy in which an option, if it was given, takes the place of a setting. Errors then name
+  /// `option`.
+  Configuration with(Setting setting, const std::optional<std::string>& text,
+                     const char* option = nullptr) const;
 
   /// Nothing if it is not set.
   const std::optional<std::string>& text(Setting setting) const {
@@ -61,7 +63,10 @@ class Configuration {
   bool timesPasses() const { return number(Setting::TimePasses, 0, 1) == 1U; }
 
  private:
+  const char* sourceOf(Setting setting) const;
+
   std::array<std::optional<std::string>, kSettings> texts_;
+  std::array<const char*, kSettings> options_ = {};
 };
 
 }  // namespace ilium

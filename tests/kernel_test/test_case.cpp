@@ -104,8 +104,8 @@ class Parser {
       open_ = true;
     } else if (keyword == "variant") {
       variant();
-    } else if (keyword == "table" || keyword == "lanes") {
-      table(keyword == "lanes");
+    } else if (keyword == "table" || keyword == "components") {
+      table(keyword == "components");
     } else if (!setUp(keyword, test()) && !expectation(keyword, test())) {
       malformed("there is no directive '{}'", keyword);
     }

@@ -71,20 +71,20 @@ table dadd r0.xy, r1, r2
 )";
 
 constexpr const char* kDivision = R"(
-lanes div r0, r1, r2
+components div r0, r1, r2
   1.0, 3.0 -> 0x3EAAAAAB
   1e-30, 1e10 -> 0.0
   1e-40, 1e-10 -> 0.0
-lanes sqrt_vec r0, r1
+components sqrt_vec r0, r1
   2.0 -> 0x3FB504F3
   1e-40 -> 0.0
 )";
 
 constexpr const char* kDenormals = R"(
-lanes add r0, r1, r2
+components add r0, r1, r2
   1e-38, 1e-38 -> 0.0
   0x00800000, 0x80C00000 -> -0.0
-lanes min r0, r1, r2
+components min r0, r1, r2
   0.0, -0.0 -> -0.0
   1e-40, 1.0 -> 0.0
   0x7F800001, 1.0 -> 1.0

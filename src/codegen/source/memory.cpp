@@ -51,7 +51,7 @@ std::string MemoryWriter::qualified(uint16_t buffer, const std::string& type) co
   constexpr std::string_view kSpaces[] = {"__global ", "__local ", "", "__constant "};
   const ir::Buffer& memory = values_.kernel.buffers[buffer];
   const bool isVolatile = (usesLocks_ && memory.space == Space::Global) ||
-                          (communicates_ && values_.options.avoidsPoclFaults);
+                          (communicates_ && values_.options.avoidsCpuDriverFaults);
   const Space space = isInScratch(memory) ? Space::Global : memory.space;
   return fmt::format("{}{}{}", language_.pick(kSpaces[static_cast<size_t>(space)], ""),
                      memory.readOnly ? "const " : language_.pick(isVolatile ? "volatile " : "", ""),

@@ -132,7 +132,7 @@ class RealWriter {
 
   /// A call to one of the OpenCL functions that take the whole part of their argument.
   Expression callSparingNan(std::string_view function, const Expression& argument) {
-    if (!values_.options.avoidsPoclFaults) return call(function, {argument});
+    if (!values_.options.avoidsCpuDriverFaults) return call(function, {argument});
     return language_.invoke(nanGuardOf(function, language_.typeName(scalar_)), {argument});
   }
 

@@ -79,7 +79,7 @@ class FileWriter {
       text += fmt::format(" __attribute__((reqd_work_group_size({}, 1, 1)))", threads);
     }
     // This turns off the vectorizer of Intel's runtime for CPUs, which some loops crash.
-    if (loops_ && options_.avoidsPoclFaults) text += " __attribute__((vec_type_hint(uint4)))";
+    if (loops_ && options_.avoidsCpuDriverFaults) text += " __attribute__((vec_type_hint(uint4)))";
     return text;
   }
 

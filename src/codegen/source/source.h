@@ -52,7 +52,7 @@ struct Options {
   /// Every buffer comes with a BufferOffset parameter. OpenCL only.
   bool bufferOffsets = false;
   /// Steers clear of what drivers for CPUs miscompile, as listed in docs/opencl.md. OpenCL only.
-  bool avoidsPoclFaults = true;
+  bool avoidsCpuDriverFaults = true;
   /// For a driver that takes a fence for a barrier, on a processor that keeps accesses in order.
   bool omitsFences = false;
   /// Private arrays lie in a Scratch parameter, and a launch may be cut into batches by global

@@ -64,7 +64,7 @@ class StatementWriter {
         variables_(values.kernel),
         labels_(values.kernel),
         loopOf_(values.kernel) {
-    if (values.options.avoidsPoclFaults && !language_.isCuda()) {
+    if (values.options.avoidsCpuDriverFaults && !language_.isCuda()) {
       divergence_.emplace(ir::Divergence::inGroup(values.kernel));
     }
   }

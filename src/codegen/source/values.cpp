@@ -46,7 +46,7 @@ Values::Values(const ir::Kernel& kernel, const Options& options)
       folding(kernel),
       language(options.dialect),
       shortCircuits(
-          language.isCuda() || !options.avoidsPoclFaults ||
+          language.isCuda() || !options.avoidsCpuDriverFaults ||
           !ir::contains(*kernel.body, [](const ir::Node& node) { return node.synchronizes(); })),
       definitions_(kernel) {}
 

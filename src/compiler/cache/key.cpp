@@ -35,9 +35,10 @@ ILIUM_FIELDS(ir::Target, hasIndependentWavefronts, hasFma, hasMaskedProducts, ha
 ILIUM_FIELDS(codegen::LaneTuning, computeBoundOperations, twoVectorsPressure, fourVectorsPressure,
              memoryBoundPressure, overlapsGathers, bundledLoopShare, bundledShare,
              maxLanesWithLocalAtomics, streamedArrays, streamedOperations);
+ILIUM_FIELDS(codegen::PrefetchTuning, bytes, rows, maxGroupBytes);
 ILIUM_FIELDS(codegen::SimdTarget, instructionSet, triple, name, features, vectorBytes,
              vectorRegisters, hasMaskRegisters, hasFma, hasFastGather, miscompilesTernaryLogic,
-             laneTuning);
+             laneTuning, prefetch);
 ILIUM_FIELDS(codegen::GpuTarget, triple, chip, features, warpSize, argumentBytes, registerFile,
              residentBlocks, unrolledRegisters, loadRegisters, namedBarriers,
              maxThreadsSavingBarriers);
@@ -45,7 +46,7 @@ ILIUM_FIELDS(compiler::opencl::Limits, groupThreads, groupEdges, localBytes, all
              constantBytes, parameterBytes, stackBytes, hasDoubles, roundsDivision);
 ILIUM_FIELDS(compiler::opencl::Driver, kind, limits, behaviour, misoptimizesBarriers);
 ILIUM_FIELDS(codegen::source::Commentary, fileName, ilText, formats);
-ILIUM_FIELDS(codegen::source::Options, dialect, arithmetic, bufferOffsets, avoidsPoclFaults,
+ILIUM_FIELDS(codegen::source::Options, dialect, arithmetic, bufferOffsets, avoidsCpuDriverFaults,
              omitsFences, usesScratch, maxGroupThreads, commentary);
 
 }  // namespace ilium

@@ -5,6 +5,8 @@ namespace ilium::compiler {
 namespace {
 
 // Which vendor's compiler will get the source is not known, so it avoids the faults of all.
+// Every driver gets these workarounds, since its name does not tell whose compiler is behind it:
+// PoCL and Mesa also run on NVIDIA's GPUs.
 constexpr ir::Target kSourcePasses{
     .hasExp2AndLog2 = true,
     .hasTrigonometry = true,

@@ -14,25 +14,20 @@ uint64_t paddedPitch(uint64_t elements, uint64_t elementBytes, const CacheModel&
 }
 
 /// Whether a launch of so many threads reads an image often enough to repay a copy of all of it.
-bool isSweptOften(const Binding& image, uint64_t threads) {
-  constexpr uint64_t kMinBytes = uint64_t{256} << 10;
-  constexpr uint64_t kMinRows = 64;
-  constexpr uint64_t kMinReadsOfEachElement = 64;
-  constexpr uint64_t kMaxElementsPerThread = 128;  // Bounds the loss, if the loop is short.
-  return image.bytes >= kMinBytes && image.height >= kMinRows &&
-         threads >= kMinReadsOfEachElement * std::min(image.width, image.height) &&
-         uint64_t{image.width} * image.height / kMaxElementsPerThread <= threads;
+bool isSweptOften(const Binding& image, uint64_t threads, const CacheModel& cache) {
+  return image.bytes >= cache.minSweptBytes && image.height >= cache.minSweptRows &&
+         threads >= cache.minReadsOfEachElement * std::min(image.width, image.height) &&
+         uint64_t{image.width} * image.height / cache.maxElementsPerThread <= threads;
 }
 
 // Panels are as narrow as can be, so that a vector of threads needs all that it brings into the
 // cache.
 void cutIntoPanels(InputCopy& copy, const Launch& launch, const CacheModel& cache) {
-  constexpr uint64_t kMinRowBytes = 32;
   const ir::Reach& reach = copy.reads.columns;
   const uint64_t elementBytes = copy.reads.elementBytes;
   if (cache.lanes == 0 || reach.scale == 0) return;
   uint64_t span = reach.axis == 0 ? cache.lanes : 1;
-  while (reach.scale * span * elementBytes < kMinRowBytes) span *= 2;
+  while (reach.scale * span * elementBytes < cache.minPanelRowBytes) span *= 2;
   const uint64_t columns = reach.extentFor(span);
   const bool isNarrower =
       columns * 4 <= copy.imageWidth && copy.imageWidth * elementBytes > cache.conflictBytes;
@@ -45,7 +40,7 @@ void cutIntoPanels(InputCopy& copy, const Launch& launch, const CacheModel& cach
 
 bool planSweep(InputCopy& copy, const Launch& launch, uint64_t threads, const CacheModel& cache) {
   const Binding& image = launch.bindings[copy.slot];
-  if (!isSweptOften(image, threads)) return false;
+  if (!isSweptOften(image, threads, cache)) return false;
   cutIntoPanels(copy, launch, cache);
   if (copy.pitch == 0) {
     // A GPU's banks matter only where the threads of a warp read different rows at once.
@@ -63,23 +58,20 @@ bool planSweep(InputCopy& copy, const Launch& launch, uint64_t threads, const Ca
 // Each lane reads a row of its own, and those evict one another before the next pixel gets to their
 // lines. The copy reads each line once.
 bool planTranspose(InputCopy& copy, const Launch& launch, const CacheModel& cache) {
-  constexpr uint64_t kMinPixels = 1 << 20;  // For a worker's share to repay its pages.
-  constexpr uint64_t kMinRowBytes = 2048;
-  constexpr uint64_t kRows = 128;
   const ir::ImageReads& reads = copy.reads;
   const auto isCompact = [](const ir::Reach& reach) { return reach.extentFor(2) <= 12; };
   const uint64_t rowBytes = uint64_t{launch.bindings[copy.slot].pitch} * reads.elementBytes;
   if (cache.lanes == 0 || !reads.isTransposed() || !isCompact(reads.columns) ||
-      !isCompact(reads.rows) || rowBytes % cache.conflictBytes != 0 || rowBytes < kMinRowBytes ||
-      uint64_t{launch.size[0]} * launch.size[1] < kMinPixels) {
+      !isCompact(reads.rows) || rowBytes % cache.conflictBytes != 0 ||
+      rowBytes < cache.minTransposedRowBytes ||
+      uint64_t{launch.size[0]} * launch.size[1] < cache.minTransposedPixels) {
     return false;
   }
   copy.isRolling = true;
   copy.isTransposed =
       reads.elementBytes == 4 && reads.rows.scale == 1 && reads.columns.extentFor(1) == 1;
-  // Of each row. A transposed copy is read in order, so it need not fit the first cache.
-  const uint64_t runBytes = copy.isTransposed ? 1024 : 256;
-  copy.tile = {roundUp(divideUp(kRows, reads.rows.scale), cache.lanes),
+  const uint64_t runBytes = copy.isTransposed ? cache.transposedBlockRowBytes : cache.blockRowBytes;
+  copy.tile = {roundUp(divideUp(cache.blockRows, reads.rows.scale), cache.lanes),
                divideUp(runBytes / reads.elementBytes, reads.columns.scale)};
   copy.rows = std::min(copy.rows, reads.rows.extentFor(copy.tile[0]));
   copy.columns = std::min(copy.columns, reads.columns.extentFor(copy.tile[1]));

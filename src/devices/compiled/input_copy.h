@@ -19,6 +19,21 @@ struct CacheModel {
   /// How many pixels of a row run as one vector. 0 where all pixels must share one address, as on a
   /// GPU, so that a copy cannot be cut into blocks.
   uint64_t lanes = 0;
+
+  // The least that repays a copy of a whole image.
+  uint64_t minSweptBytes = uint64_t{256} << 10;
+  uint64_t minSweptRows = 64;
+  uint64_t minReadsOfEachElement = 64;
+  uint64_t maxElementsPerThread = 128;  ///< Bounds the loss, if the loop is short.
+  uint64_t minPanelRowBytes = 32;
+
+  // The least that repays a worker's pages for transposed reads, and the blocks that it copies.
+  uint64_t minTransposedPixels = 1 << 20;
+  uint64_t minTransposedRowBytes = 2048;
+  uint64_t blockRows = 128;
+  uint64_t blockRowBytes = 256;
+  /// A transposed copy is read in order, so it need not fit the first cache.
+  uint64_t transposedBlockRowBytes = 1024;
 };
 
 /// The plan for a copy. The domain is cut into tiles of pixels, and each tile reads a block of the

@@ -125,7 +125,7 @@ class LoopSplitter : public Rewriter {
     for (Value parameter : loop.parameters) {
       if (isVarying(parameter) && standsForItself(parameter)) sums.push_back(parameter);
     }
-    const size_t count = divideUp(sums.size(), registers_ * 3 / 4);
+    const size_t count = divideUp(sums.size(), registers_ * costs_.sumRegisterPercent / 100);
     if (count < 2 || count > kMaxParts) return {};
     walk(loop, [&](const Node& node) {
       if (&node == &loop) return;

@@ -74,22 +74,20 @@ void Loads::collect(const ir::Node& node, llvm::Value* into,
 
 // The hardware's own prefetching stops at each page, and does not follow a column at all.
 void Loads::prefetchAfter(const ir::Node& node, llvm::Value* start, unsigned bytes) {
-  constexpr unsigned kBytesAhead = 1024;
-  constexpr unsigned kRowsAhead = 4;
-  constexpr unsigned kMaxBytesPerGroup = 128 << 10;
+  const PrefetchTuning& ahead = target.prefetch;
   if (kernel.bufferOf(node).space != ir::Space::Global) return;
   const ir::Address address = node.address();
   const uint64_t perGroup = uint64_t{patterns.groupStepOf(node)} * node.access.elementBytes;
   // A group may read its part in any order, but the next one will do the same.
   const bool isForNextGroup =
-      ir::isLinear(address) && perGroup > kBytesAhead && perGroup <= kMaxBytesPerGroup;
-  llvm::Value* distance = b.getInt64(isForNextGroup ? perGroup : kBytesAhead);
+      ir::isLinear(address) && perGroup > ahead.bytes && perGroup <= ahead.maxGroupBytes;
+  llvm::Value* distance = b.getInt64(isForNextGroup ? perGroup : ahead.bytes);
   if (patterns.isInLoop(node) && !ir::isLinear(address)) {
     // A loop that was narrowed to fit its sums is compute-bound, and has no register to spare.
     const bool gaveUpLanes = lanes.count < target.nativeLanes();
     if ((node.access.provenAxes & ir::kAxisY) == 0 || gaveUpLanes) return;
     distance = b.CreateMul(b.CreateZExt(values.firstInteger(address.pitch), b.getInt64Ty()),
-                           b.getInt64(kRowsAhead * node.access.elementBytes));
+                           b.getInt64(uint64_t{ahead.rows} * node.access.elementBytes));
   }
   constexpr unsigned kIntoFirstLevel = 3;
   constexpr unsigned kIntoSecondLevel = 2;

@@ -30,6 +30,14 @@ struct LaneTuning {
   uint32_t streamedOperations = 32;
 };
 
+/// How far ahead loads prefetch.
+struct PrefetchTuning {
+  uint32_t bytes = 1024;
+  uint32_t rows = 4;  ///< In a loop that goes down a column.
+  /// The largest part of a buffer for which a group prefetches the next group's.
+  uint32_t maxGroupBytes = 128 << 10;
+};
+
 /// What the SIMD back end knows of a processor. The values are in compiler/targets/cpu.cpp.
 struct SimdTarget {
   InstructionSet instructionSet = InstructionSet::Sse42;
@@ -42,6 +50,7 @@ struct SimdTarget {
   /// LLVM 19 gives a masked vpternlog the wrong truth table.
   bool miscompilesTernaryLogic = false;
   LaneTuning laneTuning;
+  PrefetchTuning prefetch;
 
   unsigned nativeLanes() const { return vectorBytes / 4; }
 };
