@@ -72,10 +72,64 @@ Scalar integerType(const Plan& plan, Operand& operand, Scalar wanted, bool eithe
   plan.refuseValue(operand, *misfit, wanted);
 }
 
-Scalar typeForUnknownUse(const Plan& plan, const Operand& operand, size_t position,
-                         il::Traits traits) {
+/// Of an image, before its layout is chosen.
+unsigned givenChannels(const Operand& operand) {
+  const Argument& given = *operand.argument;
+  if (given.channels || !given.array) return given.channels.value_or(1);
+  const Axes& shape = given.array->shape;
+  const size_t sides = operand.parameter->form == il::SlotForm::Row ? 1 : 2;
+  return given.array->parts * (shape.size() > sides ? std::min<uint64_t>(shape.back(), 4) : 1);
+}
+
+/// Whether an image is copied into one whose other channels get floats, such as an alpha of 1.
+bool joinsFloats(const Plan& plan, size_t position) {
+  return std::ranges::any_of(plan.operands, [&](const Operand& output) {
+    if (output.argument->asBits || output.argument->type ||
+        std::ranges::count(output.parameter->copiedFrom, position) == 0) {
+      return false;
+    }
+    const unsigned channels =
+        givenChannels(output.argument->array ? output : plan.operands[position]);
+    const il::Traits written = output.parameter->writtenTraits(channels);
+    return il::Traits{written.flags & ~il::Traits::kCopied}.type() == il::ValueType::Float;
+  });
+}
+
+/// Whether the two words of a 64-bit number could go different ways.
+bool splitsNumbers(const Plan& plan, const Parameter& parameter) {
+  if (parameter.splitsPairs) return true;
+  if (!parameter.traits.read.has(il::Traits::kChosenApart)) return false;
+  // A mask of one channel fills all components alike.
+  unsigned maskChannels = 0;
+  for (const Operand& other : plan.operands) {
+    const il::Traits read = other.parameter->traits.read;
+    if (!other.parameter->isFormatted() || read.flags == 0 || read.has(il::Traits::kStored))
+      continue;
+    maskChannels = std::max(maskChannels, givenChannels(other));
+  }
+  return !parameter.isFormatted() || maskChannels != 1;
+}
+
+/// Numbers of 8 or 16 bits would travel in twos or fours, which is meant only if they are rows.
+void requireWholeWords(const Plan& plan, const Operand& operand) {
+  const Parameter& parameter = *operand.parameter;
+  const Array& array = *operand.array;
+  if (parameter.isFormatted() || !parameter.reordersWords || parameter.accessBytes != 4) return;
+  const uint64_t row = array.parts * (array.shape.size() > 1 ? array.shape.back() : 1);
+  if (row * array.scalar.bytes() % 4 == 0) return;
+  refuse("{} holds {}, but the kernel moves words of 32 bits; convert it to {}, or {}",
+         operand.name(), array.scalar.name(), inRegister(array.scalar).name(),
+         phrase(plan.front.wording.passBits, parameter));
+}
+
+Scalar typeForUnknownUse(const Plan& plan, Operand& operand, size_t position, il::Traits traits) {
   const Parameter& parameter = *operand.parameter;
   const Scalar given = operand.array->scalar;
+  if (const il::Traits read = parameter.traits.read;
+      read.isAmbiguous() || (operand.isList && read.isRecord())) {
+    refuse("the kernel {}; make an array with the right bits, and {}",
+           describeMixture(read, operand.name()), phrase(plan.front.wording.passBits, parameter));
+  }
   if (operand.isList) {
     const Scalar scalar = defaultType(plan, position);
     return scalar.bits < 32 ? scalar : scalarFor(traits).value_or(scalar);
@@ -84,9 +138,17 @@ Scalar typeForUnknownUse(const Plan& plan, const Operand& operand, size_t positi
     const std::optional<Scalar> computed = companionType(plan, position, true);
     if (computed && *computed != inRegister(given)) return *computed;
   }
+  const bool isOnlyMoved = !traits.has(il::Traits::kClasses);
+  if (isOnlyMoved && given.bits < 32) requireWholeWords(plan, operand);
+  if (isOnlyMoved && given.bits == 32 && parameter.isFormatted() && joinsFloats(plan, position)) {
+    return kFloat32;
+  }
   const bool hasWideUse = traits.has(il::Traits::kDouble | il::Traits::kInteger64);
   if (given.bits == 64 && !hasWideUse && traits.type() != il::ValueType::Packed &&
-      (traits.isMixed() || parameter.splitsPairs)) {
+      (traits.isMixed() || splitsNumbers(plan, parameter))) {
+    if (isOnlyMoved && parameter.hasOneLoad) {
+      return given.isFloat() ? kFloat32 : integerType(plan, operand, {given.encoding, 32}, true);
+    }
     refuse("{} holds {}, but the kernel {} words of 32 bits; convert it to {}, or {}",
            operand.name(), given.name(), traits.isMixed() ? "works on" : "moves single",
            Scalar{given.encoding, 32}.name(), phrase(plan.front.wording.passBits, parameter));

@@ -66,6 +66,14 @@ bool takesEitherSign(Traits traits) {
          type != ValueType::Unsigned64;
 }
 
+std::string describeMixture(Traits traits, std::string_view name) {
+  if (!traits.has(Traits::kPooled)) return fmt::format("has words of several types in {}", name);
+  return fmt::format(
+      "keeps {} in an x# array, LDS or GDS among values of another type, so its own type is not "
+      "known",
+      name);
+}
+
 void bindNumbers(const Plan& plan, Operand& operand, std::span<const Number> numbers,
                  Scalar otherwise) {
   const Parameter& parameter = *operand.parameter;
@@ -77,8 +85,15 @@ void bindNumbers(const Plan& plan, Operand& operand, std::span<const Number> num
   Array array = Array::allocate(otherwise, {roundUp(8 * numbers.size(), 16) / otherwise.bytes()});
   uint64_t bytes = 0;
   for (const Number& number : numbers) {
-    const Traits traits =
-        parameter.isConstant() ? parameter.wordTraits(bytes / 4) : parameter.contentTraits();
+    Traits traits = operand.becomes ? parameter.traits.read : parameter.contentTraits();
+    if (parameter.isConstant()) traits = parameter.wordTraits(bytes / 4);
+    const Traits read = parameter.isConstant() ? traits : parameter.traits.read;
+    const bool isZero = std::visit([](auto value) { return value == 0; }, number.value);
+    if ((read.isRecord() || read.isAmbiguous()) && !number.stated && !stated && !isZero) {
+      refuse("the kernel {}; for {} and each other number, {}",
+             describeMixture(read, wordName(parameter, bytes / 4)), showValue(number.value),
+             plan.front.wording.stateNumber);
+    }
     const bool isNarrow = !parameter.isConstant() && otherwise.bits < 32;
     Scalar scalar = number.stated.value_or(
         stated.value_or(isNarrow ? otherwise : scalarFor(traits).value_or(otherwise)));
@@ -119,6 +134,10 @@ void bindConstantArray(const Plan& plan, Operand& operand, Scalar otherwise) {
     const bool isSameKind =
         wanted == given || (wanted && takesEitherSign(traits) && wanted->isInteger() &&
                             unsignedLike(*wanted) == given);
+    if (traits.isAmbiguous()) {
+      refuse("the kernel {}; {}", describeMixture(traits, parameter.name),
+             phrase(plan.front.wording.passBits, parameter));
+    }
     fits &= isSameKind || (isOpaque(traits) && given.bits <= 32);
   });
   if (fits) return;

@@ -12,6 +12,9 @@ std::optional<Scalar> scalarFor(il::Traits traits);
 /// Whether a value with these uses may as well be signed as unsigned.
 bool takesEitherSign(il::Traits traits);
 
+/// Why words with these traits have no one type, to follow "the kernel".
+std::string describeMixture(il::Traits traits, std::string_view name);
+
 /// Gives the operand an array of these numbers, each in the type that the kernel uses for it, or
 /// else in `otherwise`.
 void bindNumbers(const Plan& plan, Operand& operand, std::span<const Number> numbers,

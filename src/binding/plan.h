@@ -104,7 +104,8 @@ auto concerning(std::string_view name, const Work& work) {
 
 /// input_types.cpp: gives each given array its scalar and layout, and turns lists into arrays.
 void chooseInputTypes(Plan& plan);
-/// outputs.cpp: checks that the given arrays can hold the results, and gives them their scalars.
+/// output_types.cpp: checks that the given arrays can hold the results, and gives them their
+/// scalars.
 void fitGivenOutputs(Plan& plan);
 /// launch_size.cpp: broadcasts the inputs, and settles the domain or grid.
 void chooseLaunchSize(Plan& plan);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "il/limits.h"
 
@@ -25,7 +26,9 @@ std::vector<uint32_t> findCopiedSlots(uint32_t slot, const il::DataFlow& flow,
     pending.pop_back();
     if (!typing.originOf(id).has(Traits::kCopied) || !seen.insert(id).second) continue;
     const il::FlowValue& value = flow.values[id];
-    if (value.origin == il::Origin::Load && value.slot) sources.push_back(*value.slot);
+    if (value.origin == il::Origin::Load && value.slot && (value.bits & il::kFromScratch) == 0) {
+      sources.push_back(*value.slot);
+    }
     for (const il::Use& use : value.operands) {
       if (typing.passesThrough(value, use)) pending.push_back(use.value);
     }
@@ -42,6 +45,7 @@ void noteAccess(const il::FlowValue& access, Traits uses, Parameter& parameter) 
   if (access.origin != il::Origin::Load) return;
   parameter.splitsPairs |=
       uses.has(access.component % 2 == 0 ? Traits::kStoredOdd : Traits::kStoredEven);
+  parameter.reordersWords |= uses.has(Traits::kStored & ~(Traits::kStoredX << access.component));
   if (parameter.isFormatted()) parameter.wordsRead[access.component] |= access.reaches;
   if (parameter.isConstant() && access.operands.empty()) {
     parameter.wordsRead[uint64_t{access.reg->offset} * 4 + access.component] |= access.reaches;
@@ -49,6 +53,26 @@ void noteAccess(const il::FlowValue& access, Traits uses, Parameter& parameter) 
              (infoOf(access.instruction->opcode).requiredSuffixes & il::kSampler) != 0) {
     parameter.samplers |= 1U << suffixes.sampler;
   }
+}
+
+/// Words that move one at a time keep their order only if each thread takes the next, and puts it
+/// next.
+void noteOrder(std::vector<Parameter>& parameters, uint32_t position) {
+  Parameter& source = parameters[position];
+  const Traits read = source.traits.read;
+  const auto isInOrder = [&](const Parameter& each) {
+    return each.footprint.isLinear() && each.footprint.reach == Reach::Own;
+  };
+  const auto takesInOrder = [&](const Parameter& each) {
+    return std::ranges::count(each.copiedFrom, position) == 0 ||
+           (isInOrder(each) &&
+            (each.isFormatted() || each.footprint.perThread == source.footprint.perThread));
+  };
+  const bool keepsOrder = isInOrder(source) && !read.has(Traits::kChosen) &&
+                          std::ranges::all_of(parameters, takesInOrder);
+  source.reordersWords |= read.has(Traits::kStored) && !keepsOrder;
+  source.splitsPairs |= read.has(Traits::kStoredEven) != read.has(Traits::kStoredOdd) &&
+                        (source.isFormatted() || !keepsOrder);
 }
 
 }  // namespace
@@ -104,18 +128,19 @@ Signature signatureOf(const il::Program& program, const il::Interface& interface
     if (parameter.writtenTraits().has(Traits::kCopied)) {
       parameter.copiedFrom = findCopiedSlots(position, flow, typing);
     }
-    // Words that move one at a time keep their order only if each thread takes the next.
-    const Traits read = parameter.traits.read;
-    const bool keepsOrder =
-        parameter.footprint.isLinear() && parameter.footprint.reach == Reach::Own;
-    parameter.splitsPairs = read.has(Traits::kStoredEven) != read.has(Traits::kStoredOdd) &&
-                            (parameter.isFormatted() || !keepsOrder);
     signature.parameters.push_back(std::move(parameter));
+  }
+  std::vector<const il::Instruction*> lastLoads(interface.slots.size());
+  for (uint32_t position = 0; position < interface.slots.size(); ++position) {
+    noteOrder(signature.parameters, position);
   }
   for (il::ValueId id = 0; id < flow.values.size(); ++id) {
     const il::FlowValue& value = flow.values[id];
     if (value.reaches == 0 || !value.slot || value.origin == il::Origin::Query) continue;
     noteAccess(value, typing.usesOf(id), signature.parameters[*value.slot]);
+    if (value.origin != il::Origin::Load) continue;
+    const il::Instruction* last = std::exchange(lastLoads[*value.slot], value.instruction);
+    signature.parameters[*value.slot].hasOneLoad &= last == nullptr || last == value.instruction;
   }
   forEachInstruction(program, [&](const il::Instruction& instruction) {
     if (infoOf(instruction.opcode).space != il::Space::AppendCounter) return;

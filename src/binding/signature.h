@@ -20,9 +20,11 @@ struct Parameter {
   /// FlowValue::reaches for each component of an image that is read, or for each word of a constant
   /// buffer that is read by a constant index.
   std::map<uint64_t, uint8_t> wordsRead;
-  uint32_t samplers = 0;     ///< A bit for each that it is read through.
-  unsigned accessBytes = 0;  ///< The widest access to one component: 1, 2 or 4; or 0 if none.
-  bool splitsPairs = false;  ///< Its words are moved in a way that would break up 64-bit numbers.
+  uint32_t samplers = 0;       ///< A bit for each that it is read through.
+  unsigned accessBytes = 0;    ///< The widest access to one component: 1, 2 or 4; or 0 if none.
+  bool splitsPairs = false;    ///< Its words are moved in a way that would break up 64-bit numbers.
+  bool reordersWords = false;  ///< They are moved other than by a plain copy.
+  bool hasOneLoad = true;      ///< No second instruction could fetch the rest of a wider number.
 
   bool isConstant() const { return slot.kind == il::SlotKind::Constant; }
   bool isFormatted() const { return form == il::SlotForm::Image || form == il::SlotForm::Row; }

@@ -25,6 +25,7 @@ class FlowWalker {
   void walkKernel() {
     walk(program_.main);
     if (reachable_) builder_.storeOutputs();
+    builder_.linkScratch();
   }
 
  private:
@@ -133,7 +134,9 @@ class FlowWalker {
     if (!reachable_) return;
     Paths skipping;
     if (instruction.opcode != Opcode::Call) branchTo(skipping);
+    builder_.openScope();
     walk(program_.functions.at(instruction.label));
+    builder_.closeScope();
     join(std::move(skipping));
   }
 
@@ -155,6 +158,10 @@ class FlowWalker {
       const Opcode opcode = instruction.opcode;
       spend(1);
       if (reachable_) builder_.add(instruction);
+      const BlockEffect effect = blockEffect(opcode);
+      const bool startsArm = opcode == Else || opcode == Case || opcode == Default;
+      if (startsArm || effect == BlockEffect::Closes) builder_.closeScope();
+      if (startsArm || effect == BlockEffect::Opens) builder_.openScope();
       switch (opcode) {
         case IfZ:
         case IfNz:

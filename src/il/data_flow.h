@@ -23,7 +23,7 @@ enum class Origin : uint8_t {
   Modified,   ///< Its operand after the modifiers in `bits`
   Merge,      ///< One of its operands, by the path that was taken
   LoopMerge,  ///< Its first operand on entering a loop, and one of the others in later iterations
-  Pool,       ///< Any of the stores to one LDS allocation or private array, in no order
+  Pool,       ///< Any of the stores to one array, where they are too many to tell apart
   Load,
   Store,
   Query,   ///< The size of `slot`
@@ -31,6 +31,13 @@ enum class Origin : uint8_t {
 };
 
 enum Modification : uint32_t { kNegated = 1, kAbsolute = 2, kRecomputed = 4 };
+
+/// The `bits` of a load from memory that only the kernel fills.
+enum Linkage : uint32_t {
+  kFromScratch = 1,
+  kFromSeveral = 2,    ///< More than one store may have made its value.
+  kFromElsewhere = 4,  ///< A store's address was computed in another way.
+};
 
 enum class Role : uint8_t { Value, Address, Condition };
 
@@ -61,7 +68,8 @@ struct FlowValue {
   const Instruction* instruction = nullptr;
   /// Where it was read, or the `cb#[]`, `g[]` or `x#[]` of a load or store.
   std::optional<FlowRegister> reg;
-  /// Addresses come first. Only a LoopMerge and a Pool have operands that follow them.
+  /// Addresses come first. A load of scratch memory also has the stores that it may read. Only
+  /// such a load and a LoopMerge have operands that follow them.
   std::vector<Use> operands;
 };
 

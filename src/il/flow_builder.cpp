@@ -9,13 +9,15 @@ namespace {
 
 constexpr uint32_t kFloatOneBits = std::bit_cast<uint32_t>(1.0F);
 
-enum PoolKind : unsigned { kIndexedPool, kSharedPool, kPrivatePool, kLdsPool, kThreadLdsPool };
-
 bool isPairType(Type type) { return type == Type::Double || type == Type::Int64; }
 
 std::optional<FlowRegister> flowRegister(const Register* reg) {
   if (reg == nullptr) return std::nullopt;
   return FlowRegister{reg->file, reg->number, reg->offset, reg->location};
+}
+
+uint32_t strideOf(const BufferDeclaration& buffer) {
+  return buffer.kind == BufferKind::Structured ? buffer.stride : 1;
 }
 
 /// The components that find an element: x alone, or x and y.
@@ -68,10 +70,11 @@ ValueId FlowBuilder::literal(uint32_t bits) {
   return entry->second;
 }
 
-ValueId FlowBuilder::pool(unsigned kind, uint32_t number, unsigned component) {
-  const auto [entry, isNew] = pools_.try_emplace({kind, number, component});
-  if (isNew) entry->second = append({.origin = Origin::Pool});
-  return entry->second;
+void FlowBuilder::closeScope() {
+  for (const auto& [area, position] : scopes_.back()) {
+    scratch_[area][position].scopeEnd = flow_.values.size();
+  }
+  scopes_.pop_back();
 }
 
 std::optional<uint32_t> FlowBuilder::slotOf(SlotKind kind, uint32_t number) const {
@@ -99,8 +102,8 @@ FlowBuilder::Memory FlowBuilder::memoryOf(const Register& reg, unsigned componen
   switch (reg.file) {
     case RegisterFile::Constant: return {slotOf(SlotKind::Constant, reg.number)};
     case RegisterFile::Global: return {slotOf(SlotKind::Global)};
-    case RegisterFile::Indexed: return {.pool = pool(kIndexedPool, reg.number, component)};
-    case RegisterFile::Shared: return {.pool = pool(kSharedPool, reg.number, component)};
+    case RegisterFile::Indexed: return {.area = {{ScratchArea::kIndexed, reg.number, component}}};
+    case RegisterFile::Shared: return {.area = {{ScratchArea::kShared, reg.number, component}}};
     default: return {};
   }
 }
@@ -110,12 +113,16 @@ FlowBuilder::Memory FlowBuilder::memoryOfInstruction() {
   switch (instruction_->suffixes.uav ? Space::Uav : info_->space) {
     case Space::Resource: return {slotOf(SlotKind::Input, id)};
     case Space::Uav:
-      if (program_.declarations.isPrivateUav(id)) return {.pool = pool(kPrivatePool, id, 0)};
+      if (program_.declarations.isPrivateUav(id)) return {.area = {{ScratchArea::kPrivate, id}}};
       return {slotOf(SlotKind::Uav, id)};
     case Space::Srv: return {slotOf(SlotKind::Srv, id)};
-    case Space::Gds: return {slotOf(SlotKind::Gds)};
-    case Space::Lds: return {.pool = pool(kLdsPool, id, 0)};
-    default: return {.pool = pool(kThreadLdsPool, 0, 0)};
+    case Space::Gds:
+      return {slotOf(SlotKind::Gds),
+              {{ScratchArea::kGds, id}},
+              strideOf(program_.declarations.gds.at(id))};
+    case Space::Lds:
+      return {{}, {{ScratchArea::kLds, id}}, strideOf(program_.declarations.lds.at(id))};
+    default: return {.area = {{ScratchArea::kThreadLds}}};
   }
 }
 
@@ -140,15 +147,24 @@ FlowBuilder::Uses FlowBuilder::addressOfInstruction() {
   return address;
 }
 
+void FlowBuilder::noteScratch(const Memory& memory, ValueId access) {
+  if (!memory.area) return;
+  const FlowValue& value = flow_.values[access];
+  std::vector<ScratchAccess>& accesses = scratch_[*memory.area];
+  if (!scopes_.empty()) scopes_.back().emplace_back(*memory.area, accesses.size());
+  accesses.push_back({access, memory.stride, value.reg ? value.reg->offset : 4U * value.component});
+}
+
 ValueId FlowBuilder::load(const Memory& memory, Uses address, unsigned component,
                           const Register* reg) {
-  const bool isNarrow = reg == nullptr && instruction_->suffixes.accessBytes < 4;
-  if (memory.pool) address.push_back({*memory.pool, isNarrow ? Type::Int : Type::Data});
-  return append({.origin = Origin::Load,
-                 .component = static_cast<uint8_t>(component),
-                 .slot = memory.slot,
-                 .reg = flowRegister(reg),
-                 .operands = std::move(address)});
+  const ValueId loaded = append({.origin = Origin::Load,
+                                 .component = static_cast<uint8_t>(component),
+                                 .bits = memory.area ? kFromScratch : 0U,
+                                 .slot = memory.slot,
+                                 .reg = flowRegister(reg),
+                                 .operands = std::move(address)});
+  noteScratch(memory, loaded);
+  return loaded;
 }
 
 void FlowBuilder::store(const Memory& memory, Uses address, Use data, unsigned component,
@@ -162,7 +178,7 @@ void FlowBuilder::store(const Memory& memory, Uses address, Use data, unsigned c
                                  .slot = memory.slot,
                                  .reg = flowRegister(reg),
                                  .operands = std::move(address)});
-  if (memory.pool) addMerged(*memory.pool, stored);
+  noteScratch(memory, stored);
 }
 
 ValueId FlowBuilder::read(const Register& reg, unsigned component) {
@@ -181,8 +197,12 @@ ValueId FlowBuilder::read(const Register& reg, unsigned component) {
       }
       return fresh(Origin::Unwritten);
     }
-    case RegisterFile::Constant:
     case RegisterFile::ImmediateConstant:
+      if (!reg.index && reg.offset < program_.declarations.immediateConstants.size()) {
+        return literal(program_.declarations.immediateConstants[reg.offset][component]);
+      }
+      [[fallthrough]];
+    case RegisterFile::Constant:
     case RegisterFile::Indexed:
     case RegisterFile::Global:
     case RegisterFile::Shared: {

@@ -1,11 +1,9 @@
 // Adds the values of single instructions to a DataFlow. data_flow.cpp follows the control flow.
 #pragma once
 
-#include <map>
-#include <tuple>
 #include <unordered_map>
 
-#include "il/data_flow.h"
+#include "il/scratch_accesses.h"
 
 namespace ilium::il {
 
@@ -30,27 +28,33 @@ class FlowBuilder {
   ValueId startLoopMerge(ValueId initial);
   void addMerged(ValueId merge, ValueId value);
 
+  /// Around code that some paths skip.
+  void openScope() { scopes_.emplace_back(); }
+  void closeScope();
+
   /// Ends the thread.
   void storeOutputs();
+  void linkScratch() { linkLoadsToStores(program_, scratch_, flow_); }
 
  private:
   using Components = std::array<ValueId, 4>;
   using Uses = std::vector<Use>;
-  /// A slot, or else a pool; neither for the kernel's own constants.
+  /// GDS has both a slot and an area. There is neither for the kernel's own constants.
   struct Memory {
     std::optional<uint32_t> slot;
-    std::optional<ValueId> pool;
+    std::optional<ScratchArea> area;
+    uint32_t stride = 1;
   };
 
   ValueId append(FlowValue value);
   ValueId literal(uint32_t bits);
-  ValueId pool(unsigned kind, uint32_t number, unsigned component);
   std::optional<uint32_t> slotOf(SlotKind kind, uint32_t number = 0) const;
 
   Memory memoryOf(const Register& reg, unsigned component);
   Memory memoryOfInstruction();
   Uses addressOf(const Register& reg);
   Uses addressOfInstruction();
+  void noteScratch(const Memory& memory, ValueId access);
   ValueId load(const Memory& memory, Uses address, unsigned component, const Register* reg);
   void store(const Memory& memory, Uses address, Use data, unsigned component, const Register* reg);
 
@@ -70,7 +74,9 @@ class FlowBuilder {
   DataFlow& flow_;
   std::vector<uint32_t> temporaries_;  ///< By number: the position in `variables`, or kUnset.
   std::unordered_map<uint32_t, ValueId> literals_;
-  std::map<std::tuple<unsigned, uint32_t, unsigned>, ValueId> pools_;
+  ScratchAccesses scratch_;
+  /// The stores in each open scope, as positions in `scratch_`.
+  std::vector<std::vector<std::pair<ScratchArea, size_t>>> scopes_;
   const Instruction* instruction_ = nullptr;
   const OpcodeInfo* info_ = nullptr;
 };

@@ -15,7 +15,7 @@ class Linter {
   void checkValues() {
     for (const FlowValue& value : flow_.values) {
       if (value.reaches == 0) continue;
-      if (value.origin == Origin::Unwritten) checkUnwritten(value);
+      if (isUnwritten(value)) checkUnwritten(value);
       if (value.instruction == nullptr) continue;
       for (const Use& use : value.operands) {
         if (flow_.values[use.value].origin == Origin::Literal) {
@@ -64,6 +64,13 @@ class Linter {
   std::vector<Diagnostic> takeWarnings() { return std::move(warnings_); }
 
  private:
+  static bool isUnwritten(const FlowValue& value) {
+    if (value.origin != Origin::Load) return value.origin == Origin::Unwritten;
+    return value.reg && value.reg->file == RegisterFile::Indexed &&
+           std::ranges::all_of(value.operands,
+                               [](const Use& use) { return use.role == Role::Address; });
+  }
+
   static bool mayChange(const FlowValue& value) {
     switch (value.origin) {
       case Origin::LoopMerge: return value.operands.size() > 1;
@@ -129,10 +136,27 @@ class Linter {
            });
   }
 
+  /// Whether integer arithmetic scales or offsets a float. Masks and right shifts take one apart.
+  bool isScaledFloat(ValueId id, unsigned depth = 4) const {
+    using enum Opcode;
+    constexpr Opcode kArithmetic[] = {IShl, IAdd,   IMul,   UMul,   IMad,
+                                      UMad, IMul24, UMul24, IMad24, UMad24};
+    const FlowValue& value = flow_.values[id];
+    if (depth == 0 || value.origin != Origin::Result ||
+        std::ranges::count(kArithmetic, value.instruction->opcode) == 0) {
+      return false;
+    }
+    return std::ranges::any_of(value.operands, [&](const Use& use) {
+      const Traits origin = typing_.originOf(use.value);
+      const bool isFloat = origin.has(Traits::kFloat) && origin.type() == ValueType::Float;
+      return (isFloat && !origin.has(Traits::kPooled)) || isScaledFloat(use.value, depth - 1);
+    });
+  }
+
   void checkAddress(const FlowValue& user, const Use& use) {
     const Traits origin = typing_.originOf(use.value);
     if (origin.isMixed() || origin.has(Traits::kCopied | Traits::kPooled)) return;
-    if (use.type == Type::Int && origin.has(Traits::kFloat)) {
+    if (use.type == Type::Int && (origin.has(Traits::kFloat) || isScaledFloat(use.value))) {
       warn(
           locationOf(user, use),
           "this address is a float, whose bits will be read as an integer; convert it with 'ftoi'");

@@ -76,6 +76,7 @@ constexpr Equivalent kEquivalents[] = {
     {"if_z", "if_logicalz"},
     {"while for do", "whileloop"},
     {"endwhile endfor", "endloop"},
+    {"jmp jump goto bra br", "break_logicalnz", "in a loop, or 'if_logicalnz'; IL has no jumps"},
     {"return", "ret"},
     {"barrier sync syncthreads", "fence", "with '_threads_lds'"},
     {"tex texld", "sample", "with '_resource(0)_sampler(0)'"},

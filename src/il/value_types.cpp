@@ -106,6 +106,12 @@ uint32_t traitsOfType(ValueType type) {
   }
 }
 
+/// For adding one word's traits to those of its slot.
+Traits withSoleClass(Traits word) {
+  if (!word.isMixed()) word.flags |= (word.flags & Traits::kClasses) << Traits::kSoleClasses;
+  return word;
+}
+
 }  // namespace
 
 std::string_view nameOf(ValueType type) {
@@ -136,7 +142,7 @@ ValueType Traits::type() const {
     return isWide ? ValueType::Unsigned64 : ValueType::Unsigned;
   }
   if (has(kLikelyFloat)) return has(kLikelyInteger) ? ValueType::Unknown : ValueType::Float;
-  const bool isFlag = has(kTested) && !has(kStoredEven | kStoredOdd);
+  const bool isFlag = has(kTested) && !has(kStored);
   return has(kLikelyInteger) || isFlag ? ValueType::Integer : ValueType::Unknown;
 }
 
@@ -174,15 +180,39 @@ bool Typing::passesThrough(const FlowValue& user, const Use& use) const {
   return other.origin == Origin::Literal && (other.bits == 0x80000000 || other.bits == 0x7FFFFFFF);
 }
 
+// Whether a select decides its next component, or its last, by other values than this one.
+bool Typing::choosesApart(ValueId id) const {
+  const FlowValue& value = values_[id];
+  const auto decidesAlike = [&](const Use& own, const Use& other) {
+    return passesThrough(value, own) || own.value == other.value;
+  };
+  const int step = value.component % 2 == 0 ? 1 : -1;
+  for (id += step; id < values_.size() && values_[id].instruction == value.instruction;
+       id += step) {
+    const FlowValue& other = values_[id];
+    if (other.origin != Origin::Result) continue;
+    return other.component == (value.component ^ 1) &&
+           !std::ranges::equal(value.operands, other.operands, decidesAlike);
+  }
+  return false;
+}
+
 Traits Typing::traitsOfUse(ValueId id, const Use& use) const {
   const FlowValue& user = values_[id];
   if (use.role == Role::Condition) return {Traits::kTested};
   if (passesThrough(user, use)) {
     Traits traits = uses_[id];
     if (user.origin == Origin::Modified) traits.flags |= Traits::kLikelyFloat;
-    if (user.origin == Origin::Store && user.slot) {
-      traits.flags |= user.component % 2 == 0 ? Traits::kStoredEven : Traits::kStoredOdd;
+    if (user.origin == Origin::Store && user.slot)
+      traits.flags |= Traits::kStoredX << user.component;
+    const uint32_t linkage = user.origin == Origin::Load ? user.bits : 0;
+    if ((linkage & kFromSeveral) != 0 && traits.has(Traits::kClasses))
+      traits.flags |= Traits::kPooled;
+    if (user.origin == Origin::Merge || user.origin == Origin::Result ||
+        (linkage & kFromElsewhere) != 0) {
+      traits.flags |= Traits::kChosen;
     }
+    if (user.origin == Origin::Result && choosesApart(id)) traits.flags |= Traits::kChosenApart;
     return traits;
   }
   Traits traits = {classOf(use.type, use.component)};
@@ -226,8 +256,9 @@ void Typing::propagateUses() {
     if (!value.reg && value.instruction->suffixes.accessBytes < 4) {
       traits = {Traits::kInteger | Traits::kPacked};
     }
-    slots_[*value.slot].read |= traits;
-    traitsOfLoad(value) |= traits;
+    slots_[*value.slot].read |= withSoleClass(traits);
+    // Two loads of a constant by one index are of the same word.
+    traitsOfLoad(value) |= value.operands.empty() ? traits : withSoleClass(traits);
   }
 }
 
@@ -248,7 +279,6 @@ Traits Typing::ownOrigin(const FlowValue& value) {
       return {isPosition ? Traits::kFloat : Traits::kInteger};
     }
     case Origin::Modified: return {classOf(value.operands[0].type, 0)};
-    case Origin::Pool: return {Traits::kPooled};
     case Origin::Query: {
       const bool isFloat = value.instruction->opcode == Opcode::ResInfo &&
                            !value.instruction->suffixes.integerResult;
@@ -260,7 +290,8 @@ Traits Typing::ownOrigin(const FlowValue& value) {
     }
     case Origin::Load: {
       if (!value.reg && value.instruction->suffixes.accessBytes < 4) return {Traits::kInteger};
-      if (!value.slot) return {};
+      if ((value.bits & kFromSeveral) != 0) return {Traits::kPooled};
+      if (!value.slot || (value.bits & kFromScratch) != 0) return {};
       const uint32_t known = traitsOfType(traitsOfLoad(value).type());
       return {known != 0 ? known : Traits::kCopied};
     }
@@ -293,7 +324,8 @@ void Typing::propagateOrigins() {
         }
       }
       changed |= origins_[id].flags != before;
-      hasCycles |= value.origin == Origin::LoopMerge || value.origin == Origin::Pool;
+      hasCycles |=
+          std::ranges::any_of(value.operands, [&](const Use& use) { return use.value > id; });
     }
     changed &= hasCycles;
   }
@@ -303,7 +335,7 @@ void Typing::propagateOrigins() {
     const bool isNarrow =
         value.instruction != nullptr && !value.reg && value.instruction->suffixes.accessBytes < 4;
     slots_[*value.slot].written[value.component] |=
-        isNarrow ? Traits{Traits::kInteger | Traits::kPacked} : origins_[id];
+        isNarrow ? Traits{Traits::kInteger | Traits::kPacked} : withSoleClass(origins_[id]);
   }
 }
 

@@ -44,18 +44,28 @@ struct Traits {
     kLikelyFloat = 1U << 12,
     kLikelyInteger = 1U << 13,
     kTested = 1U << 14,
-    kStoredEven = 1U << 15,  ///< Stored unchanged as x or z
-    kStoredOdd = 1U << 16,
-    kCopied = 1U << 17,  ///< Loaded from a slot of unknown type
-    kPooled = 1U << 18,  ///< It came through memory that may hold other things too
+    kCopied = 1U << 15,  ///< Loaded from a slot of unknown type
+    kPooled = 1U << 16,  ///< It passes through memory where it cannot be told from other values
+    // How a value is moved.
+    kStoredX = 1U << 17,      ///< Stored unchanged as x. The next three bits are for y, z and w.
+    kChosen = 1U << 21,       ///< By a branch, a select, or an address in scratch memory
+    kChosenApart = 1U << 22,  ///< By another condition than the other half of its pair
   };
   static constexpr uint32_t kClasses = kFloat | kDouble | kInteger | kInteger64;
+  static constexpr uint32_t kStoredEven = kStoredX * 0b0101, kStoredOdd = kStoredX * 0b1010;
+  static constexpr uint32_t kStored = kStoredEven | kStoredOdd;
+  /// A slot's traits repeat from this bit on the classes that some word has alone.
+  static constexpr unsigned kSoleClasses = 24;
 
   uint32_t flags = 0;
 
   bool has(uint32_t any) const { return (flags & any) != 0; }
   /// Whether instructions disagree about the type.
   bool isMixed() const { return ((flags & kClasses) & ((flags & kClasses) - 1)) != 0; }
+  /// Whether a slot has words of one type beside words of another.
+  bool isRecord() const { return Traits{flags >> kSoleClasses}.isMixed(); }
+  /// Whether it has one type, but inference could not find which.
+  bool isAmbiguous() const { return isMixed() && has(kPooled); }
   ValueType type() const;
   Traits& operator|=(Traits other) {
     flags |= other.flags;
@@ -84,6 +94,7 @@ class Typing {
 
  private:
   void findMasks();
+  bool choosesApart(ValueId id) const;
   Traits traitsOfUse(ValueId id, const Use& use) const;
   void propagateUses();
   Traits& traitsOfLoad(const FlowValue& load);

@@ -99,8 +99,6 @@ def test_moved_values_keep_their_type(kernel):
     same(gather([2, 0, 1], [10, 20, 30], uav2=np.zeros(3, int)), [30, 10, 20], int)
     same(gather([1], [0, 2**24 + 1]), [2**24 + 1], "int32")
     same(ilium.compile(mapping("mov r1.x, r0.x"))(np.array([0.1, 0.2])), [0.1, 0.2], "float64")
-    with pytest.raises(TypeError, match="uav1 holds int64, but the kernel moves single words"):
-        gather([2, 0, 1], np.array([10, 20, 30]))
     choose = ilium.compile(pixel("cmov_logical o0, r0, r1, r2", inputs=3))
     same(choose(np.array([True, False]), np.int32([1, 2]), [7]), [1, 7], "int32")
     with pytest.raises(TypeError, match=r"moves both i1 .* and i2"):
@@ -128,7 +126,10 @@ def test_an_outputs_sign_must_suit_the_inputs():
 
 def test_words_of_several_types_do_not_go_into_64_bits():
     mixed = ilium.compile(pixel("add o0.x, r0, r0\nftoi o0._y, r0.x"))
-    assert mixed(np.ones((1, 1, 2))).view("uint32").tolist() == [[[0x40000000, 1]]]
+    with pytest.raises(TypeError, match=r"words of several types in o0.*ilium.bits"):
+        mixed(np.ones((1, 1, 2)))
+    out = mixed(np.ones((1, 1, 2)), o0=ilium.bits(np.zeros((1, 1, 2), np.uint32)))
+    same(out, [[[0x40000000, 1]]], "uint32")
     with pytest.raises(TypeError, match="which float64 cannot hold"):
         mixed(np.ones((1, 1, 2)), o0=np.zeros((1, 1, 2)))
 
