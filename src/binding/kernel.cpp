@@ -38,7 +38,14 @@ Kernel readKernel(std::string_view contents, const std::string& name,
       if (embedded == nullptr) throw;
       const il::SourceText file(contents);
       il::Reporter reporter(file, name);
-      reportAgain(error.diagnostics(), embedded, reporter);
+      if (embedded->cutAt) {
+        reporter.error(*embedded->cutAt,
+                       "the kernel's text stops here, since Ilium does not run the preprocessor; "
+                       "expand the file with 'cc -E -P' first, or capture the kernel with "
+                       "'ilium exec --capture'");
+      } else {
+        reportAgain(error.diagnostics(), embedded, reporter);
+      }
       reporter.finish();
     }
     if (embedded != nullptr) {

@@ -1,6 +1,8 @@
 #include "il/embedded_kernels.h"
 
 #include <algorithm>
+#include <cctype>
+#include <charconv>
 
 #include "il/spelling.h"
 #include "support/text.h"
@@ -29,6 +31,13 @@ bool startsAsKernel(std::string_view text) {
   }
   const std::string start = lowerCase(text.substr(0, 5));
   return start == "il_ps" || start == "il_cs" || start == "mdef(";
+}
+
+bool hasEnd(std::string_view text) {
+  return std::ranges::any_of(split(text, "\n"), [](std::string_view line) {
+    line = withoutIndent(line);
+    return lowerCase(line.substr(0, line.find_first_of(" ;/"))) == "end";
+  });
 }
 
 /// Walks through part of a file, and knows its line and column.
@@ -63,6 +72,27 @@ class FileCursor {
   Location at_;
 };
 
+/// From a backslash. Control characters other than a line feed become blanks.
+void readEscape(FileCursor& cursor, EmbeddedKernel& into) {
+  const std::string_view escape = cursor.rest().substr(1);
+  const bool isHex = escape[0] == 'x';
+  const std::string_view digits = isHex ? escape.substr(1) : escape.substr(0, 3);
+  unsigned code = 0;
+  const auto [end, error] =
+      std::from_chars(digits.data(), digits.data() + digits.size(), code, isHex ? 16 : 8);
+  if (error == std::errc()) {
+    const bool isShown = code == '\n' || (code >= ' ' && code <= '~');
+    into.append(isShown ? static_cast<char>(code) : ' ', cursor.at());
+    cursor.advance(1 + (end - escape.data()));
+    return;
+  }
+  const bool isBlank = std::string_view("trfv").find(escape[0]) != std::string_view::npos;
+  if (escape[0] != '\n') {
+    into.append(escape[0] == 'n' ? '\n' : (isBlank ? ' ' : escape[0]), cursor.at());
+  }
+  cursor.advance(2);
+}
+
 /// From the opening quote of a string or character literal.
 void readLiteral(FileCursor& cursor, EmbeddedKernel& into) {
   const char quote = cursor.rest()[0];
@@ -70,13 +100,9 @@ void readLiteral(FileCursor& cursor, EmbeddedKernel& into) {
   while (!cursor.rest().empty() && cursor.rest()[0] != quote && cursor.rest()[0] != '\n') {
     if (cursor.rest()[0] != '\\' || cursor.rest().size() < 2) {
       cursor.advance(1, &into);
-      continue;
+    } else {
+      readEscape(cursor, into);
     }
-    const char escaped = cursor.rest()[1];
-    const bool isBlank = std::string_view("trfv0").find(escaped) != std::string_view::npos;
-    if (escaped != '\n')
-      into.append(escaped == 'n' ? '\n' : (isBlank ? ' ' : escaped), cursor.at());
-    cursor.advance(2);
   }
   cursor.advance(1);
 }
@@ -115,6 +141,9 @@ void findInLiterals(FileCursor cursor, std::vector<EmbeddedKernel>& found) {
       EmbeddedKernel character;
       readLiteral(cursor, character);
     } else {
+      const bool isPreprocessed = rest[0] == '#' || rest[0] == '_' ||
+                                  std::isalpha(static_cast<unsigned char>(rest[0])) != 0;
+      if (isPreprocessed && !run.text().empty() && !hasEnd(run.text())) run.cutAt = cursor.at();
       endRun();
       cursor.advance(1);
     }

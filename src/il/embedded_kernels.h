@@ -1,6 +1,7 @@
 // Kernels inside other files: in a Markdown code fence, or in string literals of C or C++.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,9 @@ class EmbeddedKernel {
 
   uint32_t firstLine() const { return places_.front().front().line; }
   uint32_t lastLine() const { return last_.line; }
+
+  /// Of a macro or a directive that stops the literals before the kernel's end.
+  std::optional<Location> cutAt;
 
  private:
   std::string text_;
