@@ -17,12 +17,25 @@ from ilium._libraries import LEGACY_STREAM, NO_SYNCHRONISATION, NUMPY, library_o
 Extent = int | Iterable[int]
 Sampler = str | Mapping[int, str]
 
+_LIST_TYPES = {
+    "float": ("float32",),
+    "double": ("float64",),
+    "signed integer": ("int32",),
+    "unsigned integer": ("uint32",),
+    "integer": ("int32", "uint32"),
+    "64-bit integer": ("int64", "uint64"),
+    "signed 64-bit integer": ("int64",),
+    "unsigned 64-bit integer": ("uint64",),
+}
+"""What a list may become, by the type in the signature."""
+
 
 class Slot(NamedTuple):
     position: int
     name: str
     written: bool
     is_constant: bool
+    read_type: str | None
 
 
 @dataclass(frozen=True)
@@ -86,6 +99,23 @@ def _refuse_masks(name: str, value: Any) -> None:
         )
 
 
+def _array_to_update(name: str, numbers: Iterable[Any], dtypes: tuple[str, ...]) -> Any:
+    """For a list that the kernel reads and writes. The call returns the array."""
+    for row in numbers:
+        _refuse_masks(name, row)
+    given = np.array(numbers)
+    for dtype in dtypes if given.dtype.kind in "biuf" else ():
+        with np.errstate(all="ignore"):
+            array = given.astype(dtype)
+        rounds = array.dtype.kind == "f"
+        if np.all(np.isfinite(array) == np.isfinite(given) if rounds else array == given):
+            return array
+    raise TypeError(
+        f"the kernel takes {name} as {dtypes[0]}, which cannot hold all of the list; "
+        "convert the data first"
+    )
+
+
 def prepare(slot: Slot, value: Any) -> tuple[Any, str | None]:
     """An array or a list of constants, and its mark: "bits", "list" or None.
 
@@ -104,6 +134,8 @@ def prepare(slot: Slot, value: Any) -> tuple[Any, str | None]:
             value, gpu
         ), mark
     if slot.written:
+        if slot.read_type in _LIST_TYPES and isinstance(value, list | tuple | range):
+            return _array_to_update(slot.name, value, _LIST_TYPES[slot.read_type]), None
         raise TypeError(f"the kernel writes {slot.name}, so it must be an array")
     if isinstance(value, list | tuple | range | int | float):
         if isinstance(value, list | tuple) and value and not isinstance(value[0], int | float):

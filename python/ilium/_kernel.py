@@ -58,7 +58,8 @@ class Kernel:
             if key != "sr":
                 self._signature[key] = Parameter(read, written, kind, footprint, tuple(words))
                 written = written or key in _DEVICE_STATE
-                self._slots[key] = Slot(position, key, written, key.startswith("cb"))
+                read_type = kind if read and key not in _DEVICE_STATE else None
+                self._slots[key] = Slot(position, key, written, key.startswith("cb"), read_type)
         bindable = [slot for slot in self._slots.values() if slot.name not in _DEVICE_STATE]
         self._written = [slot.position for slot in bindable if slot.written]
         inputs = (slot for slot in bindable if self._signature[slot.name].read)

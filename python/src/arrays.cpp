@@ -21,7 +21,20 @@ Loan import(nb::handle source, bool written, const std::string& name) {
   if (written && nb::try_cast(source, array, false)) {
     fail(ErrorKind::InvalidArgument, "the kernel writes {}, but the array is read-only", name);
   }
-  refuse("{} is not an array of numbers in this machine's byte order", name);
+  const nb::object dtype = nb::getattr(source, "dtype", nb::none());
+  if (dtype.is_none()) refuse("{} cannot be read as an array; pass a NumPy array of numbers", name);
+  const std::string type = nb::str(dtype).c_str();
+  if (nb::getattr(dtype, "isnative", nb::none()).is(nb::bool_(false))) {
+    refuse(
+        "{} holds {}, which is not in this machine's byte order; convert it with "
+        ".astype(array.dtype.newbyteorder('='))",
+        name, type);
+  }
+  if (!nb::getattr(dtype, "names", nb::none()).is_none()) {
+    refuse("{} is a structured array; pass one field, or its words with .view('uint32')", name);
+  }
+  refuse("{} holds {}, which no kernel can take; convert it, as with .astype('float64')", name,
+         type);
 }
 
 binding::Array typedArray(nb::dlpack::dtype type, const std::string& name) {

@@ -26,8 +26,8 @@ constexpr std::string_view kForeignExtensions =
     ".avi .zip .gz .bz2 .xz .zst .7z .tar";
 
 constexpr std::string_view kForeignSignatures[] = {
-    "\x93NUMPY", "\x89PNG", "\x89HDF", "\xFF\xD8\xFF\xE0", "\xFF\xD8\xFF\xE1", "PK\x03\x04", "GIF8",
-    "%PDF",      "RIFF",    "MATLAB"};
+    "\x89HDF", "\xFF\xD8\xFF\xE0", "\xFF\xD8\xFF\xE1", "PK\x03\x04", "GIF8", "%PDF", "RIFF",
+    "MATLAB"};
 
 bool isBytes(const Argument& argument) {
   return argument.type && argument.type->isInteger() && argument.type->bits == 8;
@@ -39,15 +39,25 @@ bool isBytes(const Argument& argument) {
        "load do, or .png for a picture");
 }
 
-/// A pipe cannot be read twice, so it passes.
-bool startsAsForeign(const Path& path) {
+/// Nothing for a pipe, which cannot be read twice.
+std::string startOf(const Path& path) {
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored)) return false;
-  std::array<char, 8> start = {};
+  if (!std::filesystem::is_regular_file(path, ignored)) return {};
+  std::string start(8, '\0');
   InputFile(path).read(std::as_writable_bytes(std::span(start)));
-  return std::ranges::any_of(kForeignSignatures, [&](std::string_view signature) {
-    return std::string_view(start.data(), start.size()).starts_with(signature);
-  });
+  return start;
+}
+
+void requireNoHeader(std::string_view start) {
+  const bool isNpy = start.starts_with("\x93NUMPY");
+  if (isNpy || start.starts_with("\x89PNG")) {
+    fail(ErrorKind::InvalidArgument,
+         "it starts as a {0} file does, and is not raw numbers; give it a name that ends in {0}",
+         isNpy ? ".npy" : ".png");
+  }
+  for (const std::string_view signature : kForeignSignatures) {
+    if (start.starts_with(signature)) refuseForeign();
+  }
 }
 
 void loadRaw(InputFile& file, const Parameter& parameter, Argument& argument) {
@@ -57,6 +67,7 @@ void loadRaw(InputFile& file, const Parameter& parameter, Argument& argument) {
          parameter.name);
   }
   const std::string piped = file.remaining() ? "" : file.readRest(kMaxFileBytes);
+  if (!isBytes(argument)) requireNoHeader(piped);
   const uint64_t bytes = file.remaining().value_or(piped.size());
   Scalar scalar = binding::scalarFor(parameter.contentTraits()).value_or(binding::kFloat32);
   if (bytes % scalar.bytes() != 0) scalar = {Encoding::Uint, 8};
@@ -131,8 +142,9 @@ FileKind requireFileKind(const Path& path, const Parameter& parameter, const Arg
 
 bool loadFile(const Path& path, const Parameter& parameter, Argument& argument) {
   InputFile file(path);
-  if (fileKindOf(path) == FileKind::Unknown && !isBytes(argument) && startsAsForeign(path)) {
-    refuseForeign();
+  const FileKind named = fileKindOf(path);
+  if ((named == FileKind::Unknown || named == FileKind::Raw) && !isBytes(argument)) {
+    requireNoHeader(startOf(path));
   }
   const FileKind kind = requireFileKind(path, parameter, argument);
   if (kind == FileKind::Png) return loadPng(file, argument);

@@ -189,7 +189,7 @@ SQUARE = np.ones((4, 4, 4), np.float32)
         ({"i1": np.full(4, 2**24 + 1)}, TypeError, "i1 as float32, which cannot hold .* 16777217"),
         ({"i1": np.full(4, 1e300)}, TypeError, "i1 as float32, which cannot hold"),
         ({"i1": np.ma.masked_less(SQUARE, 0)}, TypeError, "i1 is a masked array"),
-        ({"i1": np.array(["a"])}, TypeError, "i1 is not an array of numbers"),
+        ({"i1": np.array(["a"])}, TypeError, "i1 holds <U1, which no kernel can take"),
         ({"i1": np.ones((4, 4, 5), np.float32)}, ValueError, r"i1: its shape is \(4, 4, 5\)"),
         ({"i1": np.ones(0, np.float32)}, ValueError, r"i1 has \(0,\)"),
         ({"o0": SQUARE.astype(np.int32)}, TypeError, "o0 as float32, which int32 cannot hold"),
