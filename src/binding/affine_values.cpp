@@ -37,6 +37,27 @@ AffineValue floored(AffineValue value, bool asFloat) {
   return value;
 }
 
+/// Whole steps of the position leave the fraction as it is.
+AffineValue fractionOf(const AffineValue& value) {
+  if (!value.isExact() || !floored(value, true).isKnown) return {};
+  return {
+      .isKnown = true, .isFloat = true, .constant = value.constant - std::floor(value.constant)};
+}
+
+/// Ties go to the even number, which is a step to either side.
+AffineValue rounded(AffineValue value, bool asFloat) {
+  const bool isTie = fractionOf(value).constant == 0.5;
+  value.isBlurred |= isTie;
+  if (!isTie) value.constant += 0.5;
+  return floored(value, asFloat);
+}
+
+AffineValue magnitudeOf(const AffineValue& value) {
+  const bool isPositive =
+      value.isExact() && value.constant >= 0 && std::ranges::min(value.factors) >= 0;
+  return isPositive ? value : AffineValue{};
+}
+
 /// One of the two. Next to a position, a uniform value is taken for the edge that it is clamped to.
 AffineValue either(AffineValue a, AffineValue b) {
   if (a.isUniform() && !b.isUniform()) std::swap(a, b);
@@ -104,7 +125,9 @@ AffineValues::AffineValues(const il::Program& program, const il::DataFlow& flow)
       case Origin::Merge: form = choice(value); break;
       case Origin::LoopMerge: form = induction(id); break;
       case Origin::Result: form = result(value); break;
+      case Origin::Load: form = reloaded(id); break;
       case Origin::Modified:
+        if (value.bits == il::kAbsolute) form = magnitudeOf(known(value.operands[0].value));
         if (value.bits != il::kNegated) break;
         form = scaled(of(value.operands[0].value, value.operands[0].type != il::Type::Int &&
                                                       value.operands[0].type != il::Type::Bits),
@@ -207,6 +230,17 @@ AffineValue AffineValues::result(const FlowValue& value) const {
       return scaled(operand(0), std::exp2(std::fmod(std::abs(operand(1).constant), 32)));
     case Floor:
     case Trunc: return floored(operand(0), true);
+    case Ceil: return scaled(floored(scaled(operand(0), -1), true), -1);
+    case RoundNearest: return rounded(operand(0), true);
+    case Rnd:
+    case FToIRound:
+      return floored(sum(operand(0), {.isKnown = true, .constant = 0.5}),
+                     value.instruction->opcode == Rnd);
+    case Frc: return fractionOf(operand(0));
+    case Abs: return magnitudeOf(operand(0));
+    case Div:
+      if (!isConstant(operand(1)) || operand(1).constant == 0) return {};
+      return scaled(operand(0), 1 / operand(1).constant);
     case FToI:
     case FToU:
     case FToIFloor: return floored(operand(0), false);
@@ -225,6 +259,19 @@ AffineValue AffineValues::result(const FlowValue& value) const {
     case AppendAlloc: return value.inLoop ? AffineValue{} : coordinate(kAppendCount);
     default: return {};
   }
+}
+
+// A word of the thread's own memory, which only one store can have made.
+AffineValue AffineValues::reloaded(ValueId load) const {
+  const FlowValue& value = values_[load];
+  const bool isPrivate = value.reg ? value.reg->file == il::RegisterFile::Indexed
+                                   : infoOf(value.instruction->opcode).space == il::Space::Uav;
+  if (!isPrivate || value.bits != il::kFromScratch || value.operands.empty()) return {};
+  const il::Use& source = value.operands.back();
+  if (source.role == il::Role::Address || source.type != il::Type::Data || source.value > load)
+    return {};
+  const ValueId stored = values_[source.value].operands.back().value;
+  return of(stored, isFloat(stored));
 }
 
 // A variable to which each iteration adds amounts that are the same in all threads.

@@ -51,6 +51,7 @@ class AffineValues {
   AffineValue builtin(const il::FlowValue& value) const;
   AffineValue result(const il::FlowValue& value) const;
   AffineValue choice(const il::FlowValue& value) const;
+  AffineValue reloaded(il::ValueId load) const;
   AffineValue induction(il::ValueId merge) const;
   AffineValue opaque(const il::FlowValue& value) const;
   AffineValue known(il::ValueId id) const;

@@ -38,7 +38,7 @@ struct Argument {
 struct LaunchOptions {
   std::optional<il::Extent> domain, origin, grid, group;
   std::optional<Samplers> samplers;
-  uint32_t samplersSet = 0;  ///< A bit for each that the user chose.
+  uint32_t samplersSet = 0;  ///< A bit for each whose wrapping the user chose.
   /// On a device with its own memory, the arrays stay there for repeated launches.
   bool keepOnDevice = false;
   /// The GPU arrays' owners work in the context's stream, so nothing need wait for the launch.

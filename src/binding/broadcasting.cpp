@@ -79,12 +79,16 @@ std::optional<Axes> broadcastAxes(Plan& plan, const Operand* output, bool pictur
 
 bool isReadInPlace(const Plan& plan, const Operand& operand) {
   return operand.isInput() && operand.footprint().includesOwn && operand.slot().read &&
-         !plan.hasOwnSampler(*operand.parameter);
+         !plan.hasOwnEdges(*operand.parameter);
 }
 
 std::optional<Axes> broadcast(Plan& plan, const Operand* output) {
-  std::optional<Axes> common = broadcastAxes(plan, output, false);
-  return common ? common : broadcastAxes(plan, output, true);
+  // Where both readings fit, as for (3, 3) and (3, 3, 3), a table beside colours is grey.
+  const bool hasColour = std::ranges::any_of(plan.operands, [&](const Operand& operand) {
+    return isReadInPlace(plan, operand) && operand.layout.channels >= 3;
+  });
+  std::optional<Axes> common = broadcastAxes(plan, output, hasColour);
+  return common ? common : broadcastAxes(plan, output, !hasColour);
 }
 
 void findGreyInputs(Plan& plan) {

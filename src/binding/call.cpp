@@ -61,6 +61,7 @@ Call::Call(std::shared_ptr<runtime::Program> program, const Signature& signature
   shapeOutputs(plan_);
   requireReadValues(plan_);
   needsSplitting();  // It may refuse, which is better done before allocating.
+  launched_ = plan_.bounds ? signature.bounded->program(*program_) : program_;
 
   for (size_t position = 0; position < arguments.size(); ++position) {
     Operand& operand = plan_.operands[position];
@@ -155,8 +156,20 @@ void Call::separateAliases() {
   }
 }
 
+size_t Call::positionOf(const Operand& operand) const {
+  if (!plan_.bounds) return &operand - plan_.operands.data();
+  return *launched_->interface().find(operand.slot().kind, operand.slot().number);
+}
+
 void Call::addPiece(const runtime::Domain& domain, std::optional<uint64_t> firstElement) {
-  runtime::Module& module = pieces_.emplace_back(program_, domain).module;
+  runtime::Module& module = pieces_.emplace_back(launched_, domain).module;
+  if (plan_.bounds) {
+    const Array bounds = {
+        .scalar = kUint32, .shape = {4}, .data = reinterpret_cast<std::byte*>(&*plan_.bounds)};
+    module.bindSlot(*launched_->interface().find(il::SlotKind::Constant,
+                                                 *plan_.signature.bounded->boundsBuffer()),
+                    wrap(bounds, shapeOfBytes(bounds.bytes()), *plan_.context.device()));
+  }
   for (const StagedArray& staged : staged_) {
     std::shared_ptr<runtime::Resource> resource = staged.resource();
     if (firstElement && followsPosition(staged.operand())) {
@@ -165,7 +178,7 @@ void Call::addPiece(const runtime::Domain& domain, std::optional<uint64_t> first
                                 *firstElement * format.bytes(), domain.width);
       if (!needsWaiting_) resource->leaveToStream();
     }
-    module.bindSlot(&staged.operand() - plan_.operands.data(), std::move(resource));
+    module.bindSlot(positionOf(staged.operand()), std::move(resource));
   }
   for (unsigned number = 0; plan_.options.samplers && number < il::kSamplers; ++number) {
     module.setSampler(number, (*plan_.options.samplers)[number]);
@@ -220,7 +233,9 @@ runtime::Event Call::launch() {
   }
   runtime::Event event = 0;
   for (auto& [module, domain] : pieces_) {
-    for (const auto& [position, resource] : scratch_) module.bindSlot(position, resource);
+    for (const auto& [position, resource] : scratch_) {
+      module.bindSlot(positionOf(plan_.operands[position]), resource);
+    }
     event = plan_.isPixel() ? context.launch(module, domain)
                             : context.launch(module, runtime::Grid{size, group});
   }

@@ -55,10 +55,13 @@ class Call {
   bool needsSplitting() const;
   void stage();
   void separateAliases();
+  /// Among the slots of the program that is launched.
+  size_t positionOf(const Operand& operand) const;
   void addPiece(const runtime::Domain& domain, std::optional<uint64_t> firstElement);
   void collectScratch(const Scratch& scratch);
 
   std::shared_ptr<runtime::Program> program_;
+  std::shared_ptr<runtime::Program> launched_;  ///< That, or its bounded copy.
   Plan plan_;
   std::vector<StagedArray> staged_;
   std::vector<Scratch> scratch_;

@@ -159,6 +159,16 @@ void traceStrides(std::span<const Touch> touches, double groupThreads, Footprint
   if (moving->perAppend != 0) footprint.reach = Reach::Appended;
 }
 
+int64_t amountByLocalId(std::span<const Touch> touches) {
+  int64_t amount = 0;
+  for (const Touch& touch : touches) {
+    const bool isLocal = touch.x.isBlurred || touch.x.factors[kLocalId] != 0;
+    if (!touch.x.isKnown || touch.x.isShifted || !isLocal) return 0;
+    amount += touch.width;
+  }
+  return amount;
+}
+
 bool isPosition(const il::FlowValue& value) {
   return value.origin == il::Origin::Builtin && value.reg->file != il::RegisterFile::Timer &&
          value.component < 2;
@@ -266,6 +276,8 @@ Footprints footprintsOf(const il::Program& program, const il::Interface& interfa
       const bool isFormatted = formOf(program, slot) != il::SlotForm::Memory;
       if (isFormatted && tracePosition(touches[position], isPixel, footprint)) continue;
       traceStrides(touches[position], isPixel ? 1 : x * y * z, footprint);
+      if (footprint.lastLoad != UINT32_MAX)
+        footprint.loadedByLocalId = amountByLocalId(touches[position]);
       if (footprint.reach == Reach::Appended) footprint.perThread *= appends;
     }
   }

@@ -31,6 +31,8 @@ struct Footprint {
   int64_t end = 0;        ///< Of what thread 0 touches.
   bool isFlat = false;    ///< The number runs over y and z too.
   bool isBounded = true;  ///< The strides and `end` account for all accesses.
+  /// The most that a thread loads, if it does so outside loops and by its id in the group alone.
+  int64_t loadedByLocalId = 0;
 
   /// In the order of the program. An access in a loop comes both first and last.
   il::ValueId firstStore = UINT32_MAX, lastLoad = 0;

@@ -137,7 +137,7 @@ std::optional<Size> areaOfImages(Plan& plan) {
 void requireInputsToFill(Plan& plan, Size area, bool isChosen) {
   for (Operand& operand : plan.operands) {
     const bool isTransposed = operand.isInput() && operand.footprint().reach == Reach::Transposed &&
-                              !plan.hasOwnSampler(*operand.parameter);
+                              !plan.hasOwnEdges(*operand.parameter);
     if ((!isReadInPlace(plan, operand) && !isTransposed) || area.elements() == 0) continue;
     Size size = operand.size();
     Size needed = {area.width, operand.footprint().ignoresY ? 1 : area.height};
@@ -152,7 +152,7 @@ void requireInputsToFill(Plan& plan, Size area, bool isChosen) {
     fail(ErrorKind::InvalidArgument,
          "{} has {} x {} elements, but the kernel reads it at each of {} x {}; make the sizes "
          "agree, "
-         "or choose what lies beyond its edges with {}",
+         "or name a way of wrapping, such as clamp, in {}",
          operand.name(), operand.layout.size.width, operand.layout.size.height, needed.width,
          needed.height, plan.front.wording.sampler);
   }
@@ -197,13 +197,95 @@ void chooseDomain(Plan& plan) {
   launch.size = {launchExtent(area->width - x), launchExtent(area->height - y), 1};
 }
 
-void chooseGrid(Plan& plan, const std::optional<il::Extent>& given) {
-  LaunchSize& launch = plan.launch;
-  if (given) {
-    launch.size = *given;
-    coverBuffers(plan, false);
+[[noreturn]] void refuseSpareThreads(const Plan& plan, const Operand& data) {
+  fail(ErrorKind::InvalidArgument,
+       "{} does not fill the grid's last group, and the zeros beyond its end could change the "
+       "result at line {} of {}; pad it to whole groups, have the kernel compare its position with "
+       "a length, or accept the zeros by giving {}",
+       data.name(), plan.signature.bounded->effects().line, plan.program.fileName,
+       plan.front.wording.grid);
+}
+
+/// Keeps what lies beyond the data from changing a result, or else refuses the call.
+void boundSpareThreads(Plan& plan) {
+  const BoundedKernel* bounded = plan.signature.bounded.get();
+  if (bounded == nullptr) return;
+  const auto& [size, origin, group] = plan.launch;
+  const Operand* model = plan.lengthModel;
+  for (const Operand& operand : plan.operands) {
+    const bool isData =
+        operand.isInput() && operand.footprint().isLinear() && !operand.parameter->isConstant();
+    if (isData && model != nullptr && !model->isInput()) model = &operand;
+  }
+  if (model == nullptr) {
+    model = plan.imageModel != nullptr ? plan.imageModel : givenImageOutput(plan);
+    const Size reached = {uint64_t{size[0]} * group[0], uint64_t{size[1]} * group[1]};
+    if (model != nullptr && model->array && !model->area().contains(reached)) {
+      refuseSpareThreads(plan, *model);
+    }
     return;
   }
+  const Footprint& footprint = model->footprint();
+  const uint64_t groups = uint64_t{size[0]} * (footprint.isFlat ? uint64_t{size[1]} * size[2] : 1);
+  const uint64_t length = model->length();
+  if (length == 0 || length >= groups * footprint.groupStride(group)) return;
+
+  const SpareEffects& effects = bounded->effects();
+  const bool isInOneRow =
+      footprint.isFlat || (group[1] * group[2] == 1 && size[1] == 1 && size[2] == 1);
+  const bool endsEarly = effects.canEndEarly && footprint.reach == Reach::Own && isInOneRow &&
+                         length % footprint.perThread == 0 && model->threads() < UINT32_MAX;
+  const bool skipsAtomics = !effects.atomics.empty() && length < UINT32_MAX &&
+                            &plan.operands[effects.atomics.begin()->second.slot] == model;
+  if (!bounded->boundsBuffer() || (!endsEarly && !skipsAtomics)) refuseSpareThreads(plan, *model);
+  DataBounds& bounds = plan.bounds.emplace();
+  if (endsEarly) bounds.threads = model->threads();
+  if (skipsAtomics) bounds.bytes = length;
+}
+
+[[noreturn]] void refuseUnreached(const Plan& plan, const Operand& input, std::string_view cause) {
+  fail(ErrorKind::InvalidArgument,
+       "the kernel would reach only part of {}, since {}; give less data, or say how much to run "
+       "with {}",
+       input.name(), cause, plan.front.wording.grid);
+}
+
+void takeDeclaredGrid(Plan& plan) {
+  constexpr std::string_view kCause = "it declares too few groups";
+  const auto& [size, origin, group] = plan.launch;
+  const std::optional<uint64_t> needed = coverBuffers(plan, false);
+  const Operand* model = plan.lengthModel;
+  if (needed && model->isInput() &&
+      *needed > size[0] * (model->footprint().isFlat ? uint64_t{size[1]} * size[2] : 1)) {
+    refuseUnreached(plan, *model, kCause);
+  }
+  const Size reached = {uint64_t{size[0]} * group[0], uint64_t{size[1]} * group[1]};
+  if (plan.imageModel != nullptr && !reached.contains(plan.imageModel->area())) {
+    refuseUnreached(plan, *plan.imageModel, kCause);
+  }
+}
+
+/// For a kernel whose groups all do the same.
+void requireOneGroupToReachInputs(const Plan& plan) {
+  const il::Extent& group = plan.launch.group;
+  const int64_t threads = int64_t{group[0]} * group[1] * group[2];
+  for (const Operand& operand : plan.operands) {
+    const Footprint& footprint = operand.footprint();
+    if (!operand.isInput() || operand.parameter->isConstant()) continue;
+    const bool isStrided = footprint.reach == Reach::Fixed && footprint.perLocalId != 0;
+    const uint64_t reached = isStrided ? footprint.perLocalId * (threads - 1) +
+                                             std::max(footprint.end, footprint.perLocalId)
+                                       : footprint.loadedByLocalId * threads;
+    const uint64_t length =
+        operand.parameter->isFormatted() ? operand.size().elements() : operand.length();
+    if (reached != 0 && length > reached) {
+      refuseUnreached(plan, operand, "it finds its data by the thread's number within one group");
+    }
+  }
+}
+
+void coverData(Plan& plan) {
+  LaunchSize& launch = plan.launch;
   if (const std::optional<Size> area = areaOfImages(plan)) {
     requireInputsToFill(plan, *area, false);
     launch.size = {launchExtent(divideUp(area->width, launch.group[0])),
@@ -220,6 +302,17 @@ void chooseGrid(Plan& plan, const std::optional<il::Extent>& given) {
   if (plan.signature.needsOneGroup) groups = 1;
   if (!groups || plan.signature.usesY) askForSize(plan);
   launch.size = {launchExtent(*groups), 1, 1};
+}
+
+void chooseGrid(Plan& plan, const std::optional<il::Extent>& given) {
+  if (given) plan.launch.size = *given;
+  if (plan.options.grid) {
+    coverBuffers(plan, false);
+    return;
+  }
+  (given ? takeDeclaredGrid : coverData)(plan);
+  if (plan.signature.needsOneGroup) requireOneGroupToReachInputs(plan);
+  boundSpareThreads(plan);
 }
 
 }  // namespace

@@ -33,6 +33,14 @@ std::shared_ptr<runtime::Resource> wrap(const Array& array, const runtime::Shape
   return runtime::Resource::wrapDevice(device, array.data, shape);
 }
 
+bool Plan::hasOwnSampler(const Parameter& parameter) const {
+  for (unsigned number = 0; options.samplers && number < il::kSamplers; ++number) {
+    const il::Sampler& sampler = (*options.samplers)[number];
+    if ((parameter.samplers >> number & 1) != 0 && (sampler.linear || sampler.fetch4)) return true;
+  }
+  return hasOwnEdges(parameter);
+}
+
 Array Plan::onHost(const Operand& operand) const {
   const Array& array = *operand.array;
   if (!array.gpu) return array;

@@ -64,12 +64,16 @@ struct Plan {
   Axes imageShape;
   /// The input whose length decides the number of threads, where they are numbered.
   const Operand* lengthModel = nullptr;
+  /// If the call runs the signature's bounded kernel.
+  std::optional<DataBounds> bounds;
 
   bool isPixel() const { return program.kind == il::KernelKind::Pixel; }
-  /// Whether the user chose a sampler that the slot is read through.
-  bool hasOwnSampler(const Parameter& parameter) const {
+  /// Whether the user chose what lies beyond the slot's edges.
+  bool hasOwnEdges(const Parameter& parameter) const {
     return (parameter.samplers & options.samplersSet) != 0;
   }
+  /// Whether the user chose that, or a filter that reads an element's neighbours.
+  bool hasOwnSampler(const Parameter& parameter) const;
 
   /// The array itself, or its contents fetched from a GPU.
   Array onHost(const Operand& operand) const;

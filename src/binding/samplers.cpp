@@ -37,15 +37,18 @@ il::Sampler parseSampler(std::string_view words) {
 uint32_t setSampler(std::optional<uint32_t> number, std::string_view words, uint32_t inUse,
                     Samplers& samplers) {
   const il::Sampler sampler = parseSampler(words);
+  const bool choosesEdges = std::ranges::any_of(split(words, ","), [](std::string_view word) {
+    return std::ranges::count(kWraps, word) > 0;
+  });
   if (!number) {
     samplers.fill(sampler);
-    return inUse;
+    return choosesEdges ? inUse : 0;
   }
   if (*number >= il::kSamplers || (inUse >> *number & 1) == 0) {
     fail(ErrorKind::InvalidArgument, "the kernel does not use sampler {}", *number);
   }
   samplers[*number] = sampler;
-  return 1U << *number;
+  return choosesEdges ? 1U << *number : 0;
 }
 
 }  // namespace ilium::binding

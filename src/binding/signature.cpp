@@ -146,6 +146,9 @@ Signature signatureOf(const il::Program& program, const il::Interface& interface
     if (infoOf(instruction.opcode).space != il::Space::AppendCounter) return;
     signature.appendCounters = std::max(signature.appendCounters, instruction.suffixes.id + 1);
   });
+  if (auto effects = spareEffectsOf(program, flow, footprints.slots)) {
+    signature.bounded = std::make_shared<BoundedKernel>(program, std::move(*effects));
+  }
   return signature;
 }
 

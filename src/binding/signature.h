@@ -2,6 +2,7 @@
 // touches.
 #pragma once
 
+#include "binding/bounded_kernel.h"
 #include "binding/footprint.h"
 #include "il/facts.h"
 #include "il/value_types.h"
@@ -48,6 +49,8 @@ struct Signature {
   bool usesY = false;
   bool needsOneGroup = false;
   unsigned appendCounters = 0;  ///< One more than the highest id in use.
+  /// Null if the zeros beyond the end of the data change no result.
+  std::shared_ptr<const BoundedKernel> bounded;
 };
 
 Signature signatureOf(const il::Program& program, const il::Interface& interface,

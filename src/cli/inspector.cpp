@@ -77,6 +77,7 @@ std::shared_ptr<runtime::Device> Inspector::openDevice() {
 
 void Inspector::onStep(const reference::TraceStep& step) {
   const il::Location at = step.instruction->location;
+  if (at.line == 0) return;  // One of the tests that keep a kernel within its data.
   std::string_view text = text_.excerpt(at, kShownColumns);
   text = text.substr(0, text.find(';'));
   text = text.substr(0, text.find_last_not_of(' ') + 1);

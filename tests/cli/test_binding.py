@@ -87,7 +87,7 @@ def test_the_default_grid_and_shapes_cover_the_data(ilium):
     data = np.random.default_rng(2).integers(1, 256, size=2**18 + 1, dtype=np.uint8)
     data.tofile("data.bin")
     ilium("run histogram.il uav0=data.bin uav1=:out.npy")
-    assert_array_equal(np.load("out.npy")[1:], np.bincount(data)[1:])
+    assert_array_equal(np.load("out.npy"), np.bincount(data))
 
 
 def test_counters_are_shown_and_start_at_zero_in_each_run(ilium):
@@ -137,7 +137,7 @@ def test_text_and_foreign_files_are_raw_only_as_bytes(ilium, name):
 
 def test_a_foreign_file_is_known_by_its_start_too(ilium):
     Image.fromarray(NOISE).save("picture.dat", "PNG")
-    assert "this kind of file" in ilium.fails("run copy.il i0=picture.dat --type i0=float32")
+    assert "ends in .png" in ilium.fails("run copy.il i0=picture.dat --type i0=float32")
 
 
 def as_literals(text):
@@ -183,3 +183,25 @@ def test_a_kernel_on_standard_input(ilium):
     text = Path("truncate.il").read_text()
     assert outputs(ilium, "- i0=2.5", input=text) == {"o0": ("int32", [2])}
     assert ilium.fails("check -", input="il_ps_2_0\nmoov\nend").startswith("<stdin>:2:1: error")
+
+
+@pytest.mark.parametrize("newline", [r"\x0a", r"\xA", r"\012", r"\12"])
+def test_a_numeric_escape_ends_a_comment(ilium, newline):
+    text = BUFFERS % "; twice@add r1.x, r1.x, r1.x"
+    Path("host.c").write_text(f"char *k = {json.dumps(text)};".replace("@", f'{newline}" "'))
+    ilium("run host.c uav0=1,2 uav1=:out.npy")
+    assert np.load("out.npy").tolist() == [2, 4]
+
+
+@pytest.mark.parametrize("between", ["EXTRA", "#if 0"])
+def test_the_preprocessor_is_named_where_it_cuts_a_kernel(ilium, between):
+    Path("host.c").write_text(f'char *k = "il_ps_2_0\\n"\n{between}\n"end\\n";\n')
+    message = ilium.fails("check host.c")
+    assert "host.c:2:1" in message
+    assert "does not run the preprocessor" in message
+
+
+def test_a_numpy_file_under_another_name_is_not_raw_numbers(ilium):
+    np.save("values.npy", np.ones(4, np.float32))
+    Path("values.npy").rename("values.bin")
+    assert "a name that ends in .npy" in ilium.fails("run twice.il uav0=values.bin")
