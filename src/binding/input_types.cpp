@@ -186,6 +186,15 @@ Scalar typeForArray(const Plan& plan, Operand& operand, size_t position) {
   const bool isNarrowImage = parameter.isFormatted() && given.bits < 32;
   if (operand.asBits) return type == Float && isNarrowImage && given.isInteger() ? kFloat32 : given;
 
+  const bool changesHighWords =
+      parameter.signsChanged != 0 && (parameter.signsChanged & 0b0101) == 0;
+  if (changesHighWords && !traits.has(il::Traits::kClasses) && given == kFloat64 &&
+      !operand.isList && operand.array->parts == 1) {
+    refuse(
+        "the kernel changes the sign of every other word of {}, which suits doubles as well as "
+        "pairs of floats; convert it to float32, or {}, and the output's too",
+        operand.name(), phrase(plan.front.wording.passBits, parameter));
+  }
   if (type == Float) return isNarrowImage && !given.isInteger() ? given : kFloat32;
   if (type == Double) return kFloat64;
   const bool isPackedImage = type == Packed && parameter.isFormatted() && given != kFloat32;

@@ -27,7 +27,8 @@ bool constantNeeds(const Plan& plan, il::Encoding encoding) {
         return false;
       int32_t bits = 0;
       std::memcpy(&bits, operand.array->data + 4 * word, 4);
-      if (bits >= 0) return false;
+      if (bits >= 0 || (encoding == il::Encoding::Sint && traits.has(il::Traits::kBitwise)))
+        return false;
       const Value wanted = encoding == il::Encoding::Uint
                                ? Value(uint64_t{static_cast<uint32_t>(bits)})
                                : Value(int64_t{bits});
@@ -52,6 +53,20 @@ bool resultsAreUnsigned(const Plan& plan, il::Traits written) {
     hasUnsigned |= operand.scalar.encoding == il::Encoding::Uint && operand.scalar.bits >= 32;
   }
   return hasUnsigned;
+}
+
+/// Whether a negative constant may take unsigned inputs below zero, and int32 holds all of those.
+bool mayTurnNegative(const Plan& plan, il::Traits written) {
+  if (written.has(il::Traits::kMostlyUnsigned) || !constantNeeds(plan, il::Encoding::Sint) ||
+      constantNeeds(plan, il::Encoding::Uint)) {
+    return false;
+  }
+  return std::ranges::all_of(plan.operands, [&](const Operand& input) {
+    if (!input.isInput() || input.parameter->isConstant() || input.scalar != kUint32) return true;
+    const Array array = plan.onHost(input);
+    return convertValues(array.scalar, array.data, kInt32, nullptr, array.count(),
+                         Rounding::None) == array.count();
+  });
 }
 
 /// Whether an integer result may fall outside the range of `holder`, to judge by the inputs' signs.
@@ -129,7 +144,8 @@ ResultType resultType(const Plan& plan, const Operand& output, unsigned channels
   }
   if (type != il::ValueType::Unknown) {
     ResultType result = {.scalar = *scalarFor(written), .eitherSign = takesEitherSign(written)};
-    if (result.scalar.isInteger() && result.eitherSign && resultsAreUnsigned(plan, written)) {
+    if (result.scalar.isInteger() && result.eitherSign && resultsAreUnsigned(plan, written) &&
+        (output.array || !mayTurnNegative(plan, written))) {
       result.scalar.encoding = il::Encoding::Uint;
     }
     return result;

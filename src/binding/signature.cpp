@@ -46,6 +46,7 @@ void noteAccess(const il::FlowValue& access, Traits uses, Parameter& parameter) 
   parameter.splitsPairs |=
       uses.has(access.component % 2 == 0 ? Traits::kStoredOdd : Traits::kStoredEven);
   parameter.reordersWords |= uses.has(Traits::kStored & ~(Traits::kStoredX << access.component));
+  if (uses.has(Traits::kLikelyFloat)) parameter.signsChanged |= 1U << access.component;
   if (parameter.isFormatted()) parameter.wordsRead[access.component] |= access.reaches;
   if (parameter.isConstant() && access.operands.empty()) {
     parameter.wordsRead[uint64_t{access.reg->offset} * 4 + access.component] |= access.reaches;

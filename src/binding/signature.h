@@ -25,6 +25,7 @@ struct Parameter {
   unsigned accessBytes = 0;    ///< The widest access to one component: 1, 2 or 4; or 0 if none.
   bool splitsPairs = false;    ///< Its words are moved in a way that would break up 64-bit numbers.
   bool reordersWords = false;  ///< They are moved other than by a plain copy.
+  uint8_t signsChanged = 0;    ///< A bit for each component that is negated or made absolute.
   bool hasOneLoad = true;      ///< No second instruction could fetch the rest of a wider number.
 
   bool isConstant() const { return slot.kind == il::SlotKind::Constant; }

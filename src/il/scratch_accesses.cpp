@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace ilium::il {
 namespace {
@@ -205,11 +206,10 @@ class ScratchLinker {
       const PlacedAccess& load, const std::vector<const PlacedAccess*>& stores) const {
     constexpr size_t kMaxOverwriters = 64;
     std::vector<const PlacedAccess*> overwriters, reaching;
-    for (auto each = stores.rbegin(); each != stores.rend(); ++each) {
-      const PlacedAccess& store = **each;
-      if (store.overwrites && store.value < load.value && load.value < store.scopeEnd &&
+    for (const PlacedAccess* store : std::views::reverse(stores)) {
+      if (store->overwrites && store->value < load.value && load.value < store->scopeEnd &&
           overwriters.size() < kMaxOverwriters) {
-        overwriters.push_back(&store);
+        overwriters.push_back(store);
       }
     }
     for (const PlacedAccess* store : stores) {

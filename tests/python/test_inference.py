@@ -109,10 +109,21 @@ def test_moved_words_do_not_scramble_other_widths(kernel):
         same(gather([1, 0], table).ravel(), [4, 5, 6, 7, 0, 1, 2, 3], "uint8")
 
 
+def test_a_sign_change_in_high_words_is_ambiguous():
+    body = "uav_raw_load_id(0) r0.xy, r9.y\nuav_raw_store_id(1) mem.xy, r9.y, r0.xyxy_neg(y)"
+    negate = ilium.compile(compute(body))
+    with pytest.raises(TypeError, match="doubles as well as pairs of floats"):
+        negate(np.array([1.1, 2.2]))
+    out = negate(ilium.bits(np.array([1.1, 2.2])), uav1=ilium.bits(np.zeros(2)))
+    same(out, [-1.1, -2.2], "float64")
+
+
 def test_constants_count_towards_the_sign():
     add = ilium.compile(kernels.ADD_COUNT)
     same(add([1, 2], 3 * 10**9), [3000000001, 3000000002], "uint32")
     same(add([1], 3 * 10**9, uav1=np.zeros(1, int)), [3000000001], int)
+    same(add(np.uint32([1, 2]), -5), [-4, -3], "int32")
+    same(add(np.uint32([2**32 - 1]), -5), [2**32 - 6], "uint32")
     for constant, dtype in ((3 * 10**9, "int32"), (-5, "uint32")):
         with pytest.raises(TypeError, match=f"which {dtype} cannot hold"):
             add([1], constant, uav1=np.zeros(1, dtype))
