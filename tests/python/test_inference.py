@@ -70,7 +70,8 @@ def test_a_type_that_cannot_be_told_must_be_stated():
     for values in ([2, 4, 6], np.int32([2, 4, 6])):
         with pytest.raises(TypeError, match=r"uav0 in an x# array, LDS or GDS .*ilium.bits"):
             kernel(values, 256)
-    same(kernel(ilium.bits(np.float32([2, 4, 6])), 256), [1, 3, 5], "float32")
+    values = np.arange(64, dtype=np.float32)
+    same(kernel(ilium.bits(values), 256), 1.5 * values, "float32")
 
 
 def test_a_list_does_not_fill_a_record():
