@@ -33,7 +33,8 @@ struct OpInfo {
 };
 
 inline constexpr OpInfo kOps[] = {
-#define ILIUM_IR_OP(name, operands, traits, attribute) {#name, operands, traits, attribute{}},
+#define ILIUM_IR_OP(name, operands, traits, attribute) \
+  {#name, operands, traits, Attribute(std::in_place_type<attribute>)},
 #include "ir/ops.def"
 #undef ILIUM_IR_OP
 };

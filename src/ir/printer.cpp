@@ -38,10 +38,11 @@ std::string detailsOf(const Kernel& kernel, const Node& node) {
         node.op == Op::Atomic
             ? std::string(kAtomics[static_cast<size_t>(access.atomic)])
             : fmt::format("{} bytes, words {:#x}", access.elementBytes, access.wordMask);
-    constexpr std::string_view kProvenAxes[] = {"", ", x proven", ", y proven", ", x and y proven"};
+    const bool isPartlyProven = access.bounds != Bounds::Proven && !isLinear(node.address());
+constexpr std::string_view kProvenAxes[] = {"", ", x proven", ", y proven", ", x and y proven"};
     return fmt::format(" {} [{}, {}{}{}{}]", kernel.bufferOf(node).name, what,
                        kBounds[static_cast<size_t>(access.bounds)],
-                       kProvenAxes[access.bounds == Bounds::Proven ? 0 : access.provenAxes],
+                       kProvenAxes[isPartlyProven ? access.provenAxes : 0],
                        access.acquires() ? ", acquire" : "", access.releases() ? ", release" : "");
   }
   constexpr std::string_view kScopes[] = {" wavefront", " group", " device"};

@@ -173,6 +173,13 @@ class StatementWriter {
     });
   }
 
+  // PoCL 3.1 can crash on a loop in which all threads follow one chain of shared addresses. Such a
+  // loop may wait, and so has a fence.
+  bool needsVolatileParameters(const ir::Node& loop) const {
+    const auto synchronizes = [](const ir::Node& node) { return node.synchronizes(); };
+    return divergence_ && ir::contains(loop, Op::Fence) && !ir::contains(loop, synchronizes);
+  }
+
   // Mesa's llvmpipe goes on computing in the SIMD lanes that have left a loop, and spoils their
   // results. It keeps those safe if the loop has another way out, with other values.
   bool hasDecoyExits() const { return values_.options.arithmetic.hidesOperands; }
@@ -217,7 +224,8 @@ class StatementWriter {
   }
 
   void construct(const ir::Node& node, const Surroundings& around) {
-    for (Value parameter : node.parameters) declare(parameter, node.operands[parameter->index()]);
+    for (Value parameter : node.parameters)
+      declare(parameter, node.operands[parameter->index()], needsVolatileParameters(node));
     if (loopOf_[&node] == nullptr) {
       const bool isVolatile = needsVolatileResults(node);
       for (Value result : node.results) declareResult(node, result, isVolatile);

@@ -152,8 +152,19 @@ void Idioms::classify(const Code& code, const DependenceGraph::Loop& loop) {
   const auto isSteady = [&](NodeId id) {
     return !induction.varies(id) || combinesConditions(code, graph_.nodes[id]);
   };
-  for (const uint32_t step : readsDeciding(isSteady)) {
-    if (iteratesOn(code, code.blockAt(loop.step), code.step(step))) continue;
+  const Span steps = code.blockAt(loop.step);
+  std::set<uint32_t> deciding = readsDeciding(isSteady);
+  // One thread may poll for its group, and pass on what it finds through LDS.
+  const auto isInLds = [&](uint32_t step) { return code.step(step).info->space == il::Space::Lds; };
+  if (std::ranges::any_of(deciding, isInLds)) {
+    for (const auto& [store, values] : graph_.stored) {
+      if (store.first < steps.begin || store.first >= steps.end || !isInLds(store.first)) continue;
+      deciding.merge(
+          readsBehind(graph_, values, {loop.decision, loop.end}, Follow::DataAndControl, isSteady));
+    }
+  }
+  for (const uint32_t step : deciding) {
+    if (iteratesOn(code, steps, code.step(step))) continue;
     purposes_[step].polls = purposes_[step].acquires = true;
     storesRelease_ = atomicsRelease_ = true;
   }

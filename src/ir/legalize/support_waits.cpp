@@ -75,8 +75,8 @@ class FencePlacer {
 
 class WaitSupporter : public Rewriter {
  public:
-  WaitSupporter(const Kernel& kernel, const Waits& waits, const Target& target)
-      : Rewriter(kernel), waits_(waits), target_(target), fences_(kernel, waits) {
+  WaitSupporter(const Kernel& kernel, const Waits& waits)
+      : Rewriter(kernel), waits_(waits), fences_(kernel, waits) {
     for (const auto& [access, ordering] : waits.accesses)
       isWithinGroup_ &= kernel.accessesLocalMemory(*access);
   }
@@ -114,13 +114,11 @@ class WaitSupporter : public Rewriter {
     Value phase = build.with(Op::URem, count, polls ? kPollsPerYield : kStepsPerYield);
     build.when(build.with(Op::IEq, phase, 0), [&] {
       fence(!readsGlobal);
-      // Where wavefronts must be interleaved by hand, a Yield slows the whole kernel.
-      if (polls || target_.hasIndependentWavefronts) build.yield();
+      build.yield();
     });
   }
 
   const Waits& waits_;
-  const Target& target_;
   const FencePlacer fences_;
   bool isWithinGroup_ = true;
   std::unordered_map<Value, uint64_t> counters_;
@@ -133,7 +131,7 @@ bool supportWaits(Kernel& kernel, const Target& target) {
   if (kernel.isPixel || (!yields && !contains(*kernel.body, Op::Atomic))) return false;
   const Waits waits(kernel);
   if (waits.accesses.empty() && !yields) return false;
-  kernel = WaitSupporter(kernel, waits, target).run();
+  kernel = WaitSupporter(kernel, waits).run();
   if (!waits.loops.empty()) buildSsa(kernel, target);
   return true;
 }
