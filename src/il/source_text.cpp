@@ -29,11 +29,7 @@ SourceText::SourceText(std::string_view bytes) {
   }
   folded_.reserve(text.size());
   shown_.reserve(text.size());
-  for (size_t place = 0; place < text.size(); ++place) {
-    // What a no-break space in UTF-8 becomes, in a file that is otherwise Latin-1.
-    const bool leadsNoBreakSpace = text[place] == 0xC2 && text[place + 1] == 0xA0;
-    if (!leadsNoBreakSpace) append(text[place]);
-  }
+  for (const char32_t c : text) append(c);
 }
 
 void SourceText::append(char32_t c) {

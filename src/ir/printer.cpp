@@ -4,6 +4,8 @@
 
 #include <string_view>
 
+#include "ir/patterns.h"
+
 namespace ilium::ir {
 namespace {
 
@@ -39,7 +41,7 @@ std::string detailsOf(const Kernel& kernel, const Node& node) {
             ? std::string(kAtomics[static_cast<size_t>(access.atomic)])
             : fmt::format("{} bytes, words {:#x}", access.elementBytes, access.wordMask);
     const bool isPartlyProven = access.bounds != Bounds::Proven && !isLinear(node.address());
-constexpr std::string_view kProvenAxes[] = {"", ", x proven", ", y proven", ", x and y proven"};
+    constexpr std::string_view kProvenAxes[] = {"", ", x proven", ", y proven", ", x and y proven"};
     return fmt::format(" {} [{}, {}{}{}{}]", kernel.bufferOf(node).name, what,
                        kBounds[static_cast<size_t>(access.bounds)],
                        kProvenAxes[isPartlyProven ? access.provenAxes : 0],

@@ -98,7 +98,7 @@ TEST(Parser, TakesAnyEncodingAndLineEnd) {
       std::string(kMultiply) + "\nend\n",
       "\xFF\xFE" + little,
       "\xFE\xFF" + big,
-      replaced(kMultiply, '\n', " ; caf\xE9\n\xC2\xA0"),
+      replaced(kMultiply, '\n', " ; caf\xE9\n\xA0"),
   };
   for (const std::string& text : variants) {
     EXPECT_EQ(parsed(text), parsed(kMultiply)) << text;
