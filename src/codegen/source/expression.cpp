@@ -36,8 +36,10 @@ Expression infix(const Expression& left, std::string_view symbol, const Expressi
 
 Expression conditional(const Expression& test, const Expression& ifTrue,
                        const Expression& ifFalse) {
-  return {fmt::format("{} ? {} : {}", test.within(Binding::Logical),
-                      ifTrue.within(Binding::Logical), ifFalse.within(Binding::Logical)),
+  // Compilers warn of `a & b ? x : y`.
+  const Binding bare = test.binding == Binding::Bitwise ? Binding::Unary : Binding::Logical;
+  return {fmt::format("{} ? {} : {}", test.within(bare), ifTrue.within(Binding::Logical),
+                      ifFalse.within(Binding::Logical)),
           Binding::Conditional};
 }
 

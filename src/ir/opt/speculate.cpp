@@ -6,6 +6,7 @@
 //   s = loop { ... plainmul a, b ... }   =>   g = loop { ... fma a, b, +0 ... }
 //                                             s = if (g is NaN) { the loop as it was } else { g }
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "ir/analysis/guesses.h"
@@ -115,7 +116,9 @@ class LoopSpeculator : public Speculator {
     }
     breakExit_ = old.regions[0][0];
     breakOperands_ = comparison->operands;
-    std::erase_if(breakOperands_, [](Value operand) { return operand->isConstant(); });
+    std::erase_if(breakOperands_, [](Value operand) {
+      return operand->isConstant() && !std::isnan(operand->asFloat());
+    });
     copy(old);
   }
 

@@ -161,6 +161,13 @@ llvm::Value* Arithmetic::emitFloat(const ir::Node& node, Operands operands) {
     inputs[number] = {arithmeticOperand(flushesInputs && !isFlushed ? flush(value) : value),
                       isFlushed || flushesInputs};
   }
+  if (node.type == ir::Type::B32 && (node.op == Op::FAdd || node.op == Op::FMul ||
+                                     node.op == Op::PlainMul || node.op == Op::FDiv)) {
+    for (const size_t side : {0, 1}) {
+      if (inputs[1 - side].isFlushed) continue;
+      inputs[side].value = besideDenormal(inputs[side].value, node.op == Op::FAdd ? -0.0F : 1.0F);
+    }
+  }
   llvm::Value* x = inputs[0].value;
   llvm::Value* y = inputs[1].value;
   llvm::Type* type = x->getType();

@@ -36,6 +36,8 @@ class Arithmetic {
   virtual llvm::Value* compare(llvm::CmpInst::Predicate predicate, Operand x, Operand y) {
     return b.CreateFCmp(predicate, x.value, y.value);
   }
+  /// An operand of a sum, product or quotient that must flush the other, even beside `identity`.
+  virtual llvm::Value* besideDenormal(llvm::Value* x, float /*identity*/) { return x; }
   virtual llvm::Value* minimum(bool isMaximum, Operand x, Operand y) = 0;
   virtual llvm::Value* toInteger(bool isSigned, llvm::Value* x) = 0;
   virtual llvm::Value* approximate(ir::Op op, llvm::Value* x) = 0;

@@ -2,12 +2,17 @@
 
 #include <llvm/IR/IntrinsicsX86.h>
 
+#include "codegen/llvm/simd/masked_identities.h"
 #include "codegen/llvm/simd/shuffles.h"
 
 namespace ilium::codegen {
 
 using llvm::ConstantFP;
 namespace intrinsic = llvm::Intrinsic;
+
+llvm::Value* SimdArithmetic::besideDenormal(llvm::Value* x, float identity) {
+  return target_.hasMaskRegisters && x->getType()->isVectorTy() ? hideChoiceOf(b, x, identity) : x;
+}
 
 // x86's instruction gives its second operand for a NaN and for two zeros. Each case that can occur
 // is mended afterwards.

@@ -16,6 +16,7 @@ class SimdArithmetic : public Arithmetic {
  private:
   bool needsFlushing() const override { return keepsDenormals_; }
   bool hasFma() const override { return target_.hasFma; }
+  llvm::Value* besideDenormal(llvm::Value* x, float identity) override;
   llvm::Value* minimum(bool isMaximum, Operand x, Operand y) override;
   llvm::Value* toInteger(bool isSigned, llvm::Value* x) override;
   llvm::Value* approximate(ir::Op op, llvm::Value* x) override;
