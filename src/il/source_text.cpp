@@ -29,7 +29,24 @@ SourceText::SourceText(std::string_view bytes) {
   }
   folded_.reserve(text.size());
   shown_.reserve(text.size());
-  for (const char32_t c : text) append(c);
+  for (auto next = text.begin(); next != text.end();) {
+    const auto end = std::find_if(next, text.end(), [](char32_t c) { return !isPrintable(c); });
+    if (end != next) appendPrintable({next, end});
+    next = end;
+    if (next != text.end()) append(*next++);
+  }
+}
+
+void SourceText::appendPrintable(std::u32string_view run) {
+  afterCarriageReturn_ = false;
+  shown_.resize(shown_.size() + run.size());
+  folded_.resize(folded_.size() + run.size());
+  char* shown = shown_.data() + shown_.size() - run.size();
+  char* folded = folded_.data() + folded_.size() - run.size();
+  for (const char32_t c : run) {
+    *shown++ = static_cast<char>(c);
+    *folded++ = static_cast<char>(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+  }
 }
 
 void SourceText::append(char32_t c) {
@@ -43,12 +60,7 @@ void SourceText::append(char32_t c) {
     lineStarts_.push_back(folded_.size());
     return;
   }
-  if (isBlank(c)) c = ' ';
-  if (isPrintable(c)) {
-    shown_ += static_cast<char>(c);
-    folded_ += static_cast<char>(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
-    return;
-  }
+  if (isBlank(c)) return appendPrintable(U" ");
   // Control characters must not reach a terminal.
   if (c < 0xA0 || c > 0xFFFF) c = kReplacement;
   folded_ += kForeign;

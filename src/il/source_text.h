@@ -27,6 +27,8 @@ class SourceText {
   std::string_view excerpt(Location from, size_t length) const;
 
  private:
+  void appendPrintable(std::u32string_view run);
+  /// For any other character.
   void append(char32_t character);
 
   size_t shownPosition(size_t folded) const;

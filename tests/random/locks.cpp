@@ -105,12 +105,12 @@ class LockWriter : ScalarWriter {
 
   // Threads
 
-  std::string component() { return compute("iand", "r20.y", w_.integer(il::kWavefrontSize - 1)); }
+  std::string lane() { return compute("iand", "r20.y", w_.integer(il::kWavefrontSize - 1)); }
   std::string wavefront() { return compute("ushr", "r20.y", w_.integer(6)); }
 
   std::string leadsWavefront() {
     const uint32_t fewest = (plan_.groupThreads() - 1) % il::kWavefrontSize + 1;
-    return compute("ieq", component(), w_.integer(dice_.pick({0U, dice_.below(fewest)})));
+    return compute("ieq", lane(), w_.integer(dice_.pick({0U, dice_.below(fewest)})));
   }
   std::string leadsGroup() {
     return compute("ieq", "r20.y", w_.integer(dice_.pick({0U, plan_.groupThreads() - 1})));
@@ -199,7 +199,7 @@ class LockWriter : ScalarWriter {
     const bool forGroup = acrossGroups_ && dice_.percent(35);
     const bool forItself = !forGroup && dice_.percent(50);
     const std::string leads = forGroup ? leadsGroup() : leadsWavefront();
-    const Variable sum = dataWord(sharingGroup(), forGroup ? "r20.y" : forItself ? zero_ : component());
+    const Variable sum = dataWord(sharingGroup(), forGroup ? "r20.y" : forItself ? zero_ : lane());
     const auto meet = [&] { forGroup ? barrier() : fence(); };
     w_.line("if_logicalnz {}", leads);
     queue(lock);

@@ -8,6 +8,7 @@
 //
 // A barrier goes outside a loop or a divergent branch where that serves, since it costs more there.
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
@@ -128,13 +129,13 @@ class BarrierPlacer {
     }
     std::vector<PendingAccess> clashing;
     // The latest access is the likeliest, and a barrier after it serves the others too.
-    for (auto earlier = pending.rbegin(); earlier != pending.rend(); ++earlier) {
-      if (isSecondSweep_ && earlier->repeatedLoop == Conflicts::kSameIteration) continue;
+    for (const auto& earlier : std::views::reverse(pending)) {
+      if (isSecondSweep_ && earlier.repeatedLoop == Conflicts::kSameIteration) continue;
       const auto clashes = [&](Value later) {
-        return conflicts_.between(*nodeOf(*earlier), *later, earlier->repeatedLoop);
+        return conflicts_.between(*nodeOf(earlier), *later, earlier.repeatedLoop);
       };
       if (!std::ranges::any_of(accesses, clashes)) continue;
-      clashing.push_back(*earlier);
+      clashing.push_back(earlier);
       if (!isSecondSweep_) break;
     }
     for (const PendingAccess& earlier : clashing) {
