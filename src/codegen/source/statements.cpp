@@ -224,8 +224,9 @@ class StatementWriter {
   }
 
   void construct(const ir::Node& node, const Surroundings& around) {
+    const bool hasVolatileParameters = node.op == Op::Loop && needsVolatileParameters(node);
     for (Value parameter : node.parameters)
-      declare(parameter, node.operands[parameter->index()], needsVolatileParameters(node));
+      declare(parameter, node.operands[parameter->index()], hasVolatileParameters);
     if (loopOf_[&node] == nullptr) {
       const bool isVolatile = needsVolatileResults(node);
       for (Value result : node.results) declareResult(node, result, isVolatile);
