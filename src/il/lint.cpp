@@ -4,6 +4,8 @@
 #include <bit>
 #include <set>
 
+#include "support/float_text.h"
+
 namespace ilium::il {
 namespace {
 
@@ -119,10 +121,10 @@ class Linter {
                        isDenormal ? 0.0F : std::bit_cast<float>(bits)));
     } else if (isFloat && !notation_.decimals.contains(bits) && needsInteger(user, use)) {
       warn(locationOf(user, use),
-           fmt::format("{} takes an integer, but this is the float {:#}, which it reads as {}; "
+           fmt::format("{} takes an integer, but this is the float {}, which it reads as {}; "
                        "write it without a point",
                        user.reg ? "an index" : fmt::format("'{}'", mnemonic),
-                       std::bit_cast<float>(bits), static_cast<int32_t>(bits)));
+                       floatText(std::bit_cast<float>(bits)), static_cast<int32_t>(bits)));
     }
   }
 

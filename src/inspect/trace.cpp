@@ -7,6 +7,7 @@
 
 #include "il/opcodes.h"
 #include "il/spelling.h"
+#include "support/float_text.h"
 
 namespace ilium::inspect {
 namespace {
@@ -15,20 +16,13 @@ using devices::reference::TracedAccess;
 using devices::reference::TracedWords;
 using devices::reference::TraceStep;
 
-/// Always recognisable as a float.
-template <typename Float>
-std::string showFloat(Float value) {
-  const std::string text = fmt::format("{}", value);
-  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
-}
-
 std::string showWord(uint32_t bits, il::Type type) {
   const auto asFloat = std::bit_cast<float>(bits);
   const auto asInteger = static_cast<int32_t>(bits);
   // Untyped bits that would be a denormal or a NaN are far likelier to be an integer.
   const bool isUntyped = type == il::Type::Data || type == il::Type::None;
   if (type == il::Type::Float || (isUntyped && (std::isnormal(asFloat) || std::isinf(asFloat)))) {
-    return showFloat(asFloat);
+    return floatText(asFloat);
   }
   const bool isSmall = asInteger > -(1 << 23) && asInteger < 1 << 23;
   return isSmall ? std::to_string(asInteger) : fmt::format("{:#010x}", bits);
@@ -45,7 +39,7 @@ void forEachValue(const TracedWords& words, il::Type type, bool arePairs, const 
     }
     const uint64_t pair = uint64_t{*words[k + 1]} << 32 | *words[k];
     visit(k == 0 ? "xy" : "zw", type == il::Type::Double
-                                    ? showFloat(std::bit_cast<double>(pair))
+                                    ? floatText(std::bit_cast<double>(pair))
                                     : std::to_string(static_cast<int64_t>(pair)));
     ++k;
   }

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "codegen/source/helpers.h"
+#include "support/float_text.h"
 
 namespace ilium::codegen::source {
 namespace {
@@ -12,9 +13,8 @@ namespace {
 template <typename Float>
 std::optional<Expression> decimal(Float value, std::string_view suffix) {
   if (value != 0 && !std::isnormal(value)) return std::nullopt;
-  std::string text = fmt::format("{}", value);  // The shortest that reads back the same.
-  if (text.find_first_of(".e") == std::string::npos) text += ".0";
-  return Expression{text.append(suffix), std::signbit(value) ? Binding::Unary : Binding::Primary};
+  return Expression{floatText(value).append(suffix),
+                    std::signbit(value) ? Binding::Unary : Binding::Primary};
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "readable/project/host.h"
 #include "readable/project/templates.h"
 #include "readable/write/expressions.h"
+#include "support/float_text.h"
 
 namespace ilium::readable {
 namespace {
@@ -19,7 +20,7 @@ std::string cornersOf(const std::array<float, 12>& values) {
   std::vector<std::string> texts;
   for (const float value : values) {
     const char* special = std::isnan(value) ? "NAN" : value < 0 ? "-INFINITY" : "INFINITY";
-    texts.push_back(std::isfinite(value) ? fmt::format("{:#}f", value) : special);
+    texts.push_back(std::isfinite(value) ? floatText(value) + "f" : special);
   }
   return fmt::format("Corners{{{}}}", fmt::join(texts, ", "));
 }

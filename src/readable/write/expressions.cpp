@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "readable/write/accessors.h"
+#include "support/float_text.h"
 
 namespace ilium::readable {
 namespace {
@@ -16,9 +17,8 @@ namespace source = codegen::source;
 template <typename Real>
 std::optional<Text> decimalOf(Real value, std::string_view suffix) {
   if (value != 0 && !std::isnormal(value)) return std::nullopt;
-  std::string text = fmt::format("{}", value);  // The shortest that reads back the same.
-  if (text.find_first_of(".e") == std::string::npos) text += ".0";
-  return Text{text.append(suffix), std::signbit(value) ? Binding::Unary : Binding::Primary};
+  return Text{floatText(value).append(suffix),
+              std::signbit(value) ? Binding::Unary : Binding::Primary};
 }
 
 /// Sizes and counts read best in decimal, and masks in hexadecimal.
