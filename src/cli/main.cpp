@@ -18,6 +18,21 @@ namespace {
 /// Runs a subcommand with the options that were parsed for it.
 using Action = std::function<int()>;
 
+/// A footer holds tables and examples, which later versions of CLI11 would reflow.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  std::string make_footer(const CLI::App* /*command*/) const override { return {}; }
+
+  std::string make_help(const CLI::App* command, std::string name,
+                        CLI::AppFormatMode mode) const override {
+    std::string help = Formatter::make_help(command, std::move(name), mode);
+    const std::string footer = command->get_footer();
+    if (footer.empty()) return help;
+    help.erase(help.find_last_not_of('\n') + 1);
+    return help + "\n\n" + footer + "\n";
+  }
+};
+
 void addJsonFlag(CLI::App& command, bool& json) {
   command.add_flag("--json", json, "Print JSON, for a script");
 }
@@ -141,8 +156,7 @@ Examples:
 Action describeTranslate(CLI::App& command) {
   command.description(
       "Write a kernel as OpenCL C, CUDA or HIP, or show a stage of its compilation");
-  command.footer(R"(
-The file's first comment says how to build, bind and launch the kernel.
+  command.footer(R"(The file's first comment says how to build, bind and launch the kernel.
 
 Examples:
   ilium translate multiply.il --to cuda -o multiply.cu
@@ -302,6 +316,7 @@ int parseAndRun(std::vector<std::string> words) {
   app.set_version_flag("--version", "ilium " ILIUM_VERSION);
   app.require_subcommand(0, 1);
   app.allow_windows_style_options(false);  // A path may begin with a slash.
+  app.formatter(std::make_shared<HelpFormatter>());
   app.get_formatter()->column_width(32);
   const std::map<std::string, Action> actions = {
       {"run", describeRun(*app.add_subcommand("run"))},

@@ -23,10 +23,10 @@ def test_misuse_points_to_the_help(ilium, line):
 
 
 def test_help_and_version(ilium):
-    assert "Subcommands" in ilium.fails("", status=2)
+    assert "subcommands:" in ilium.fails("", status=2).lower()
     assert ilium("--version").startswith("ilium 0.")
     for command in ("run", "check", "info", "exec"):
-        assert f"  ilium {command} " in ilium(f"{command} --help")
+        assert f"  ilium {command} " in ilium(f"{command} --help")  # An example, still indented.
 
 
 def test_devices_marks_the_selected_ones(ilium):
@@ -163,7 +163,8 @@ def test_cmake_finds_a_moved_sdk_under_exec(ilium, moved_sdk):
 
 
 def test_a_moved_sdk_needs_only_the_system_runtimes(moved_sdk):
-    system = ("libc.", "libm.", "libgcc_s.", "libstdc++.", "libz.")
+    glibc = ("libc.", "libm.", "libdl.", "librt.", "libpthread.")
+    system = (*glibc, "libgcc_s.", "libstdc++.", "libz.")
     for file in ("bin/ilium", "lib/libaticalrt.so", "lib/x86_64/libamdcalcl.so"):
         listing = subprocess.check_output(
             ["ldd", moved_sdk / file], text=True, env={"PATH": os.defpath}
