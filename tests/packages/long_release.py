@@ -113,7 +113,9 @@ def test_the_tarball_passes_the_tests_of_the_api(user, tarball):
     program, path = user.sdk.parent / "bin/cal_tests", {"LD_LIBRARY_PATH": tarball / "lib"}
     assert f"libilium.so => {tarball}/lib/" in user.run("ldd", program, **path)
     selection = ["-LE", "long", "--no-tests=error", "-j", str(os.cpu_count())]
-    user.run("ctest", "--test-dir", user.sdk.parent / "tests/cal", *selection, **path)
+    # CTest works out what is absent only when it starts from the top of the build.
+    absent = {"ILIUM_TEST_ABSENT": os.environ.get("ILIUM_TEST_ABSENT", "cuda")}
+    user.run("ctest", "--test-dir", user.sdk.parent / "tests/cal", *selection, **path, **absent)
 
 
 def test_deb(user):
