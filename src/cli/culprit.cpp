@@ -57,7 +57,7 @@ std::optional<Culprit> CulpritFinder::find(const Expectation& expectation,
       {keeping, jobs}, {.thread = culprit.thread,
                         .lines = lines,
                         .width = shape.size[0],
-                        .maySample = session_.context.device()->info().name != "reference"});
+                        .maySample = !session_.context.device()->info().isInterpreter});
   return culprit;
 }
 

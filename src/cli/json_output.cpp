@@ -1,13 +1,15 @@
 #include "cli/json_output.h"
-#include "cli/slot_description.h"
 
 #include <nlohmann/json.hpp>
+
+#include "cli/slot_description.h"
 #include "inspect/json.h"
 
 namespace ilium::cli {
 namespace {
 
 using inspect::Json;
+using inspect::orNull;
 
 constexpr int kVersion = 1;
 
@@ -16,11 +18,6 @@ void print(const Json& fields) {
   document.update(fields);
   // A file's name need not be UTF-8.
   fmt::print("{}\n", document.dump(2, ' ', false, Json::error_handler_t::replace));
-}
-
-template <typename T>
-Json orNull(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
 }
 
 /// JSON has no infinity or NaN, so those are strings.

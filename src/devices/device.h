@@ -27,6 +27,7 @@ struct DeviceInfo {
   bool discrete = false;
   unsigned lanes = 0;  ///< In a hardware vector, where those are neighbours in a row of pixels.
   bool hasDoubles = true;
+  bool isInterpreter = false;
 };
 
 /// One variant of a program, compiled for one device.

@@ -125,9 +125,10 @@ double remembered(const runtime::Device& device, std::string_view figure,
   Known& known = perProcess.get();
   const std::lock_guard lock(known.mutex);
   double& value = known.figures[key];
+  if (value > 0) return value;
 
   const compiler::cache::Store store(Configuration::fromEnvironment());
-  if (value <= 0 && !store.whyUnused())
+  if (!store.whyUnused())
     ignoringFailure([&] { value = parseWhole<double>(store.load(key).value_or("")).value_or(0); });
   if (value > 0) return value;
   value = measure();

@@ -11,7 +11,7 @@ using Seconds = std::chrono::duration<double>;
 
 std::optional<Seconds> budgetFor(const Session& session, const Request& request) {
   if (request.check == Check::All ||
-      !request.maySample.value_or(session.context.device()->info().name != "reference"))
+      !request.maySample.value_or(!session.context.device()->info().isInterpreter))
     return std::nullopt;
   const Seconds budget(request.check == Check::Sample ? 8 : 4);
   const auto limit = Configuration::fromEnvironment().timeLimit();

@@ -7,14 +7,9 @@
 namespace ilium::inspect {
 namespace {
 
-template <typename T>
-Json valueOrNull(const std::optional<T>& value) {
-  return value ? Json(*value) : Json();
-}
-
 Json bitsOf(const reference::TracedWords& words) {
   Json bits = Json::array();
-  for (const std::optional<uint32_t>& word : words) bits.push_back(valueOrNull(word));
+  for (const std::optional<uint32_t>& word : words) bits.push_back(orNull(word));
   return bits;
 }
 
@@ -34,19 +29,19 @@ Json stepOf(const reference::TraceStep& step, const il::SourceText& text) {
           {"bits", bitsOf(step.written)},
           {"operands", operands},
           {"accesses", accesses},
-          {"taken", valueOrNull(step.taken)}};
+          {"taken", orNull(step.taken)}};
 }
 
 Json lineOf(const LineProfile& line, const Profile& profile) {
   return {{"line", line.line},
           {"text", line.line <= profile.text.size() ? profile.text[line.line - 1] : ""},
           {"executions", line.executions},
-          {"active", valueOrNull(line.active())},
+          {"active", orNull(line.active())},
           {"active_is_estimate", line.isEstimate},
           {"bytes", line.bytes},
           {"operations", line.operations},
           {"access", line.access ? Json(nameOf(*line.access)) : Json()},
-          {"time_share", valueOrNull(line.timeShare)},
+          {"time_share", orNull(line.timeShare)},
           {"cost_share", line.costShare},
           {"cause", line.cause.empty() ? Json() : Json(line.cause)}};
 }

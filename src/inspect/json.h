@@ -11,6 +11,12 @@ namespace ilium::inspect {
 
 using Json = nlohmann::ordered_json;
 
+/// Only a caller that includes the whole library can instantiate this.
+template <typename T, typename Result = Json>
+Result orNull(const std::optional<T>& value) {
+  return value ? Result(*value) : Result();
+}
+
 Json findingsOf(std::span<const reference::Finding> findings);
 /// `findings`, `accepted` and `coverage`.
 Json checkFieldsOf(const Inspection& inspection);

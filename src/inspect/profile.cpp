@@ -39,7 +39,7 @@ class Profiler {
         program_(session.program().parsed()),
         interface_(session.program().interface()),
         specialization_(specializationOf(session.jobs.front(), device_)),
-        isInterpreted_(device_.info().name == "reference"),
+        isInterpreted_(device_.info().isInterpreter),
         isCpu_(device_.info().name == "cpu") {}
 
   Profile run(std::string_view text, bool wantsCode) {

@@ -21,9 +21,9 @@ uint64_t unclaimedMemoryBytes() {
 }
 
 void faultIn(std::span<std::byte> memory) {
-  constexpr uint64_t kMaxThreads = 8, kLeastPageBytes = 4096, kHugePage = uint64_t{2} << 20;
+  constexpr uint64_t kMaxThreads = 8, kLeastPageBytes = 4096;
   const uint64_t threads = std::min<uint64_t>(usableCores(), kMaxThreads);
-  const uint64_t share = roundUp(divideUp(memory.size(), threads), kHugePage);
+  const uint64_t share = roundUp(divideUp(memory.size(), threads), kHugePageBytes);
   std::vector<Thread> touchers;
   for (uint64_t start = 0; start < memory.size(); start += share) {
     touchers.emplace_back("ilium-pages", [=] {

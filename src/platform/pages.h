@@ -7,6 +7,8 @@
 
 namespace ilium {
 
+constexpr uint64_t kHugePageBytes = uint64_t{2} << 20;
+
 /// The machine's memory, or the limit of this process's control group if that is lower.
 uint64_t totalMemoryBytes();
 

@@ -12,9 +12,8 @@ namespace ilium {
 class SharedMemory {
  public:
   static constexpr uint64_t kPageBytes = 4096;
-  static constexpr uint64_t kHugePageBytes = uint64_t{2} << 20;
 
-  /// On Linux it starts at a multiple of kHugePageBytes. Throws OutOfMemory.
+  /// On Linux it starts on a huge page. Throws OutOfMemory.
   explicit SharedMemory(uint64_t bytes);
   ~SharedMemory();
   SharedMemory(const SharedMemory&) = delete;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <ranges>
 
 #include "il/parser.h"
 #include "platform/fork.h"
@@ -19,10 +18,11 @@ constexpr size_t kMaxVariants = 256;
 bool isBoundByHost(const il::Slot& slot) { return slot.kind < il::SlotKind::Gds; }
 
 bool hasLoop(const il::Program& program) {
-  const auto loops = [](const il::Body& body) {
-    return std::ranges::count(body, il::Opcode::EndLoop, &il::Instruction::opcode) != 0;
-  };
-  return loops(program.main) || std::ranges::any_of(std::views::values(program.functions), loops);
+  bool found = false;
+  il::forEachInstruction(program, [&](const il::Instruction& instruction) {
+    found |= instruction.opcode == il::Opcode::EndLoop;
+  });
+  return found;
 }
 
 }  // namespace

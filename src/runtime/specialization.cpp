@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "il/limits.h"
+#include "support/simd.h"
 
 namespace ilium::runtime {
 namespace {
@@ -40,7 +41,6 @@ uint32_t narrowWidthOf(const Program& program, const devices::Launch& launch, un
   if (width >= kLongestVector * lanes || launch.size[1] < std::max(kMinRows, 2 * width)) return 0;
   // A vector that spans rows must gather its inputs, which costs a loop more than a short vector
   // does.
-  constexpr uint32_t kShortestVector = 4;
   const uint32_t leastWidth =
       program.maySweepInput() ? std::max(lanes / 2, kShortestVector) : lanes;
   return width < leastWidth ? std::min(width, 2U) : std::bit_floor(width);

@@ -39,7 +39,8 @@ class ReferenceDevice final : public HostDevice {
   explicit ReferenceDevice(Options options)
       : HostDevice({.name = "reference",
                     .description = "An interpreter that checks kernels",
-                    .simdCount = options.simdCount}),
+                    .simdCount = options.simdCount,
+                    .isInterpreter = true}),
         options_(std::move(options)) {}
 
   std::unique_ptr<HostKernel> compileForHost(std::shared_ptr<const il::Program> program,

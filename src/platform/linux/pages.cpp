@@ -17,7 +17,6 @@ namespace {
 
 /// Smaller blocks come from the heap, which needs no system call.
 constexpr uint64_t kMappedBytes = uint64_t{64} << 10;
-constexpr uint64_t kHugePageBytes = uint64_t{2} << 20;
 
 uint64_t pageBytes() { return static_cast<uint64_t>(sysconf(_SC_PAGESIZE)); }
 

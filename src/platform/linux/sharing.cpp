@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "platform/linux/posix_files.h"
+#include "platform/pages.h"
 #include "support/numbers.h"
 
 namespace ilium {
@@ -19,7 +20,7 @@ constexpr int kAddSeals = 1033, kSealSize = 2 | 4;
 constexpr int kCollapseIntoHugePages = 25;
 
 std::byte* mapAligned(int descriptor, uint64_t bytes) {
-  constexpr uint64_t kSlack = SharedMemory::kHugePageBytes;
+  constexpr uint64_t kSlack = kHugePageBytes;
   void* const room =
       mmap(nullptr, bytes + kSlack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (room == MAP_FAILED) return nullptr;

@@ -44,10 +44,4 @@ Path finalPathOf(HANDLE file, const Path& opened);
 using FileIdentity = std::array<DWORD, 3>;
 std::optional<FileIdentity> identityOf(const Path& path);
 
-/// Null if this Windows is too old to have it.
-template <typename Function>
-Function* systemFunction(const wchar_t* library, const char* name) {
-  return std::bit_cast<Function*>(GetProcAddress(GetModuleHandleW(library), name));
-}
-
 }  // namespace ilium

@@ -4,6 +4,7 @@
 
 #include "platform/waiting.h"
 #include "platform/windows/handles.h"
+#include "platform/windows/system_function.h"
 #include "support/error.h"
 #include "support/float_mode.h"
 #include "support/windows/wide_text.h"

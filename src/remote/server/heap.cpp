@@ -25,7 +25,7 @@ class Heap::Block final : private MemoryClaim, public devices::Memory {
   /// A gap follows a large block. Arrays that lie exactly a large power of two apart evict each
   /// other from the first cache of AMD's cores, which is tagged by a hash of the virtual address.
   static uint64_t extentOf(uint64_t bytes) {
-    const uint64_t gap = bytes < SharedMemory::kHugePageBytes ? 0 : SharedMemory::kHugePageBytes;
+    const uint64_t gap = bytes < kHugePageBytes ? 0 : kHugePageBytes;
     return roundUp(bytes, SharedMemory::kPageBytes) + gap;
   }
 
@@ -52,8 +52,7 @@ Place Heap::placeOf(const std::byte* address) {
 
 // Best fit. A large block starts at a huge page.
 std::byte* Heap::take(uint64_t bytes) {
-  const uint64_t alignment = bytes < SharedMemory::kHugePageBytes ? SharedMemory::kPageBytes
-                                                                  : SharedMemory::kHugePageBytes;
+  const uint64_t alignment = bytes < kHugePageBytes ? SharedMemory::kPageBytes : kHugePageBytes;
   const uint64_t needed = bytes + alignment - SharedMemory::kPageBytes;
   const std::lock_guard lock(mutex_);
   if (freeBySize_.empty() || freeBySize_.rbegin()->first < needed) addSegment(needed);

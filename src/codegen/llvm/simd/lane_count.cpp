@@ -3,11 +3,10 @@
 #include "ir/analysis/bundles.h"
 #include "ir/analysis/pressure.h"
 #include "ir/patterns.h"
+#include "support/simd.h"
 
 namespace ilium::codegen {
 namespace {
-
-constexpr unsigned kShortestVector = 4;
 
 /// Whether the time goes into arithmetic, whose latency more lanes can hide.
 bool isComputeBound(const ir::Kernel& kernel, const ir::Divergence& divergence,

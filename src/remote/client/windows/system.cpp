@@ -11,6 +11,7 @@
 #include <cwchar>
 
 #include "platform/windows/readable_memory.h"
+#include "platform/windows/system_function.h"
 #include "remote/client/windows/native_server.h"
 
 extern "C" IMAGE_DOS_HEADER __ImageBase;
@@ -38,18 +39,13 @@ void WINAPI freeErrors(void* errors) { std::free(errors); }
   ticksPerSecond = frequency.QuadPart;
 }
 
-template <typename Function>
-Function* procedureOf(const wchar_t* library, const char* name) {
-  return __builtin_bit_cast(Function*, GetProcAddress(GetModuleHandleW(library), name));
-}
-
 /// Wine's own functions, which are null on Windows itself.
 struct Wine {
   using ToUnix = char* CDECL(const wchar_t* path);
   using Spawn = LONG WINAPI(const char* const* arguments, int waits);
 
-  ToUnix* toUnix = procedureOf<ToUnix>(L"kernel32.dll", "wine_get_unix_file_name");
-  Spawn* spawn = procedureOf<Spawn>(L"ntdll.dll", "__wine_unix_spawnvp");
+  ToUnix* toUnix = systemFunction<ToUnix>(L"kernel32.dll", "wine_get_unix_file_name");
+  Spawn* spawn = systemFunction<Spawn>(L"ntdll.dll", "__wine_unix_spawnvp");
 };
 
 /// The Unix name of a file, which need not exist.
