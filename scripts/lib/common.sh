@@ -142,7 +142,7 @@ install_client_tools() {
     say "Adding the architecture i386 to dpkg, for 32-bit Wine"
     if ((EUID == 0)); then dpkg --add-architecture i386; else sudo dpkg --add-architecture i386; fi
   fi
-  install_packages build i386 mingw wine
+  install_packages build i386 mingw32 mingw64 wine32 wine64
   configure --log-level=WARNING
 }
 

@@ -108,7 +108,7 @@ install_windows_libraries() {
 
 install_windows_toolchain() {
   command -v apt-get >/dev/null || die "the build for Windows takes its libraries from Debian 12"
-  install_packages mingw windows
+  install_packages mingw32 mingw64 windows
   install_windows_libraries
   install_windows_llvm
 }
