@@ -30,6 +30,22 @@ int main(int count, char** words) {
 }
 """
 
+# The sampler is a thread, which on a busy machine may get no turn during a brief kernel.
+SLOW_KERNEL = """il_ps_2_0
+dcl_input_position_interp(linear_noperspective) vWinCoord0.xy__
+dcl_output_generic o0
+dcl_literal l0, 5000, -1, 0, 0
+mov r0, vWinCoord0.xyxy
+mov r1.x, l0.x
+whileloop
+  break_logicalz r1.x
+  sin_vec r0, r0
+  iadd r1.x, r1.x, l0.y
+endloop
+mov o0, r0
+end
+"""
+
 ECHO = """#include <stdio.h>
 int wmain(int count, wchar_t** words) {
   FILE* file = fopen("words", "wb");
@@ -163,8 +179,8 @@ def test_the_cache(windows):
 
 
 def test_the_profile_has_samples(windows):
-    np.save("a.npy", np.ones((1024, 1024, 4), np.float32))
-    job = ["run", "multiply.il", "i0=a.npy", "i1=a.npy", "o0=b.npy", "--profile", "--json"]
+    Path("slow.il").write_text(SLOW_KERNEL)
+    job = ["run", "slow.il", "--domain", "256x256", "o0=out.npy", "--profile", "--json"]
     assert json.loads(windows.ilium(*job))["profile_summary"]["time_samples"] > 0
 
 

@@ -99,7 +99,7 @@ TEST(Files, LongPathsInAnyScriptWork) {
   const std::vector<FileEntry> files = listFiles(folder);
   ASSERT_EQ(files.size(), 1);
   EXPECT_EQ(files[0].name, "核.il");
-  EXPECT_NEAR(files[0].modified / 1'000'000'000, std::time(nullptr), 3600);
+  EXPECT_NEAR(static_cast<double>(files[0].modified) / 1e9, std::time(nullptr), 3600);
   EXPECT_TRUE(isSameFile(path, absolutePath(path)));
   removeFile(path);
   EXPECT_THAT([&] { InputFile{path}; }, ThrowsMessage<Error>(HasSubstr("核.il")));
