@@ -35,7 +35,8 @@ class MinimumEmitter {
     };
     llvm::Value* first = unlessNaN(y_, y, towardsY, towardsX);
     if (!zerosMayDiffer) return first;
-    llvm::Value* second = unlessNaN(x_, x, towardsX, towardsY);
+    // Of two NaNs both must be the same one, or their common bits could spell an infinity.
+    llvm::Value* second = unlessNaN(x_, x, towardsX, first);
     llvm::Type* words = x->getType()->getWithNewType(b.getInt32Ty());
     return b.CreateBitCast(
         b.CreateBinOp(isMaximum_ ? llvm::Instruction::And : llvm::Instruction::Or,
