@@ -186,6 +186,27 @@ TEST_F(OpenClDiscovery, LeavesTheHostItsSignalsWhereThereIsNoGpu) {
   EXPECT_EQ(std::signal(SIGUSR1, original), SIG_IGN);
 }
 
+TEST_F(OpenClDiscovery, AThreadEndsWithoutTheSignalStackThatADriverGaveIt) {
+  static std::array<std::byte, 1 << 17> driversStack;
+  static std::optional<void*> stackAtEnd;
+  struct Observer {
+    ~Observer() {
+      stack_t stack = {};
+      sigaltstack(nullptr, &stack);
+      stackAtEnd = stack.ss_sp;
+    }
+  };
+  addDriver("A");
+  api.clGetPlatformIDs = [](cl_uint, cl_platform_id* ids, cl_uint* count) {
+    const thread_local Observer observer;
+    const stack_t stack = {.ss_sp = driversStack.data(), .ss_size = driversStack.size()};
+    EXPECT_EQ(sigaltstack(&stack, nullptr), 0);
+    return list(drivers, -1001, ids, count);
+  };
+  const devices::OpenClDevices devices(api);
+  EXPECT_THAT(stackAtEnd, testing::Optional(testing::Ne(driversStack.data())));
+}
+
 TEST_F(OpenClDiscovery, NamesTheDeviceThatDoesNotOpen) {
   addDriver("A");
   addDevice("Card", CL_DEVICE_TYPE_GPU, kAmd);

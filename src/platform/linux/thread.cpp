@@ -21,7 +21,11 @@ struct Thread::State {
     pthread_setname_np(pthread_self(), state->name);
     std::fesetenv(FE_DFL_ENV);  // A new thread inherits its creator's floating-point mode.
     allowAllUsableCores();
+    // A driver may set a stack for signals, which AddressSanitizer would free as its own.
+    stack_t signalStack = {};
+    sigaltstack(nullptr, &signalStack);
     state->body();
+    sigaltstack(&signalStack, nullptr);
     return nullptr;
   }
 };
