@@ -107,6 +107,25 @@ TEST_P(Manners, ACancelledThreadFinishesItsCallFirst) {
   EXPECT_EQ(output.read<uint32_t>(4), slowResult());
 }
 
+TEST_P(Manners, TheLogFunctionMayThrowOrEndItsThread) {
+  if (isRemote()) GTEST_SKIP() << "a client has no C++ runtime to unwind with";
+  CALimage image = compile(kMultiply);
+  EXPECT_THROW(calclDisassembleImage(image, [](const char*) { throw std::range_error("full"); }),
+               std::range_error);
+  EXPECT_EQ(std::uncaught_exceptions(), 0);
+
+  const auto body = [](void* pointer) -> void* {
+    calclDisassembleImage(static_cast<CALimage>(pointer),
+                          [](const char*) { pthread_exit(nullptr); });
+    return pointer;
+  };
+  pthread_t thread{};
+  ASSERT_EQ(pthread_create(&thread, nullptr, body, image), 0);
+  void* result = image;
+  pthread_join(thread, &result);
+  EXPECT_EQ(result, nullptr);
+}
+
 TEST_P(Manners, ClosingADeviceGivesUserMemoryBack) {
   Client lender;
   lender.open();

@@ -4,6 +4,7 @@
 #include "cal/common/call.h"
 #include "cal/common/image.h"
 #include "il/printer.h"
+#include "support/text.h"
 
 using namespace ilium;
 using namespace ilium::cal;
@@ -16,27 +17,39 @@ CALresult compilerCall(const char* function, std::initializer_list<Argument> arg
   return call<Library::Compiler>(function, arguments, body);
 }
 
-void logLines(std::string_view text, CALLogFunction log) {
-  while (!text.empty()) {
-    const size_t length = std::min(text.find('\n'), text.size());
-    log((std::string(text.substr(0, length)) + '\n').c_str());
-    text.remove_prefix(std::min(length + 1, text.size()));
-  }
-}
+/// The host's function runs only once the call is over, so it may throw or end its thread.
+class Listing {
+ public:
+  explicit Listing(CALLogFunction log) : log_(log) {}
 
-void disassemble(const Object& object, CALLogFunction log) {
-  logLines("; IL\n" + il::print(object.program->parsed()), required(log, "log"));
-  try {
-    const auto device = runtime::Device::openDefault();
-    const std::string code = object.program->disassemble(*device);
-    logLines(fmt::format("; {} for {} ({})\n{}", code.empty() ? "No code is generated" : "Code",
-                         device->info().name, device->info().description, code),
-             log);
-  } catch (const Error& error) {
-    logLines(fmt::format("; No code: {}", error.what()), log);
-    throw;
+  void disassemble(const Object& object) {
+    required(log_, "log");
+    add("; IL\n" + il::print(object.program->parsed()));
+    try {
+      const auto device = runtime::Device::openDefault();
+      const std::string code = object.program->disassemble(*device);
+      add(fmt::format("; {} for {} ({})\n{}", code.empty() ? "No code is generated" : "Code",
+                      device->info().name, device->info().description, code));
+    } catch (const Error& error) {
+      add(fmt::format("; No code: {}", error.what()));
+      throw;
+    }
   }
-}
+
+  void deliver() const {
+    for (const std::string& line : lines_) log_(line.c_str());
+  }
+
+ private:
+  void add(std::string_view text) {
+    if (text.ends_with('\n')) text.remove_suffix(1);
+    for (const std::string_view line : split(text, "\n"))
+      lines_.push_back(std::string(line) + '\n');
+  }
+
+  CALLogFunction log_;
+  std::vector<std::string> lines_;
+};
 
 [[noreturn]] void refuseExtension(CALuint extension) {
   refuse(CAL_RESULT_NOT_SUPPORTED, "there is no compiler extension {:#x}", extension);
@@ -96,14 +109,18 @@ CALresult calclFreeImage(CALimage image) {
 }
 
 void calclDisassembleImage(CALimage image, CALLogFunction log) {
+  Listing listing(log);
   compilerCall(__func__, {image}, [&] {
-    for (const auto& object : findImage(image)) disassemble(*object, log);
+    for (const auto& object : findImage(image)) listing.disassemble(*object);
   });
+  listing.deliver();
 }
 
 void calclDisassembleObject(const CALobject* object, CALLogFunction log) {
+  Listing listing(log);
   compilerCall(__func__, {object},
-               [&] { disassemble(*findObject(*required(object, "object")), log); });
+               [&] { listing.disassemble(*findObject(*required(object, "object"))); });
+  listing.deliver();
 }
 
 CALresult calclImageGetSize(CALuint* size, CALimage image) {
