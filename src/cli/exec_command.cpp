@@ -78,6 +78,16 @@ void letWineRead(const Path& sdk) {
     setEnvironmentVariable(all ? "LC_ALL" : "LC_CTYPE", "C.UTF-8");
 }
 
+/// A search path has no way to quote its separators.
+void requireSearchable(const Path& sdk) {
+  const std::string text = sdk.string();
+  const size_t at = text.find_first_of(kIsWindows ? ";" : ":;");
+  if (at == std::string::npos) return;
+  fail(ErrorKind::InvalidArgument,
+       "programs cannot find libraries in {}, because of the '{}'; rename or move that folder",
+       text, text[at]);
+}
+
 /// The program itself would only say that it finds no CAL, or no card.
 void warnOfMissingClient(const Path& program, const Path& sdk) {
   const auto warn = [](const char* programs, const char* compiler) {
@@ -96,6 +106,8 @@ void warnOfMissingClient(const Path& program, const Path& sdk) {
 }  // namespace
 
 int execCommand(const ExecOptions& options) {
+  const Path sdk = installationFolder();
+  requireSearchable(sdk);
   if (options.devices) {
     setEnvironmentVariable(variableOf(Setting::Devices), *options.devices);
     // Few old programs would say why their device is missing.
@@ -103,7 +115,6 @@ int execCommand(const ExecOptions& options) {
   }
   if (options.capture) askForCapture(*options.capture, options);
 
-  const Path sdk = installationFolder();
   if (isWine(options.command[0])) letWineRead(sdk);
   for (const char* root : {"CALROOT", "ATISTREAMSDKROOT", "AMDAPPSDKROOT"}) {
     setEnvironmentVariable(root, sdk.string());

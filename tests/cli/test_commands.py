@@ -147,6 +147,16 @@ def test_old_builds_work_with_a_moved_sdk(ilium, moved_sdk, folder, libraries):
     ilium("exec", "-d", "cpu,cpu", "--", "sh", "-c", f"cc old.c {libraries} -o old && ./old")
 
 
+@pytest.mark.parametrize("separator", ":;")
+def test_exec_refuses_an_sdk_whose_path_would_split_a_search_path(ilium, moved_sdk, separator):
+    sdk = moved_sdk.rename(moved_sdk.with_name(f"12{separator}30"))
+    try:
+        ilium.program = sdk / "bin/ilium"
+        assert f"because of the '{separator}'" in ilium.fails("exec -- true")
+    finally:
+        sdk.rename(moved_sdk)
+
+
 def test_cmake_finds_a_moved_sdk_under_exec(ilium, moved_sdk):
     Path("CMakeLists.txt").write_text("""
         cmake_minimum_required(VERSION 3.18)
