@@ -261,7 +261,7 @@ def compile(
         raise TypeError(f"compile takes the kernel's text or a Path, not a {type(text).__name__}")
     if isinstance(text, str) and "\n" not in text and os.path.isfile(text):
         raise TypeError(f"a str is the kernel's text; for the file, pass Path({text!r})")
-    name = name or "kernel.il"
+    name = (name or "kernel.il").encode(errors="replace").decode()  # A path may be any bytes.
     if math not in (None, "exact", "fast"):
         raise ValueError(f"math is 'exact' or 'fast', not {math!r}")
     source = text.encode() if isinstance(text, str) else text

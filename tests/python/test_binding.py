@@ -332,6 +332,13 @@ def test_samplers():
     same(ilium.compile(between)(np.uint8([2, 5]), sampler={0: "linear"}), [3.5, 5], "float32")
 
 
+def test_a_path_need_not_be_utf8(tmp_path):
+    path = tmp_path / "caf\udce9.il"
+    path.write_text("il_ps_2_0\nmuv r0, r1\nend\n")
+    with pytest.raises(ilium.KernelError, match=r"caf\?\.il:2"):
+        ilium.compile(path)
+
+
 def test_a_kernel_may_be_a_path_or_inside_a_page(tmp_path):
     page = tmp_path / "notes.md"
     page.write_text(f"Two:\n\n```\n{kernels.HALF}```\n\n```il\n{kernels.TRUNCATE}```\n")
