@@ -50,6 +50,8 @@ def test_tarball(user, tarball):
 
     assert "neon" in user.run(*qemu, tarball / "bin/ilium", "devices").lower()
     user.runs_kernel(*qemu, tarball / "bin/ilium")
+    job = ["run", "multiply.il", "i0=2", "i1=3", "o0=out.npy", "--domain", "512x512", "--profile"]
+    assert "mul" in user.run(*qemu, tarball / "bin/ilium", *job)
     found = {"PKG_CONFIG_PATH": tarball / "lib/pkgconfig"}
     flags = user.run("pkg-config", "--cflags", "--libs", "ilium", **found).split()
     user.run("aarch64-linux-gnu-gcc", "multiply.c", *flags, f"-Wl,-rpath-link,{libraries}")

@@ -53,7 +53,8 @@ class BorrowedSignal {
 
  private:
   static void install() {
-    for (number_ = SIGRTMAX - 1; number_ >= SIGRTMIN; --number_) {
+    constexpr int kKeptByEmulators = 4;  // Valgrind and qemu take the last few.
+    for (number_ = SIGRTMAX - kKeptByEmulators; number_ >= SIGRTMIN; --number_) {
       struct sigaction action = {};
       if (sigaction(number_, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) continue;
       action.sa_sigaction = takeSample;
