@@ -12,7 +12,7 @@ include(cmake/Layers.cmake)
 include(cmake/Sanitizers.cmake)
 include(cmake/Dependencies.cmake)
 
-if(NOT ILIUM_SANITIZE)
+if(NOT ILIUM_SANITIZE AND NOT SKBUILD)
   set(server_by_default ON)
 endif()
 option(ILIUM_BUILD_SERVER "Build what 32-bit and Windows programs need" ${server_by_default})

@@ -20,7 +20,7 @@ endif()
 
 add_custom_target(clients)
 set(ILIUM_CLIENTS "" CACHE INTERNAL "The clients that are built")
-if(SKBUILD OR ILIUM_SANITIZE OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+if(ILIUM_SANITIZE OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   return()
 endif()
 include(ExternalProject)
