@@ -28,7 +28,7 @@ void putFirstInPath(const char* variable, Path folder, char separator = kPathSep
 // The loader and the linker pass over libraries that are for the other word size.
 void offerLibraries(const Path& sdk) {
   if constexpr (kIsWindows) {
-    putFirstInPath("PATH", sdk / "bin");
+    putFirstInPath("PATH", programFolder());  // Its files may have been copied out of `bin`.
     for (const char* folder : {"lib/x86", "lib/x86_64"})
       putFirstInPath("LIBRARY_PATH", sdk / folder);
     return;
@@ -106,7 +106,7 @@ void warnOfMissingClient(const Path& program, const Path& sdk) {
 }  // namespace
 
 int execCommand(const ExecOptions& options) {
-  const Path sdk = installationFolder();
+  const Path sdk = programFolder().parent_path();
   requireSearchable(sdk);
   if (options.devices) {
     setEnvironmentVariable(variableOf(Setting::Devices), *options.devices);

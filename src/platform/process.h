@@ -10,8 +10,8 @@
 
 namespace ilium {
 
-/// The folder above the one that holds the running program.
-Path installationFolder();
+/// The folder that holds the running program.
+Path programFolder();
 
 bool isTerminal(std::FILE* stream);
 

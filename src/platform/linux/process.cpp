@@ -10,12 +10,12 @@
 
 namespace ilium {
 
-Path installationFolder() {
+Path programFolder() {
   std::error_code error;
   const Path program = std::filesystem::canonical("/proc/self/exe", error);
   if (error)
     fail(ErrorKind::System, "cannot find where this program is installed: /proc is not mounted");
-  return program.parent_path().parent_path();
+  return program.parent_path();
 }
 
 bool isTerminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }

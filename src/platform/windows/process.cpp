@@ -5,24 +5,12 @@
 #include <cstdlib>
 
 #include "platform/folder.h"
+#include "platform/windows/command_line.h"
 #include "platform/windows/handles.h"
 #include "support/windows/wide_text.h"
 
 namespace ilium {
 namespace {
-
-/// So that the C library of the program that is started reads the same word back.
-std::wstring quotedWord(const std::wstring& word) {
-  if (!word.empty() && word.find_first_of(L" \t\n\"") == word.npos) return word;
-  std::wstring text = L"\"";
-  size_t backslashes = 0;
-  for (const wchar_t letter : word) {
-    if (letter == L'"') text.append(backslashes + 1, L'\\');
-    backslashes = letter == L'\\' ? backslashes + 1 : 0;
-    text += letter;
-  }
-  return text.append(backslashes, L'\\') + L'"';
-}
 
 /// The command ends if this process is killed. What the command starts in turn does not.
 void tieToThisProcess(HANDLE process) {
@@ -43,10 +31,10 @@ std::errc whyNotStarted(DWORD cause) {
 
 }  // namespace
 
-Path installationFolder() {
+Path programFolder() {
   std::wstring program(UNICODE_STRING_MAX_CHARS, L'\0');
   program.resize(GetModuleFileNameW(nullptr, program.data(), program.size()));
-  return absolutePath(program).parent_path().parent_path();
+  return absolutePath(program).parent_path();
 }
 
 // isatty would take NUL for one too.
@@ -61,16 +49,17 @@ void setEnvironmentVariable(const char* name, const std::string& value) {
 
 // A process cannot be replaced, so this one waits for the command and then exits as that did.
 std::errc becomeCommand(std::span<const std::string> command) {
-  std::wstring line = quotedWord(Path(command[0]).make_preferred());
-  for (const std::string& word : command.subspan(1)) line += L' ' + quotedWord(widen(word));
+  const std::optional<Path> program = findProgram(command[0]);
+  if (!program) return std::errc::no_such_file_or_directory;
+  CommandLine line = commandLineFor(*program, command.subspan(1));
   STARTUPINFOW streams{.cb = sizeof streams,
                        .dwFlags = STARTF_USESTDHANDLES,
                        .hStdInput = GetStdHandle(STD_INPUT_HANDLE),
                        .hStdOutput = GetStdHandle(STD_OUTPUT_HANDLE),
                        .hStdError = GetStdHandle(STD_ERROR_HANDLE)};
   PROCESS_INFORMATION started;
-  if (!CreateProcessW(nullptr, line.data(), nullptr, nullptr, TRUE, CREATE_SUSPENDED, nullptr,
-                      nullptr, &streams, &started)) {
+  if (!CreateProcessW(line.application.c_str(), line.text.data(), nullptr, nullptr, TRUE,
+                      CREATE_SUSPENDED, nullptr, nullptr, &streams, &started)) {
     return whyNotStarted(GetLastError());
   }
   tieToThisProcess(started.hProcess);
