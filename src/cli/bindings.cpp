@@ -82,7 +82,7 @@ void openDestination(Output& output, const Parameter& parameter, binding::Argume
   if (argument.isPicture && argument.type) requirePngType(*argument.type);
   output.file = std::make_unique<ReplacementFile>(output.path);
   for (const Output& other : earlier.outputs) {
-    if (other.file && other.file->target() == output.file->target()) {
+    if (other.file && other.file->hasTargetOf(*output.file)) {
       fail(ErrorKind::InvalidArgument, "{} goes to the same file", other.name);
     }
   }

@@ -57,6 +57,9 @@ class ReplacementFile {
   /// Absolute, and free of links.
   const Path& target() const { return target_; }
 
+  /// On Windows, names that differ only in case are one.
+  bool hasTargetOf(const ReplacementFile& other) const;
+
   void write(std::span<const std::byte> bytes);
 
   /// Ends the writing, so that several files can all be complete before any is committed.

@@ -144,6 +144,10 @@ void ReplacementFile::commit() {
   temporary_.clear();
 }
 
+bool ReplacementFile::hasTargetOf(const ReplacementFile& other) const {
+  return target_ == other.target_;
+}
+
 void writePrivateFile(const Path& path, std::string_view contents) {
   rlimit limit = {};
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && contents.size() > limit.rlim_cur) {

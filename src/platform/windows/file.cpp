@@ -31,6 +31,14 @@ void refuseFolder(const char* verb, const Path& path) {
   if (isFolder(path)) fail(ErrorKind::System, "cannot {} {}: Is a directory", verb, path.string());
 }
 
+/// A file cannot be replaced while a viewer, say, has it open. Gives null if there is none.
+OwnedHandle openForReplacing(const Path& path) {
+  OwnedHandle existing = openExisting(path, FILE_WRITE_DATA | DELETE);
+  if (existing || GetLastError() == ERROR_FILE_NOT_FOUND) return existing;
+  if (GetLastError() != ERROR_SHARING_VIOLATION) failTo("write", path);
+  fail(ErrorKind::System, "cannot write {}: it is open in another program", path.string());
+}
+
 }  // namespace
 
 InputFile::InputFile(Path path) : path_(std::move(path)), descriptor_(-1) {
@@ -72,12 +80,9 @@ ReplacementFile::ReplacementFile(Path path) : path_(std::move(path)), target_(pa
     return;
   }
   refuseFolder("write", path_);
-  const OwnedHandle existing = openExisting(path_, FILE_WRITE_DATA);
-  if (existing) {
+  if (const OwnedHandle existing = openForReplacing(path_)) {
     existingMode_ = kOnDisk;
     target_ = finalPathOf(existing.get(), path_);
-  } else if (GetLastError() != ERROR_FILE_NOT_FOUND) {
-    failTo("write", path_);
   } else {
     target_ = absolutePath(path_.has_parent_path() ? path_.parent_path() : ".") / path_.filename();
   }
@@ -127,6 +132,7 @@ void ReplacementFile::close() {
   // Without this, a power cut could lose the old contents as well as the new.
   if (existingMode_ == kOnDisk && !FlushFileBuffers(handleOf(descriptor_))) failTo("write", path_);
   if (!CloseHandle(handleOf(std::exchange(descriptor_, -1)))) failTo("write", path_);
+  if (existingMode_ == kOnDisk) openForReplacing(path_);  // It may have been opened meanwhile.
   closed_ = true;
 }
 
@@ -141,6 +147,10 @@ void ReplacementFile::commit() {
   if (!isReplaced && !MoveFileExW(temporary_.c_str(), target.c_str(), MOVEFILE_REPLACE_EXISTING))
     failTo("write", path_);
   temporary_.clear();
+}
+
+bool ReplacementFile::hasTargetOf(const ReplacementFile& other) const {
+  return CompareStringOrdinal(target_.c_str(), -1, other.target_.c_str(), -1, TRUE) == CSTR_EQUAL;
 }
 
 void writePrivateFile(const Path& path, std::string_view contents) {
