@@ -10,7 +10,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "il/suggestions.h"
-#include "platform/file.h"
+#include "platform/folder.h"
 
 namespace ilium::cli {
 namespace {
@@ -207,7 +207,9 @@ Action describeCheck(CLI::App& command) {
   command.add_option("kernels", options->paths, "The IL files")->required()->type_name("FILE");
   command.add_flag("--strict", options->strict, "Fail on warnings too");
   addJsonFlag(command, options->json);
-  return [options] { return checkKernels(options->paths, options->strict, options->json); };
+  return [options] {
+    return checkKernels(expandWildcards(options->paths), options->strict, options->json);
+  };
 }
 
 Action describeInfo(CLI::App& command) {
@@ -288,6 +290,7 @@ Examples:
   return [options] {
     if (options->paths.size() > 1)
       takeLooseValue(options->profile, kListingOnly, options->paths, isLoosePage);
+    options->paths = expandWildcards(options->paths);
     return replayLaunches(*options);
   };
 }

@@ -33,6 +33,10 @@ struct FileEntry {
 /// The regular files, in no order.
 std::vector<FileEntry> listFiles(const Path& folder);
 
+/// Does with `*` and `?` in the last name of each path what a shell has done already, except on
+/// Windows. A path that matches nothing stays.
+std::vector<std::string> expandWildcards(const std::vector<std::string>& paths);
+
 /// A file that is already gone is no failure.
 void removeFile(const Path& path);
 

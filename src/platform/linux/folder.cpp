@@ -51,6 +51,8 @@ std::vector<FileEntry> listFiles(const Path& folder) {
   return files;
 }
 
+std::vector<std::string> expandWildcards(const std::vector<std::string>& paths) { return paths; }
+
 void removeFile(const Path& path) {
   if (unlink(path.c_str()) != 0 && errno != ENOENT) failTo("remove", path);
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "platform/windows/privacy.h"
 #include "support/windows/wide_text.h"
 
@@ -11,6 +13,21 @@ namespace {
 int64_t nanosecondsSince1970(FILETIME time) {
   constexpr int64_t kTicksBefore1970 = 116'444'736'000'000'000, kNanosecondsInTick = 100;
   return (std::bit_cast<int64_t>(time) - kTicksBefore1970) * kNanosecondsInTick;
+}
+
+/// In order. Like a shell, it leaves out the names that begin with a dot.
+std::vector<std::string> matchesOf(const Path& pattern) {
+  std::vector<std::string> matches;
+  WIN32_FIND_DATAW entry;
+  HANDLE search = FindFirstFileW(pattern.c_str(), &entry);
+  if (search == INVALID_HANDLE_VALUE) return matches;
+  const std::unique_ptr<void, decltype(&FindClose)> owned(search, FindClose);
+  do {
+    if (entry.cFileName[0] != L'.')
+      matches.push_back((pattern.parent_path() / entry.cFileName).string());
+  } while (FindNextFileW(search, &entry));
+  std::ranges::sort(matches);
+  return matches;
 }
 
 }  // namespace
@@ -60,6 +77,18 @@ std::vector<FileEntry> listFiles(const Path& folder) {
   } while (FindNextFileW(search, &entry));
   if (GetLastError() != ERROR_NO_MORE_FILES) failTo("read", folder);
   return files;
+}
+
+std::vector<std::string> expandWildcards(const std::vector<std::string>& paths) {
+  std::vector<std::string> expanded;
+  for (const std::string& path : paths) {
+    const bool isPattern =
+        Path(path).filename().native().find_first_of(L"*?") != std::wstring::npos;
+    const auto matches = isPattern ? matchesOf(path) : std::vector<std::string>();
+    if (matches.empty()) expanded.push_back(path);
+    expanded.insert(expanded.end(), matches.begin(), matches.end());
+  }
+  return expanded;
 }
 
 void removeFile(const Path& path) {
