@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "support/configuration.h"
+#include "support/error.h"
 #include "support/system.h"
 
 namespace ilium {
@@ -51,7 +52,7 @@ void writeLog(LogLevel level, std::string_view message) {
   if (level > printedLevel()) return;
   const std::string line =
       fmt::format("ilium: {}: {}\n", kLevelNames[static_cast<size_t>(level)], message);
-  std::fwrite(line.data(), 1, line.size(), stderr);
+  ignoringFailure([&] { fmt::print(stderr, "{}", line); });  // It converts for a Windows console.
   if constexpr (kIsWindows) std::fflush(stderr);  // It is buffered there, unless it is a console.
 }
 
