@@ -46,6 +46,23 @@ mov o0, r0
 end
 """
 
+TWO_OUTPUTS = """il_ps_2_0
+dcl_input_position_interp(linear_noperspective) v0.xy__
+dcl_output_generic o0
+dcl_output_generic o1
+mov o0, v0.xxxx
+mov o1, v0.yyyy
+end
+"""
+
+# It has a file open while it runs a command.
+VIEWER = """#include <process.h>
+#include <stdio.h>
+int main(int count, const char* const* words) {
+  return fopen(words[1], "rb") ? _spawnvp(_P_WAIT, words[2], words + 2) : 9;
+}
+"""
+
 ECHO = """#include <stdio.h>
 int wmain(int count, wchar_t** words) {
   FILE* file = fopen("words", "wb");
@@ -194,6 +211,47 @@ def test_exec_passes_on_words_and_the_status(user, windows):
     assert windows.attempt(*command, "absent")[0] == 127
 
 
+def test_exec_finds_a_batch_file_and_keeps_cmd_from_its_words(windows):
+    Path("R&D").mkdir()
+    Path("R&D/show 1.2.bat").write_text("@echo [%1] [%2] [%3] [%4] [%5]\n@exit /b 7\n")
+    Path("kept").write_text("before")
+    command = [windows.sdk / "bin/ilium.exe", "exec", "--", "R&D\\show 1.2"]
+    status, printed = windows.attempt(*command, "a>kept", "R&D", "-DX=1,2", "", "plain")
+    assert (status, printed.strip()) == (7, '["a>kept"] ["R&D"] ["-DX=1,2"] [""] [plain]')
+    for word in ('a">kept', "%PATH%"):
+        assert "a batch file cannot be given" in windows.attempt(*command, word)[1]
+    assert Path("kept").read_text() == "before"
+
+
+def test_a_run_that_cannot_write_every_output_writes_none(user, windows):
+    Path("two.il").write_text(TWO_OUTPUTS)
+    job = [windows.sdk / "bin/ilium.exe", "run", "two.il", "--domain", "2x1"]
+    assert "o0 goes to the same file" in windows.attempt(*job, "o0=é.npy", "o1=É.npy")[1]
+
+    for name in ("a.npy", "b.npy"):
+        Path(name).write_text("before")
+    Path("viewer.c").write_text(VIEWER)
+    user.run(compiler(64, "gcc"), "viewer.c", "-o", "viewer.exe")
+    viewing = [job[0], "exec", "--", "viewer", "b.npy", "ilium", *job[1:]]
+    printed = windows.attempt(*viewing, "o0=a.npy", "o1=b.npy")[1]
+    assert "b.npy: it is open in another program" in printed
+    assert Path("a.npy").read_text() == Path("b.npy").read_text() == "before"
+
+
+def test_wildcards_and_settings_as_cmd_passes_them(windows):
+    Path("some").mkdir()
+    for name in ("b.il", "a.il", "c.txt"):
+        shutil.copy("multiply.il", f"some/{name}")
+    assert "2 files: 0 errors" in windows.ilium("check", "some\\*.il")
+    assert "*.no" in windows.attempt(windows.sdk / "bin/ilium.exe", "check", "*.no")[1]
+
+    job = ["run", "multiply.il", "i0=2,3", "i1=5,7"]
+    windows.ilium(*job, ILIUM_THREADS="1 ", ILIUM_CACHE_DIR="off ")
+    assert not list(Path().glob("off*"))
+    windows.ilium(*job, ILIUM_CACHE_DIR='"my cache" ')
+    assert list(Path("my cache").iterdir())
+
+
 @both_sizes
 @pytest.mark.parametrize("device", ["cpu", "reference", "opencl"])
 def test_the_example_runs_with_logs_and_a_capture(user, windows, bits, device):
@@ -214,7 +272,7 @@ def test_the_older_names_work_beside_the_program(windows, bits):
     assert "Result:  correct" in windows.run(program, "8")
     Path("ilium-server.exe").unlink()
     printed = windows.attempt(program, "8")[1]
-    assert ("cannot find bin/ilium-server" if bits == 32 else "Result:  correct") in printed
+    assert ("copy ilium-server.exe" if bits == 32 else "Result:  correct") in printed
 
 
 @both_sizes

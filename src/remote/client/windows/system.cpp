@@ -183,7 +183,9 @@ size_t copyReadable(void* to, const void* from, size_t bytes) {
 bool startServer(Greeting& greeting, Failure& failure) {
   wchar_t path[kPathLength] = {};
   const Server found = findServer(path);
-  if (found == Server::Missing) return failure("%s", kServerIsMissing);
+  if (found == Server::Missing)
+    return failure("%s. With the zip for Windows, copy ilium-server.exe beside it",
+                   kServerIsMissing);
   if (found == Server::ForWindows) return native_server::start(path, greeting, failure);
   const Wine wine;
   if (wine.toUnix == nullptr || wine.spawn == nullptr)
