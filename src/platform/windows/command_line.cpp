@@ -49,7 +49,7 @@ std::optional<Path> findProgram(const Path& name) {
   for (const std::string_view folder : split(folders, ";")) {
     for (const std::string_view extension : {"", ".com", ".exe", ".bat", ".cmd"}) {
       if (extension.empty() && !name.has_extension()) continue;
-      const Path path = systemPath((Path(folder) / name).concat(extension));
+      Path path = systemPath((Path(folder) / name).concat(extension));
       if (pathExists(path) && !isFolder(path)) return path;
     }
   }
