@@ -72,6 +72,8 @@ bool needsScratch(const ir::Kernel& kernel, const Driver& device) {
   constexpr uint64_t kMaxGpuThreadBytes = 32 << 10;
   const uint64_t bytes = ir::privateArrayBytes(kernel);
   if (device.kind != DeviceKind::Cpu) return bytes > kMaxGpuThreadBytes;
+  // Across a barrier, PoCL's `cbs` method may let a group's threads share one array.
+  if (bytes != 0 && ir::containsBarrier(*kernel.body)) return true;
   const uint32_t threads = kernel.isPixel ? codegen::kPixelBlockThreads : kernel.groupThreads();
   return bytes * threads > device.limits.stackBytes / 16;
 }
