@@ -98,10 +98,6 @@ class OpenClStream final : public DriverStream {
       : session_(std::move(session)), queue_(*session_), inFlight_(*session_) {}
 
   ~OpenClStream() override {
-    if (isForkedChild()) {
-      std::ignore = commandQueue_.release();  // Its worker is gone, and cannot be joined.
-      return;
-    }
     commandQueue_->flush();
     commandQueue_.reset();
     inFlight_.wait(started_, kForever);
@@ -298,7 +294,10 @@ class OpenClStream final : public DriverStream {
 }  // namespace
 
 std::shared_ptr<DriverStream> makeStream(std::shared_ptr<Session> session) {
-  return std::make_shared<OpenClStream>(std::move(session));
+  // The child of a fork leaves it alone: its worker is gone, perhaps in the middle of a change.
+  return {new OpenClStream(std::move(session)), [](const OpenClStream* stream) {
+            if (!isForkedChild()) delete stream;
+          }};
 }
 
 }  // namespace ilium::devices::opencl
