@@ -6,17 +6,6 @@
 #   lib/*.so           also as lib64/*.so and lib/x86_64/*.so, and under the older amdcal names
 #   lib/ilium/         the libraries that ours need and that a system may lack
 
-# In the system's search path, programs such as BOINC would take the libraries for an ATI card.
-if(CMAKE_INSTALL_PREFIX_INITIALIZED_TO_DEFAULT)
-  set_property(CACHE CMAKE_INSTALL_PREFIX PROPERTY VALUE /opt/ilium)
-endif()
-install(CODE [[
-  if(CMAKE_INSTALL_PREFIX MATCHES "^(/+usr(/+local)?)?/*$")
-    message(FATAL_ERROR "Ilium needs a prefix of its own, such as /opt/ilium: in "
-      "${CMAKE_INSTALL_PREFIX}/lib every program would take its libraries for an ATI card.")
-  endif()
-]])
-
 set(sdk_programs ilium_cli)
 if(ILIUM_BUILD_SERVER)
   list(APPEND sdk_programs ilium_server)
